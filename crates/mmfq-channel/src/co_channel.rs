@@ -1,0 +1,102 @@
+//! Interference from every pair on the same channel, however far away.
+//!
+//! Pairs are sorted by channel. A block of receivers then meets the transmitters 1, 2, 3… places to either side until
+//! no lane finds its own channel there, so the work follows the number of co-channel links and needs no gathers.
+
+use std::ops::Range;
+
+use mmfq_simd::{Column, dispatch, prelude::*, share_out};
+
+use crate::buckets::Buckets;
+use crate::kernel::{GRAIN_BLOCKS, Slot};
+
+const NO_CHANNEL: u32 = u32::MAX;
+
+/// The transmitters in channel order, between two blocks that are on no channel.
+#[derive(Clone, Default)]
+pub(crate) struct CoChannel {
+    buckets: Buckets,
+    /// x, y, z and power.
+    floats: [Column; 4],
+    channel: Column<u32>,
+    tag: Column<u32>,
+    sorted_w: Column,
+}
+
+impl CoChannel {
+    /// Writes the interference at each pair's receiver.
+    pub fn interfere(&mut self, slot: &Slot, interference_w: &mut [f32]) {
+        let (n_pairs, n_blocks) = (slot.scene.n_pairs(), slot.n_blocks());
+        self.sort(slot);
+        let mut sorted_w = std::mem::take(&mut self.sorted_w);
+        sorted_w.resize(n_pairs);
+        let grain = 4 * GRAIN_BLOCKS / (1 + n_pairs / slot.scene.n_channels);
+        share_out(n_blocks, grain.max(8), sorted_w.blocks_mut(), |blocks, sums| {
+            dispatch!(slot.set, simd => if slot.level {
+                self.sum_blocks::<_, true>(simd, slot, blocks, sums);
+            } else {
+                self.sum_blocks::<_, false>(simd, slot, blocks, sums);
+            });
+        });
+        for (&pair, &power_w) in self.buckets.order.iter().zip(sorted_w.iter()) {
+            interference_w[pair as usize] = power_w;
+        }
+        self.sorted_w = sorted_w;
+    }
+
+    fn sort(&mut self, slot: &Slot) {
+        let (scene, n_blocks) = (slot.scene, slot.n_blocks());
+        self.buckets.sort(scene.channel, scene.n_channels);
+        let order = &self.buckets.order.blocks()[..n_blocks];
+        let padded = (n_blocks + 2) * LANES;
+        for (sorted, values) in self.floats.iter_mut().zip([&scene.tx.x, &scene.tx.y, &scene.tx.z, scene.power_w]) {
+            sorted.resize(padded);
+            for (block, pairs) in sorted.blocks_mut()[1..].iter_mut().zip(order) {
+                *block = gather(values, pairs);
+            }
+        }
+        self.channel.resize(padded);
+        self.tag.resize(padded);
+        let (channels, tags) = (&mut self.channel.blocks_mut()[1..], &mut self.tag.blocks_mut()[1..]);
+        dispatch!(slot.set, simd => for ((channel, tag), pairs) in channels.iter_mut().zip(tags).zip(order) {
+            *channel = gather(scene.channel, pairs);
+            *tag = scene.sender_tags(load_words(simd, pairs)).to_array();
+        });
+        self.channel[..LANES].fill(NO_CHANNEL);
+        self.channel[LANES + scene.n_pairs()..].fill(NO_CHANNEL);
+    }
+
+    #[inline(always)]
+    fn sum_blocks<S: Simd, const LEVEL: bool>(&self, simd: S, slot: &Slot, blocks: Range<usize>, sums: &mut [Block]) {
+        let (channels, tags) = (&*self.channel, &*self.tag);
+        let [x, y, z, power_w] = self.floats.each_ref().map(|column| &column[..channels.len()]);
+        for (block, sum) in blocks.zip(sums) {
+            let pairs = &self.buckets.order.blocks()[block];
+            let (to, hearer) = (slot.scene.rx.gather(simd, pairs), slot.scene.hearer_tags(load_words(simd, pairs)));
+            let home = (block + 1) * LANES;
+            let own = Words::from_slice(simd, &channels[home..][..LANES]);
+            let is_pair = own.simd_ne(NO_CHANNEL);
+            let mut total = splat(simd, 0.0);
+            for step in [-1, 1] {
+                let mut at = home;
+                loop {
+                    at = at.wrapping_add_signed(step);
+                    let lanes = at..at + LANES;
+                    let shares = Words::from_slice(simd, &channels[lanes.clone()]).simd_eq(own) & is_pair;
+                    if shares.all_false() {
+                        break;
+                    }
+                    let from = [
+                        Floats::from_slice(simd, &x[lanes.clone()]),
+                        Floats::from_slice(simd, &y[lanes.clone()]),
+                        Floats::from_slice(simd, &z[lanes.clone()]),
+                    ];
+                    let tag = Words::from_slice(simd, &tags[lanes.clone()]) + hearer;
+                    let gain = slot.medium.link(from, to, LEVEL).faded(tag);
+                    total = shares.select(gain.mul_add(Floats::from_slice(simd, &power_w[lanes]), total), total);
+                }
+            }
+            *sum = total.to_array();
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! The SINR of every pair, at its receiver and at the listeners.
+
+use std::ops::Range;
+
+use mmfq_simd::math::{bounds, decibels};
+use mmfq_simd::{Column, InstructionSet, Points, dispatch, prelude::*, share_out};
+use serde::{Deserialize, Serialize};
+
+use crate::co_channel::CoChannel;
+use crate::listening::Hearing;
+use crate::neighbours::Neighbourhood;
+use crate::{Medium, NeighbourCounts, Propagation, Scene};
+
+/// Blocks of pairs that are worth handing to another thread.
+pub(crate) const GRAIN_BLOCKS: usize = 128;
+
+/// Which co-channel pairs a receiver suffers from. Listeners always hear them all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Interference {
+    /// Every one.
+    All,
+    /// Those within the neighbour radius.
+    #[serde(alias = "neighbors")]
+    Neighbours,
+}
+
+/// What every pass over one slot needs.
+pub(crate) struct Slot<'a> {
+    pub scene: &'a Scene<'a>,
+    pub medium: &'a Medium,
+    pub set: InstructionSet,
+    pub radius_m: f32,
+    /// All pairs fly at one height, so their links need no elevation angles.
+    pub level: bool,
+}
+
+impl Slot<'_> {
+    pub fn n_blocks(&self) -> usize {
+        self.scene.n_pairs().div_ceil(LANES)
+    }
+
+    /// Does two jobs, on two threads if the swarm is large.
+    pub fn both(&self, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
+        if self.n_blocks() > GRAIN_BLOCKS {
+            rayon::join(first, second);
+        } else {
+            first();
+            second();
+        }
+    }
+}
+
+/// Computes SINRs and neighbour counts, slot after slot, in storage that it keeps.
+///
+/// Large swarms are spread over the current rayon pool; the results do not depend on the number of threads.
+#[derive(Clone)]
+pub struct Kernel {
+    medium: Medium,
+    set: InstructionSet,
+    noise_w: f32,
+    radius_m: f32,
+    interference: Interference,
+    level: bool,
+    neighbourhood: Neighbourhood,
+    co_channel: CoChannel,
+    hearings: Vec<Hearing>,
+    counts: NeighbourCounts,
+    signal_w: Column,
+    /// Noise and jamming at each receiver.
+    floor_w: Column,
+    interference_w: Column,
+    snr_per_watt: Column,
+    sinr: Column,
+    listener_sinr_db: Column,
+}
+
+impl Kernel {
+    /// A kernel for receivers with `noise_w` of noise, whose neighbours are the transmitters within `radius_m`.
+    pub fn new(propagation: &Propagation, noise_w: f64, radius_m: f64, interference: Interference) -> Self {
+        Self {
+            medium: Medium::new(propagation),
+            set: InstructionSet::best(),
+            noise_w: noise_w as f32,
+            radius_m: radius_m as f32,
+            interference,
+            level: false,
+            neighbourhood: Neighbourhood::default(),
+            co_channel: CoChannel::default(),
+            hearings: Vec::new(),
+            counts: NeighbourCounts::default(),
+            signal_w: Column::default(),
+            floor_w: Column::default(),
+            interference_w: Column::default(),
+            snr_per_watt: Column::default(),
+            sinr: Column::default(),
+            listener_sinr_db: Column::default(),
+        }
+    }
+
+    /// Uses `set` in place of the best instruction set.
+    pub fn with_instruction_set(self, set: InstructionSet) -> Self {
+        Self { set, ..self }
+    }
+
+    /// Plays one slot. The other methods read its results.
+    ///
+    /// # Panics
+    ///
+    /// If the scene's columns differ in length, or a channel lies outside the band.
+    pub fn transmit(&mut self, scene: &Scene) {
+        let n_pairs = scene.n_pairs();
+        assert!([scene.tx.len(), scene.rx.len(), scene.power_w.len()] == [n_pairs; 3], "columns differ in length");
+        assert!(scene.jammers.iter().all(|jammer| jammer.share.len() == scene.n_channels), "a share misses channels");
+        let Self { signal_w, floor_w, interference_w, snr_per_watt, sinr, listener_sinr_db, hearings, .. } = self;
+        for column in [&mut *signal_w, floor_w, interference_w, snr_per_watt, sinr, listener_sinr_db] {
+            column.resize(n_pairs);
+        }
+        hearings.resize_with(scene.listeners.len(), Hearing::default);
+        let (tx_z, rx_z) = dispatch!(self.set, simd => (bounds(simd, &scene.tx.z), bounds(simd, &scene.rx.z)));
+        self.level = self.medium.has_level_links() && tx_z.0 == tx_z.1 && tx_z == rx_z;
+        let slot = &Slot { scene, medium: &self.medium, set: self.set, radius_m: self.radius_m, level: self.level };
+
+        // Each side has a stretch that only one thread can do, which the other side's work hides.
+        let (noise_w, is_all) = (self.noise_w, self.interference == Interference::All);
+        let (near_w, far_w) =
+            if is_all { (None, Some(&mut *interference_w)) } else { (Some(&mut *interference_w), None) };
+        slot.both(
+            || self.neighbourhood.survey(slot, &mut self.counts, near_w),
+            || {
+                for (listener_idx, hearing) in hearings.iter_mut().enumerate() {
+                    hearing.listen(slot, listener_idx);
+                }
+                if let Some(far_w) = far_w {
+                    self.co_channel.interfere(slot, far_w);
+                }
+                let outputs = [signal_w.blocks_mut(), snr_per_watt.blocks_mut(), floor_w.blocks_mut()];
+                share_out(slot.n_blocks(), GRAIN_BLOCKS, outputs, |blocks, outputs| {
+                    dispatch!(slot.set, simd => own_links(simd, slot, noise_w, blocks, outputs));
+                });
+            },
+        );
+
+        dispatch!(slot.set, simd => for block in 0..slot.n_blocks() {
+            let unwanted_w = load(simd, &floor_w.blocks()[block]) + load(simd, &interference_w.blocks()[block]);
+            sinr.blocks_mut()[block] = (load(simd, &signal_w.blocks()[block]) / unwanted_w).to_array();
+            let mut worst = splat(simd, 0.0);
+            for Hearing { heard_w, cover_w, .. } in hearings.iter() {
+                worst = worst.max(load(simd, &heard_w.blocks()[block]) / load(simd, &cover_w.blocks()[block]));
+            }
+            listener_sinr_db.blocks_mut()[block] = decibels(worst).to_array();
+        });
+    }
+
+    /// Each pair's SINR at its own receiver.
+    pub fn sinr(&self) -> &Column {
+        &self.sinr
+    }
+
+    /// Each pair's mean SNR for one watt sent: no fading, jamming or interference.
+    pub fn snr_per_watt(&self) -> &Column {
+        &self.snr_per_watt
+    }
+
+    /// Each pair's SINR at the listener that hears it best, if there are listeners.
+    pub fn listener_sinr_db(&self) -> Option<&Column> {
+        (!self.hearings.is_empty()).then_some(&self.listener_sinr_db)
+    }
+
+    /// Writes, for each channel, the power of all its pairs over jamming and noise at the listener that hears it best.
+    #[inline]
+    pub fn channel_sinrs(&self, sinrs: &mut [f32]) {
+        sinrs.fill(0.0);
+        for hearing in &self.hearings {
+            for (sinr, (&total_w, floor_w)) in sinrs.iter_mut().zip(hearing.total_w.iter().zip(hearing.floor_w.iter()))
+            {
+                *sinr = sinr.max(total_w as f32 / floor_w);
+            }
+        }
+    }
+
+    /// Each pair's neighbours on each channel.
+    pub fn neighbours(&self) -> &NeighbourCounts {
+        &self.counts
+    }
+
+    /// The counts, for a caller that would rather swap them out than copy them. The next slot overwrites them.
+    pub fn neighbours_mut(&mut self) -> &mut NeighbourCounts {
+        &mut self.counts
+    }
+
+    /// The laws in use.
+    pub fn medium(&self) -> &Medium {
+        &self.medium
+    }
+
+    /// One pair's SINR in the last slot had every co-channel pair interfered. `scene` must be that slot's.
+    pub fn sinr_with_all(&self, scene: &Scene, pair: usize) -> f32 {
+        let interference_w = dispatch!(self.set, simd => {
+            let (to, hearer) = (Points::splat(simd, scene.rx.get(pair)), scene.hearer_tags(Words::splat(simd, pair as u32)));
+            let mut total = splat(simd, 0.0);
+            for (block, channels) in scene.channel.blocks().iter().enumerate() {
+                let senders = count_from(simd, block * LANES);
+                let others = senders.simd_ne(pair as u32) & senders.simd_lt(scene.n_pairs() as u32);
+                let shares = load_words(simd, channels).simd_eq(scene.channel[pair]) & others;
+                if shares.any_true() {
+                    let gain = self.medium.link(scene.tx.load(simd, block), to, self.level).faded(scene.sender_tags(senders) + hearer);
+                    total = shares.select(gain.mul_add(load(simd, &scene.power_w.blocks()[block]), total), total);
+                }
+            }
+            total.reduce_sum()
+        });
+        self.signal_w[pair] / (self.floor_w[pair] + interference_w)
+    }
+}
+
+/// Each pair's own signal and mean SNR, and the noise and jamming at its receiver.
+#[inline(always)]
+fn own_links<S: Simd>(simd: S, slot: &Slot, noise_w: f32, blocks: Range<usize>, outputs: [&mut [Block]; 3]) {
+    let (scene, [signal_w, snr_per_watt, floor_w]) = (slot.scene, outputs);
+    for (at, block) in blocks.enumerate() {
+        let pairs = count_from(simd, block * LANES);
+        let (to, hearer) = (scene.rx.load(simd, block), scene.hearer_tags(pairs));
+        let own = slot.medium.link(scene.tx.load(simd, block), to, slot.level);
+        let power_w = load(simd, &scene.power_w.blocks()[block]);
+        signal_w[at] = (own.faded(scene.sender_tags(pairs) + hearer) * power_w).to_array();
+        snr_per_watt[at] = (own.mean() * noise_w.recip()).to_array();
+
+        let mut floor = splat(simd, noise_w);
+        for (jammer_idx, jammer) in scene.jammers.iter().enumerate() {
+            let share = load(simd, &gather(&jammer.share, &scene.channel.blocks()[block]));
+            if share.simd_gt(0.0).any_true() {
+                let level = slot.level && jammer.position.z == to[2][0];
+                let tag = scene.sender_tags(Words::splat(simd, (scene.n_pairs() + jammer_idx) as u32)) + hearer;
+                let gain = slot.medium.link(Points::splat(simd, jammer.position), to, level).faded(tag);
+                floor = (gain * share).mul_add(jammer.power_w, floor);
+            }
+        }
+        floor_w[at] = floor.to_array();
+    }
+}

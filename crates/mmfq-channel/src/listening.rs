@@ -1,0 +1,75 @@
+//! What one listener hears of each pair.
+
+use mmfq_simd::{Column, Points, dispatch, prelude::*, share_out};
+
+use crate::kernel::{GRAIN_BLOCKS, Slot};
+
+/// One listener's slot.
+#[derive(Clone, Default)]
+pub(crate) struct Hearing {
+    /// The power heard from each pair.
+    pub heard_w: Column,
+    /// For each pair, all else on its channel: other pairs, jamming and noise.
+    pub cover_w: Column,
+    /// Jamming and noise on each channel.
+    pub floor_w: Column,
+    /// The power of all pairs on each channel. Double precision lets one pair be taken out again even where it dwarfs
+    /// the rest.
+    pub total_w: Vec<f64>,
+}
+
+impl Hearing {
+    pub fn listen(&mut self, slot: &Slot, listener_idx: usize) {
+        let scene = slot.scene;
+        let (listener, n_pairs) = (scene.listeners[listener_idx], scene.n_pairs());
+        self.heard_w.resize(n_pairs);
+        self.cover_w.resize(n_pairs);
+        self.floor_w.resize(scene.n_channels);
+        self.floor_w.blocks_mut().fill([listener.noise_w; LANES]);
+
+        let hearer_idx = (n_pairs + listener_idx) as u32;
+        share_out(slot.n_blocks(), GRAIN_BLOCKS, self.heard_w.blocks_mut(), |blocks, heard| {
+            dispatch!(slot.set, simd => {
+                let (to, hearer) = (Points::splat(simd, listener.position), scene.hearer_tags(Words::splat(simd, hearer_idx)));
+                for (block, heard) in blocks.zip(heard) {
+                    let tag = scene.sender_tags(count_from(simd, block * LANES)) + hearer;
+                    let gain = slot.medium.to_listener(scene.tx.load(simd, block), to, tag);
+                    *heard = (gain * load(simd, &scene.power_w.blocks()[block])).to_array();
+                }
+            });
+        });
+        dispatch!(slot.set, simd => self.hear_jammers(simd, slot, listener_idx));
+
+        self.total_w.clear();
+        self.total_w.resize(scene.n_channels, 0.0);
+        let (total_w, floor_w) = (&mut self.total_w[..], &self.floor_w[..scene.n_channels]);
+        for (&channel, &heard_w) in scene.channel.iter().zip(self.heard_w.iter()) {
+            total_w[channel as usize] += f64::from(heard_w);
+        }
+        for ((&channel, &heard_w), cover_w) in
+            scene.channel.iter().zip(self.heard_w.iter()).zip(self.cover_w.iter_mut())
+        {
+            *cover_w = (total_w[channel as usize] - f64::from(heard_w)) as f32 + floor_w[channel as usize];
+        }
+    }
+
+    #[inline(always)]
+    fn hear_jammers<S: Simd>(&mut self, simd: S, slot: &Slot, listener_idx: usize) {
+        let scene = slot.scene;
+        let to = Points::splat(simd, scene.listeners[listener_idx].position);
+        let hearer = scene.hearer_tags(Words::splat(simd, (scene.n_pairs() + listener_idx) as u32));
+        for (jammer_idx, jammer) in scene.jammers.iter().enumerate() {
+            let link_tag = scene.sender_tags(Words::splat(simd, (scene.n_pairs() + jammer_idx) as u32)) + hearer;
+            for (block, (floor_w, share)) in self.floor_w.blocks_mut().iter_mut().zip(jammer.share.blocks()).enumerate()
+            {
+                let share = load(simd, share);
+                if share.simd_gt(0.0).any_true() {
+                    // Each channel fades by itself.
+                    let tag = link_tag + count_from(simd, block * LANES);
+                    let gain = slot.medium.to_listener(Points::splat(simd, jammer.position), to, tag);
+                    *floor_w = (gain * share).mul_add(jammer.power_w, load(simd, floor_w)).to_array();
+                }
+            }
+        }
+    }
+}

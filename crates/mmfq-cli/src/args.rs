@@ -1,0 +1,100 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Args, Parser, Subcommand, value_parser};
+use mmfq_env::{Document, SettingsError};
+use mmfq_qnet::Algorithm;
+
+const EXAMPLES: &str = "Examples:
+  mmfq train paper --out runs/lines
+  mmfq adapt runs/lines paper --set jammers.path=circle --out runs/circles
+  mmfq evaluate runs/circles paper --set jammers.path=circle
+  mmfq evaluate first-fit open-air --set swarm.pairs=200 --json
+  mmfq scenario contested > mine.toml";
+
+/// Simulates drone pairs that share channels under jamming and eavesdropping, and trains them to choose well.
+#[derive(Parser)]
+#[command(name = "mmfq", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Threads to use; results do not depend on it [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Train a learner from scratch into a run folder
+    Train {
+        #[command(flatten)]
+        scenario: ScenarioArgs,
+        #[command(flatten)]
+        job: JobArgs,
+        /// The learner; short for --set train.algorithm=NAME [default: mmfq]
+        #[arg(long, value_name = "NAME", ignore_case = true, value_parser = PossibleValuesParser::new(Algorithm::ALL.map(Algorithm::name)))]
+        algorithm: Option<String>,
+    },
+    /// Carry a run's weights to another scenario and go on learning there (10 episodes unless train.episodes is set)
+    Adapt {
+        /// The run folder to start from; it is not changed
+        run: PathBuf,
+        #[command(flatten)]
+        scenario: ScenarioArgs,
+        #[command(flatten)]
+        job: JobArgs,
+    },
+    /// Score a frozen policy on held-out episodes
+    Evaluate {
+        /// A run folder, or random, stay-on-success, least-used or first-fit
+        policy: PathBuf,
+        #[command(flatten)]
+        scenario: ScenarioArgs,
+        /// Episodes to play
+        #[arg(long, value_name = "N", default_value_t = 20)]
+        episodes: u64,
+        /// Picks the episodes; under one seed all policies meet the same flights
+        #[arg(long, default_value_t = 0)]
+        seed: u64,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print every resolved key as TOML that loads again
+    Scenario {
+        #[command(flatten)]
+        scenario: ScenarioArgs,
+    },
+}
+
+#[derive(Args)]
+pub struct ScenarioArgs {
+    /// paper, open-air, contested, or a TOML file
+    pub scenario: PathBuf,
+    /// Change one key, such as swarm.pairs=200; may be repeated (`mmfq scenario paper` lists the keys)
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub changes: Vec<String>,
+}
+
+impl ScenarioArgs {
+    pub fn document(&self) -> Result<Document, SettingsError> {
+        let mut document = Document::open(&self.scenario)?;
+        self.changes.iter().try_for_each(|change| document.apply(change))?;
+        Ok(document)
+    }
+}
+
+#[derive(Args)]
+pub struct JobArgs {
+    /// The run folder to write
+    #[arg(long, value_name = "FOLDER")]
+    pub out: PathBuf,
+    /// Go on from the folder's checkpoint; only train.episodes may differ
+    #[arg(long)]
+    pub resume: bool,
+    /// Seeds the flights, the fading and the learner [default: 0, or the resumed run's]
+    #[arg(long)]
+    pub seed: Option<u64>,
+}

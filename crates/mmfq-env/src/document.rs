@@ -1,0 +1,383 @@
+//! Settings as the user wrote them: a TOML file over its defaults, then `KEY=VALUE` changes.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use toml::{Table, Value};
+
+use crate::{Preset, invalid};
+
+/// Settings files are a few kilobytes; anything larger than this is some other file.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// Why settings were refused.
+#[derive(Debug, thiserror::Error)]
+pub enum SettingsError {
+    /// The file could not be read.
+    #[error("cannot read {}: {reason}", path.display())]
+    Unreadable {
+        /// The file.
+        path: PathBuf,
+        /// The cause and the mend.
+        reason: String,
+    },
+    /// The text is not TOML, or not `KEY=VALUE`.
+    #[error("{origin}: {problem}")]
+    Syntax {
+        /// The file or the argument.
+        origin: String,
+        /// What is wrong, with its line.
+        problem: String,
+    },
+    /// No such key exists.
+    #[error("{}unknown key `{key}`; did you mean `{nearest}`?", prefix(origin))]
+    UnknownKey {
+        /// The file, if the key came from one.
+        origin: Option<String>,
+        /// The key as given.
+        key: String,
+        /// The most similar key that exists.
+        nearest: String,
+    },
+    /// A value cannot be used.
+    #[error("{}`{key}` {problem}", prefix(origin))]
+    Invalid {
+        /// The file, if the value came from one.
+        origin: Option<String>,
+        /// The key.
+        key: String,
+        /// What is wrong and how to mend it.
+        problem: String,
+    },
+}
+
+fn prefix(origin: &Option<String>) -> String {
+    origin.as_ref().map_or_else(String::new, |origin| format!("{origin}: "))
+}
+
+/// Settings that can list their keys.
+pub trait Template: Serialize {
+    /// A value with every optional key set and one entry in every list. Text that must stay as typed, such as a file's
+    /// name, is empty; an empty table accepts any keys.
+    fn template() -> Self;
+}
+
+/// Settings as a TOML table.
+///
+/// # Panics
+///
+/// If `settings` is not a struct of values that TOML can hold.
+pub fn to_table(settings: &impl Serialize) -> Table {
+    Table::try_from(settings).expect("settings are plain structs")
+}
+
+/// The candidate that is most like `word`.
+pub fn nearest<T: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = T>) -> Option<T> {
+    let leaf = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
+    let likeness = |candidate: &T| {
+        let candidate = candidate.as_ref();
+        strsim::normalized_damerau_levenshtein(word, candidate)
+            + 1.5 * strsim::jaro_winkler(&leaf(word), &leaf(candidate))
+    };
+    candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+/// Reads a settings file.
+///
+/// # Errors
+///
+/// If it is missing, unreadable or far too large.
+pub fn read_text(path: &Path) -> Result<String, SettingsError> {
+    use std::io::Read;
+    let unreadable = |reason: String| SettingsError::Unreadable { path: path.to_owned(), reason };
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| unreadable(error.to_string()))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(unreadable("it is over 16 MiB; name a TOML file of settings".into()));
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// Settings before they are checked.
+#[derive(Clone, Debug, Default)]
+pub struct Document {
+    table: Table,
+    /// The file's name, for messages.
+    origin: Option<String>,
+    /// Keys whose values did not come from the file.
+    changed: Vec<String>,
+    folder: PathBuf,
+}
+
+impl Document {
+    /// A scenario: the name of a preset, or the path of a TOML file.
+    ///
+    /// # Errors
+    ///
+    /// If it is neither, or the file is not TOML.
+    pub fn open(scenario: impl AsRef<Path>) -> Result<Self, SettingsError> {
+        let path = scenario.as_ref();
+        if let Some(preset) = path.to_str().and_then(Preset::named) {
+            return Ok(Self::of(&preset.settings()));
+        }
+        if !path.exists() {
+            let reason = format!("it is neither a file nor a preset ({})", Preset::NAMES.join(", "));
+            return Err(SettingsError::Unreadable { path: path.to_owned(), reason });
+        }
+        Self::read(path)?.over_base()
+    }
+
+    /// Any TOML file, with no defaults under it.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be read or is not TOML.
+    pub fn read(path: &Path) -> Result<Self, SettingsError> {
+        let document = Self::parse(&read_text(path)?, &path.display().to_string())?;
+        Ok(Self { folder: path.parent().unwrap_or(path).to_owned(), ..document })
+    }
+
+    /// TOML text, with no defaults under it. `origin` names it in messages.
+    ///
+    /// # Errors
+    ///
+    /// If it is not TOML.
+    pub fn parse(text: &str, origin: &str) -> Result<Self, SettingsError> {
+        let syntax = |problem: String| SettingsError::Syntax { origin: origin.to_owned(), problem };
+        let table = text.parse().map_err(|error: toml::de::Error| syntax(error.to_string().trim_end().to_owned()))?;
+        Ok(Self { table: fold_keys(table).map_err(syntax)?, origin: Some(origin.to_owned()), ..Self::default() })
+    }
+
+    /// Settings that are already whole.
+    pub fn of(settings: &impl Serialize) -> Self {
+        Self { table: to_table(settings), ..Self::default() }
+    }
+
+    /// Lays a scenario over the preset that its `base` key names, or over `open-air`.
+    ///
+    /// # Errors
+    ///
+    /// If `base` names no preset.
+    pub fn over_base(mut self) -> Result<Self, SettingsError> {
+        let base = self.table.remove("base").unwrap_or_else(|| "open-air".into());
+        let problem = || invalid("base", format!("is {base}; choose from {}", Preset::NAMES.join(", ")));
+        let preset = base.as_str().and_then(Preset::named).ok_or_else(|| self.blame(problem()))?;
+        Ok(self.over(&preset.settings()))
+    }
+
+    /// Fills in the keys that are missing.
+    pub fn over(self, defaults: &impl Serialize) -> Self {
+        let mut table = to_table(defaults);
+        merge(&mut table, self.table);
+        Self { table, ..self }
+    }
+
+    /// Only the keys that were changed after the file was read.
+    pub fn changes(&self) -> Self {
+        let mut changes = Self::default();
+        for (key, value) in self.changed.iter().filter_map(|key| Some((key, self.get(key)?))) {
+            // A key that led through a list cannot stand alone, and is left out.
+            let _ = changes.set(key, value.clone());
+        }
+        changes
+    }
+
+    /// The keys and values.
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// The folder that relative paths in the file start from.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Whether a key was changed after the file was read.
+    pub fn is_changed(&self, key: &str) -> bool {
+        let covers = |outer: &str, inner: &str| {
+            inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        self.changed.iter().any(|changed| covers(changed, key) || covers(key, changed))
+    }
+
+    /// The value of a dotted key.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        let mut parts = key.split('.');
+        let first = self.table.get(parts.next()?);
+        parts.fold(first, |value, part| value?.get(part).or_else(|| value?.get(part.parse::<usize>().ok()?)))
+    }
+
+    /// Applies `KEY=VALUE`, where the value is TOML or else plain text.
+    ///
+    /// # Errors
+    ///
+    /// If there is no `=`, or as [`Self::set`].
+    pub fn apply(&mut self, change: &str) -> Result<(), SettingsError> {
+        let Some((key, text)) = change.split_once('=') else {
+            return Err(SettingsError::Syntax {
+                origin: format!("`{change}`"),
+                problem: "write it as KEY=VALUE".into(),
+            });
+        };
+        self.set(key.trim(), text.trim().parse().unwrap_or_else(|_| text.trim().into()))
+    }
+
+    /// Sets a dotted key. A number in it picks from a list: `listeners.0.x_m`. A table sets each of its keys.
+    ///
+    /// # Errors
+    ///
+    /// If the key leads through a plain value or past the end of a list.
+    pub fn set(&mut self, key: &str, value: Value) -> Result<(), SettingsError> {
+        let key = fold_key(key);
+        let value = fold_value(value).map_err(|problem| invalid(&key, problem))?;
+        let mut parts = key.split('.');
+        let mut place = self.table.entry(parts.next().unwrap_or_default()).or_insert(Table::new().into());
+        for part in parts {
+            place = match place {
+                Value::Table(table) => table.entry(part).or_insert(Table::new().into()),
+                Value::Array(list) => {
+                    let problem =
+                        format!("needs an entry's number, from 0, in place of `{part}`; the list has {}", list.len());
+                    part.parse().ok().and_then(|at: usize| list.get_mut(at)).ok_or_else(|| invalid(&key, problem))?
+                }
+                _ => return Err(invalid(&key, format!("goes on past a plain value; drop `.{part}`"))),
+            };
+        }
+        match (place, value) {
+            (Value::Table(table), Value::Table(changes)) => merge(table, changes),
+            (place, value) => *place = value,
+        }
+        self.changed.push(key);
+        Ok(())
+    }
+
+    /// Refuses keys that `template` lacks, and respells values as it does: `100.0` for a count, `Circle` for `circle`.
+    ///
+    /// # Errors
+    ///
+    /// Names the first unknown key and the nearest right one.
+    pub fn conform(&mut self, template: &Table) -> Result<(), SettingsError> {
+        conform_table(&mut self.table, template, "").map_err(|key| {
+            let nearest = nearest(&key, keys_of(template)).unwrap_or_default();
+            self.blame(SettingsError::UnknownKey { origin: None, key, nearest })
+        })
+    }
+
+    /// Reads the keys that `T` has.
+    ///
+    /// # Errors
+    ///
+    /// Names a key whose value has the wrong type.
+    pub fn extract<T: DeserializeOwned>(&self) -> Result<T, SettingsError> {
+        serde_path_to_error::deserialize(self.table.clone()).map_err(|error| {
+            let key = error.path().to_string().replace('[', ".").replace(']', "");
+            let mut problem = error.inner().message().replace("unknown variant", "unknown choice");
+            for (rust, plain) in
+                [("usize", "u64"), ("u32", "u64"), ("i64", "a whole number"), ("u64", "a whole number, 0 or more")]
+            {
+                problem = problem.replace(&format!("expected {rust}"), &format!("expected {plain}"));
+            }
+            self.blame(invalid(
+                &key,
+                format!("cannot be read: {}", problem.replace("expected f64", "expected a number")),
+            ))
+        })
+    }
+
+    /// Adds the file's name to an error about a key that came from it.
+    pub fn blame(&self, mut error: SettingsError) -> SettingsError {
+        if let SettingsError::UnknownKey { origin, key, .. } | SettingsError::Invalid { origin, key, .. } = &mut error
+            && origin.is_none()
+            && !self.is_changed(key)
+        {
+            origin.clone_from(&self.origin);
+        }
+        error
+    }
+}
+
+fn fold_key(key: &str) -> String {
+    key.to_lowercase().replace('-', "_")
+}
+
+fn fold_keys(table: Table) -> Result<Table, String> {
+    let mut folded = Table::new();
+    for (key, value) in table {
+        if folded.insert(fold_key(&key), fold_value(value)?).is_some() {
+            return Err(format!("`{key}` is given twice, in different spellings; keep one"));
+        }
+    }
+    Ok(folded)
+}
+
+fn fold_value(value: Value) -> Result<Value, String> {
+    Ok(match value {
+        Value::Table(table) => Value::Table(fold_keys(table)?),
+        Value::Array(list) => Value::Array(list.into_iter().map(fold_value).collect::<Result<_, _>>()?),
+        plain => plain,
+    })
+}
+
+fn merge(under: &mut Table, over: Table) {
+    for (key, value) in over {
+        match (under.get_mut(&key), value) {
+            (Some(Value::Table(under)), Value::Table(over)) => merge(under, over),
+            (_, value) => drop(under.insert(key, value)),
+        }
+    }
+}
+
+/// Fails with the first key that the template lacks.
+fn conform_table(table: &mut Table, template: &Table, path: &str) -> Result<(), String> {
+    for (key, value) in table.iter_mut().filter(|_| !template.is_empty()) {
+        let key_path = format!("{path}{key}");
+        let Some(model) = template.get(key) else {
+            let mut leaves = Vec::new();
+            value.as_table().inspect(|inner| list_keys(inner, &format!("{key_path}."), &mut leaves));
+            return Err(leaves.into_iter().next().unwrap_or(key_path));
+        };
+        conform_value(value, model, &key_path)?;
+    }
+    Ok(())
+}
+
+fn conform_value(value: &mut Value, model: &Value, path: &str) -> Result<(), String> {
+    match (&mut *value, model) {
+        (Value::Table(table), Value::Table(model)) => conform_table(table, model, &format!("{path}."))?,
+        (Value::Array(list), Value::Array(model)) => {
+            for ((at, value), model) in list.iter_mut().enumerate().zip(model.iter().take(1).cycle()) {
+                conform_value(value, model, &format!("{path}.{at}"))?;
+            }
+        }
+        (single, Value::Array(_)) => {
+            *value = Value::Array(vec![single.clone()]);
+            conform_value(value, model, path)?;
+        }
+        (Value::Float(number), Value::Integer(_)) if number.fract() == 0.0 => *value = Value::Integer(*number as i64),
+        (Value::String(word), Value::String(model)) if !model.is_empty() => {
+            *word = word.trim().to_lowercase().replace(['_', ' '], "-");
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The dotted keys of a table's plain values. A list of tables is represented by its first entry.
+pub fn keys_of(table: &Table) -> Vec<String> {
+    let mut keys = Vec::new();
+    list_keys(table, "", &mut keys);
+    keys
+}
+
+fn list_keys(table: &Table, path: &str, keys: &mut Vec<String>) {
+    for (key, value) in table {
+        match (value, value.get(0)) {
+            (Value::Table(inner), _) if !inner.is_empty() => list_keys(inner, &format!("{path}{key}."), keys),
+            (_, Some(Value::Table(inner))) => list_keys(inner, &format!("{path}{key}.0."), keys),
+            _ => keys.push(format!("{path}{key}")),
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! A game of drone pairs that share channels under jamming and eavesdropping.
+//!
+//! A [`Scenario`] holds checked settings, a [`World`] plays episodes of it, and a [`Policy`] picks each pair's channel
+//! from an [`Observation`].
+//!
+//! ```
+//! use mmfq_env::{Action, Episode, Observation, Policy, PolicyError, RngExt, Scenario, Stream, World};
+//!
+//! /// Hops after a failure.
+//! struct Hop;
+//!
+//! impl Policy for Hop {
+//!     fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+//!         for (pair, action) in actions.iter_mut().enumerate() {
+//!             if !seen.succeeded(pair) {
+//!                 action.channel = rng.random_range(0..seen.n_channels());
+//!             }
+//!         }
+//!         Ok(())
+//!     }
+//! }
+//!
+//! let scenario = Scenario::load("paper", &["episode.slots=200"])?;
+//! let metrics = World::new(&scenario).play(&mut Hop, 0, Episode::evaluation(0), |_| Ok(()))?;
+//! assert!(metrics.reward > 0.5);
+//! # Ok::<(), mmfq_env::PolicyError>(())
+//! ```
+
+mod document;
+mod jammer_kinds;
+mod jamming;
+mod limits;
+mod metrics;
+mod observation;
+mod outcome;
+mod policy;
+pub mod scenario;
+mod sensing;
+mod stream;
+mod swarm;
+mod world;
+
+pub use document::{Document, SettingsError, Template, keys_of, nearest, read_text, to_table};
+pub use jamming::JammerModel;
+pub use limits::{invalid, within};
+pub use metrics::{Metrics, Tally};
+pub use mmfq_channel::{self as channel, Column, InstructionSet, Points};
+pub use mmfq_mobility as mobility;
+pub use observation::Observation;
+pub use outcome::Outcome;
+pub use policy::{Action, Needs, Policy, PolicyError};
+pub use rand::{Rng, RngExt};
+pub use scenario::{Preset, Scenario, ScenarioSettings};
+pub use stream::{Episode, Purpose, Split, Stream, stream};
+pub use world::{StepError, World};
+
+/// Rises whenever dynamics, observations or rewards change, so that results of different models are never mixed.
+pub const MODEL_VERSION: u32 = 1;

@@ -1,0 +1,148 @@
+//! What the pairs know when a slot ends.
+
+use mmfq_channel::NeighbourCounts;
+use mmfq_simd::{Column, prelude::*};
+
+use crate::{Action, Scenario};
+
+/// Every pair's own view of the last slot, after any faults of sensing.
+#[derive(Clone, Debug)]
+pub struct Observation {
+    pub(crate) slot: usize,
+    n_slots: usize,
+    n_channels: usize,
+    n_power_levels: usize,
+    pub(crate) channel: Column<u32>,
+    pub(crate) power_level: Column<u32>,
+    pub(crate) success: Column,
+    pub(crate) risk: Column,
+    pub(crate) jammer_distance_m: Vec<Column>,
+    /// Rows of whole blocks: one for each pair, or a single one that all pairs share.
+    pub(crate) jammed: Column<u8>,
+    pub(crate) neighbours: NeighbourCounts,
+}
+
+impl Observation {
+    pub(crate) fn new(scenario: &Scenario) -> Self {
+        let (n_pairs, n_channels, sensing) = (scenario.swarm.pairs, scenario.spectrum.channels, &scenario.sensing);
+        let n_views = if sensing.miss_probability > 0.0 || sensing.false_alarm_probability > 0.0 { n_pairs } else { 1 };
+        Self {
+            slot: 0,
+            n_slots: scenario.episode.slots,
+            n_channels,
+            n_power_levels: scenario.swarm.power_levels_db.len(),
+            channel: Column::zeros(n_pairs),
+            power_level: Column::zeros(n_pairs),
+            success: Column::zeros(n_pairs),
+            risk: Column::zeros(n_pairs),
+            jammer_distance_m: vec![Column::zeros(n_pairs); scenario.jammers.count],
+            jammed: Column::zeros(n_views * n_channels.next_multiple_of(LANES)),
+            neighbours: NeighbourCounts::zeros(n_pairs, n_channels),
+        }
+    }
+
+    /// Scored slots played so far in this episode; 0 at its start.
+    #[inline]
+    pub fn slot(&self) -> usize {
+        self.slot
+    }
+
+    /// Whether the episode's time is up. That is truncation: the world itself has no end.
+    #[inline]
+    pub fn is_last(&self) -> bool {
+        self.slot == self.n_slots
+    }
+
+    /// The number of pairs.
+    #[inline]
+    pub fn n_pairs(&self) -> usize {
+        self.channel.len()
+    }
+
+    /// The number of channels.
+    #[inline]
+    pub fn n_channels(&self) -> usize {
+        self.n_channels
+    }
+
+    /// The number of power levels; 1 without power control.
+    #[inline]
+    pub fn n_power_levels(&self) -> usize {
+        self.n_power_levels
+    }
+
+    /// What a pair last chose.
+    #[inline]
+    pub fn last_action(&self, pair: usize) -> Action {
+        Action { channel: self.channel[pair] as usize, power_level: self.power_level[pair] as usize }
+    }
+
+    /// Each pair's last channel.
+    #[inline]
+    pub fn channels(&self) -> &Column<u32> {
+        &self.channel
+    }
+
+    /// Each pair's last power level.
+    #[inline]
+    pub fn power_levels(&self) -> &Column<u32> {
+        &self.power_level
+    }
+
+    /// Whether a pair's last packet was decoded.
+    #[inline]
+    pub fn succeeded(&self, pair: usize) -> bool {
+        self.success[pair] > 0.0
+    }
+
+    /// The same for every pair, as 1 or 0.
+    #[inline]
+    pub fn successes(&self) -> &Column {
+        &self.success
+    }
+
+    /// Each pair's last risk. That a pair knows this is the paper's assumption.
+    #[inline]
+    pub fn risks(&self) -> &Column {
+        &self.risk
+    }
+
+    /// For each jammer, its distance from each pair's receiver.
+    #[inline]
+    pub fn jammer_distances_m(&self) -> &[Column] {
+        &self.jammer_distance_m
+    }
+
+    /// Whether all pairs sense the same jamming, as they do without misses and false alarms.
+    #[inline]
+    pub fn is_jamming_common(&self) -> bool {
+        self.jammed.len() < self.n_channels + LANES
+    }
+
+    /// For each channel, 1 if the pair sensed jamming as the slot ended, or else 0.
+    #[inline]
+    pub fn jammed(&self, pair: usize) -> &[u8] {
+        &self.jammed_blocks(pair).as_flattened()[..self.n_channels]
+    }
+
+    /// The same as whole blocks, padded with zeros.
+    #[inline]
+    pub fn jammed_blocks(&self, pair: usize) -> &[Block<u8>] {
+        let n_blocks = self.n_channels.div_ceil(LANES);
+        &self.jammed.blocks()[if self.is_jamming_common() { 0 } else { pair * n_blocks }..][..n_blocks]
+    }
+
+    /// For each pair, how many of its neighbours used each channel.
+    #[inline]
+    pub fn neighbours(&self) -> &NeighbourCounts {
+        &self.neighbours
+    }
+
+    /// The paper's mean action: the share of a pair's neighbours on each channel, or all zeros if it has none.
+    #[inline]
+    pub fn mean_action(&self, pair: usize) -> impl Iterator<Item = f32> {
+        let counts = self.neighbours.of(pair);
+        let total = counts.iter().map(|&count| u32::from(count)).sum::<u32>().max(1) as f32;
+        counts.iter().map(move |&count| f32::from(count) / total)
+    }
+}

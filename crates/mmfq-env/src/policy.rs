@@ -1,0 +1,42 @@
+//! What a channel-selection policy must do.
+
+use crate::{Observation, Stream, World};
+
+/// Whatever stops a policy or an episode.
+pub type PolicyError = Box<dyn std::error::Error + Send + Sync>;
+
+/// One pair's choice for one slot.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Action {
+    /// From 0 to below `spectrum.channels`.
+    pub channel: usize,
+    /// An index into `swarm.power_levels_db`; 0 is full power.
+    pub power_level: usize,
+}
+
+/// Costly extras that the world computes only for a policy that asks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Needs {
+    /// Calls to [`Policy::inspect`]. Reports flag such a policy as central.
+    pub true_state: bool,
+}
+
+/// Chooses every pair's action. A decentralised policy decides for each pair from that pair's part of the observation.
+pub trait Policy: Send {
+    /// Changes `actions`, which arrives holding each pair's last action.
+    ///
+    /// An episode starts when [`Observation::slot`] is 0. Draw from `rng` alone, so that a seed repeats its result.
+    ///
+    /// # Errors
+    ///
+    /// Any error ends the episode and is passed to its caller.
+    fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError>;
+
+    /// The extras that this policy uses.
+    fn needs(&self) -> Needs {
+        Needs::default()
+    }
+
+    /// Shows the true state before each [`Self::act`], if [`Needs::true_state`] is set.
+    fn inspect(&mut self, _world: &World) {}
+}

@@ -1,0 +1,96 @@
+//! Quantities that follow from a scenario's keys.
+
+use mmfq_channel::{Aerial, Fading, LineOfSight, PathLoss, Propagation, Rate, db_to_ratio, dbm_to_watts};
+
+use super::settings::*;
+
+/// A run of pairs that are alike: a group, or the rest of the swarm.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Kind {
+    /// How many pairs.
+    pub pairs: usize,
+    /// Full transmit power.
+    pub power_w: f64,
+    /// The height of the flight.
+    pub height_m: f64,
+    /// The mean speed.
+    pub speed_m_s: f64,
+    /// The least and the greatest distance from a transmitter to its receiver.
+    pub link_m: (f64, f64),
+    /// λ.
+    pub covertness_weight: f64,
+}
+
+impl ScenarioSettings {
+    /// The groups in order, then the pairs that belong to none.
+    pub fn kinds(&self) -> Vec<Kind> {
+        let swarm = &self.swarm;
+        let pairs = swarm.groups.iter().fold(swarm.pairs, |left, group| left.saturating_sub(group.pairs));
+        let kind = |group: &GroupSettings| Kind {
+            pairs: group.pairs,
+            power_w: group.power_w.unwrap_or(swarm.power_w),
+            height_m: group.height_m.unwrap_or(swarm.height_m),
+            speed_m_s: group.speed_m_s.unwrap_or(swarm.speed_m_s),
+            link_m: (group.link_min_m.unwrap_or(swarm.link_min_m), group.link_max_m.unwrap_or(swarm.link_max_m)),
+            covertness_weight: group.covertness_weight.unwrap_or(self.risk.covertness_weight),
+        };
+        swarm.groups.iter().chain([&GroupSettings { pairs, ..GroupSettings::default() }]).map(kind).collect()
+    }
+
+    /// One value for each pair, from its kind.
+    pub fn per_pair<C: FromIterator<f32>>(&self, value: impl Fn(&Kind) -> f64) -> C {
+        self.kinds().iter().flat_map(|kind| std::iter::repeat_n(value(kind) as f32, kind.pairs)).collect()
+    }
+
+    /// The radius in force, whether it was given in metres or as a threshold.
+    pub fn neighbour_radius_m(&self) -> f64 {
+        let Some(threshold_dbm) = self.interference.neighbour_threshold_dbm else {
+            return self.interference.neighbour_radius_m;
+        };
+        let laws = self.built_in_propagation();
+        let p = laws.line_of_sight.probability(0.0);
+        let mean_fading = if laws.fading == Fading::Mix { p * p + (1.0 - p) * (1.0 - p) } else { 1.0 };
+        PathLoss::new(laws.carrier_hz, laws.exponent)
+            .range_m(dbm_to_watts(threshold_dbm) / (self.swarm.power_w * mean_fading))
+    }
+
+    /// How SINR becomes rate.
+    pub fn rate_law(&self) -> Rate {
+        let threshold = db_to_ratio(self.spectrum.decoding_threshold_db) as f32;
+        Rate { threshold, cap_bit_s_hz: self.spectrum.rate_cap_bit_s_hz as f32 }
+    }
+
+    /// The share of full power at each power level.
+    pub fn power_shares(&self) -> Vec<f32> {
+        self.swarm.power_levels_db.iter().map(|&db| db_to_ratio(db) as f32).collect()
+    }
+
+    pub(super) fn built_in_propagation(&self) -> Propagation {
+        let keys = &self.propagation;
+        let usual = match keys.environment {
+            Environment::Suburban => LineOfSight::SUBURBAN,
+            Environment::Urban => LineOfSight::URBAN,
+            Environment::DenseUrban => LineOfSight::DENSE_URBAN,
+            Environment::HighRise => LineOfSight::HIGH_RISE,
+        };
+        Propagation {
+            carrier_hz: self.spectrum.carrier_hz,
+            exponent: keys.exponent,
+            line_of_sight: LineOfSight { a: keys.los_a.unwrap_or(usual.a), b: keys.los_b.unwrap_or(usual.b) },
+            fading: match keys.fading {
+                FadingKind::Mix => Fading::Mix,
+                FadingKind::Rician => {
+                    keys.rician_k_db.map_or(Fading::Rician, |k_db| Fading::FixedRician(db_to_ratio(k_db)))
+                }
+                FadingKind::None => Fading::None,
+            },
+            ground: match keys.ground {
+                GroundModel::PowerLaw => None,
+                GroundModel::RmaAv => Some(Aerial::RuralMacro),
+                GroundModel::UmaAv => Some(Aerial::UrbanMacro),
+                GroundModel::UmiAv => Some(Aerial::UrbanMicro),
+            },
+            custom: None,
+        }
+    }
+}

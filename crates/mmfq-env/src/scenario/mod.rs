@@ -1,0 +1,139 @@
+//! Scenarios: their keys, the presets, and the checked type that a world takes.
+
+mod check;
+mod derived;
+mod preset;
+mod settings;
+
+use std::fmt;
+use std::ops::Deref;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+pub use check::{MAX_CELLS, MAX_CHANNELS, MAX_PAIRS};
+pub use derived::Kind;
+use mmfq_channel::{ChannelModel, EnergyDetector, Propagation, Risk};
+use mmfq_mobility::Mobility;
+pub use preset::Preset;
+pub use settings::*;
+
+use crate::{Document, JammerModel, SettingsError, Template, to_table};
+
+/// Sections of a scenario file that belong to the learning crates.
+const LEARNING_SECTIONS: [&str; 3] = ["train", "adapt", "meta"];
+
+type Factory<T> = Option<Arc<dyn Fn() -> Box<T> + Send + Sync>>;
+
+/// Settings that have passed every check, with any models of your own. Cloning is cheap.
+#[derive(Clone)]
+pub struct Scenario {
+    settings: Arc<ScenarioSettings>,
+    detector: Arc<OnceLock<Arc<EnergyDetector>>>,
+    channel_model: Option<Arc<dyn ChannelModel>>,
+    pub(crate) mobility: Factory<dyn Mobility>,
+    pub(crate) jammer_model: Factory<dyn JammerModel>,
+}
+
+impl Scenario {
+    /// Checks settings, before anything of their size is allocated.
+    ///
+    /// # Errors
+    ///
+    /// Names the first key whose value cannot be used, and the mend.
+    pub fn new(settings: ScenarioSettings) -> Result<Self, SettingsError> {
+        check::check(&settings)?;
+        Ok(Self {
+            settings: Arc::new(settings),
+            detector: Arc::default(),
+            channel_model: None,
+            mobility: None,
+            jammer_model: None,
+        })
+    }
+
+    /// A preset's name or a TOML file, with `KEY=VALUE` changes.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, a key is unknown, or as [`Self::new`].
+    pub fn load(scenario: impl AsRef<Path>, changes: &[&str]) -> Result<Self, SettingsError> {
+        let mut document = Document::open(scenario)?;
+        changes.iter().try_for_each(|change| document.apply(change))?;
+        Self::from_document(&document)
+    }
+
+    /// Reads a document's scenario. Its sections on learning are left to the crates that learn.
+    ///
+    /// # Errors
+    ///
+    /// If a key is unknown, or as [`Self::new`].
+    pub fn from_document(document: &Document) -> Result<Self, SettingsError> {
+        let (mut document, mut template) = (document.clone(), to_table(&ScenarioSettings::template()));
+        template.extend(LEARNING_SECTIONS.map(|section| (section.to_owned(), toml::Table::new().into())));
+        document.conform(&template)?;
+        Self::new(document.extract()?).map_err(|error| document.blame(error))
+    }
+
+    /// Other settings with this scenario's own models.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::new`].
+    pub fn with_settings(&self, settings: ScenarioSettings) -> Result<Self, SettingsError> {
+        let Self { channel_model, mobility, jammer_model, .. } = self.clone();
+        Ok(Self { channel_model, mobility, jammer_model, ..Self::new(settings)? })
+    }
+
+    /// Replaces `propagation.exponent` and the line-of-sight curve.
+    pub fn with_channel_model(self, model: impl ChannelModel + 'static) -> Self {
+        Self { channel_model: Some(Arc::new(model)), ..self }
+    }
+
+    /// Replaces Gauss-Markov flight. Each world gets a clone.
+    pub fn with_mobility(self, model: impl Mobility + Clone + Sync + 'static) -> Self {
+        Self { mobility: Some(Arc::new(move || Box::new(model.clone()))), ..self }
+    }
+
+    /// Replaces `jammers.kind`. Each jammer gets a clone in each episode.
+    pub fn with_jammer_model(self, model: impl JammerModel + Clone + Sync + 'static) -> Self {
+        Self { jammer_model: Some(Arc::new(move || Box::new(model.clone()))), ..self }
+    }
+
+    /// The keys.
+    pub fn settings(&self) -> &ScenarioSettings {
+        &self.settings
+    }
+
+    /// How signals travel.
+    pub fn propagation_laws(&self) -> Propagation {
+        Propagation { custom: self.channel_model.clone(), ..self.settings.built_in_propagation() }
+    }
+
+    /// The listeners' energy detector, tabulated on first use.
+    pub fn detector(&self) -> &Arc<EnergyDetector> {
+        self.detector.get_or_init(|| Arc::new(EnergyDetector::new(self.risk.detector_samples)))
+    }
+
+    /// How a listener's SINR becomes risk.
+    pub fn risk_law(&self) -> Risk {
+        let RiskSettings { model, midpoint_db, slope_per_db, .. } = self.risk;
+        match model {
+            RiskModel::Sigmoid => Risk::Sigmoid { midpoint_db: midpoint_db as f32, slope_per_db: slope_per_db as f32 },
+            RiskModel::EnergyDetector => Risk::Detector(self.detector().clone()),
+        }
+    }
+}
+
+impl Deref for Scenario {
+    type Target = ScenarioSettings;
+
+    fn deref(&self) -> &ScenarioSettings {
+        &self.settings
+    }
+}
+
+impl fmt::Debug for Scenario {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.settings.fmt(f)
+    }
+}

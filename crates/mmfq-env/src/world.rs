@@ -1,0 +1,240 @@
+//! The game itself: reset, step, and whole episodes.
+
+use mmfq_channel::{Jammer, Kernel, Listener, Scene, dbm_to_watts};
+use mmfq_mobility::Path;
+use nalgebra::Point3;
+use rand::{Rng, RngExt};
+
+use crate::jamming::{Jamming, draw_path};
+use crate::outcome::Scorer;
+use crate::sensing::{Sensors, Truth};
+use crate::swarm::Swarm;
+use crate::{
+    Action, Episode, Metrics, Needs, Observation, Outcome, Policy, PolicyError, Purpose, Scenario, Stream, Tally,
+    stream,
+};
+
+/// Why a step was refused. The world is left as it was.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the fields")]
+pub enum StepError {
+    /// There must be one action for each pair.
+    #[error("got {n_actions} actions for {n_pairs} pairs; give one for each")]
+    Count { n_actions: usize, n_pairs: usize },
+    /// A channel lies outside the band.
+    #[error("pair {pair} chose channel {channel}; choose from 0 to {}", n_channels - 1)]
+    Channel { pair: usize, channel: usize, n_channels: usize },
+    /// A power level does not exist.
+    #[error("pair {pair} chose power level {power_level}; choose from 0 to {}", n_levels - 1)]
+    PowerLevel { pair: usize, power_level: usize, n_levels: usize },
+    /// No episode is under way.
+    #[error("the episode is over or has not begun; call `reset` first")]
+    NoEpisode,
+}
+
+/// The streams that are drawn from in every slot.
+struct Streams {
+    mobility: Stream,
+    fading: Stream,
+    jamming: Stream,
+    sensing: Stream,
+    policy: Stream,
+}
+
+impl Streams {
+    fn new(seed: u64, episode: Episode) -> Self {
+        let [mobility, fading, jamming, sensing, policy] =
+            [Purpose::Mobility, Purpose::Fading, Purpose::Jamming, Purpose::Sensing, Purpose::Policy]
+                .map(|purpose| stream(seed, purpose, episode));
+        Self { mobility, fading, jamming, sensing, policy }
+    }
+}
+
+/// One swarm with its jammers and listeners.
+///
+/// Flights, fading and jamming depend on the seed and the episode alone, so all policies meet the same ones. Only a
+/// jammer that listens answers to what the pairs do.
+pub struct World {
+    scenario: Scenario,
+    needs: Needs,
+    has_begun: bool,
+    streams: Streams,
+    swarm: Swarm,
+    jamming: Jamming,
+    listener_paths: Vec<Path>,
+    listeners: Vec<Listener>,
+    fading_key: u64,
+    kernel: Kernel,
+    scorer: Scorer,
+    sensors: Sensors,
+    outcome: Outcome,
+    seen: Observation,
+    actions: Vec<Action>,
+}
+
+impl World {
+    /// A world that waits for its first [`Self::reset`].
+    pub fn new(scenario: &Scenario) -> Self {
+        let noise_w = dbm_to_watts(scenario.spectrum.noise_dbm);
+        let listener = |noise_dbm: Option<f64>| Listener {
+            position: Point3::origin(),
+            noise_w: noise_dbm.map_or(noise_w, dbm_to_watts) as f32,
+        };
+        Self {
+            scenario: scenario.clone(),
+            needs: Needs::default(),
+            has_begun: false,
+            streams: Streams::new(0, Episode::training(0)),
+            swarm: Swarm::new(scenario),
+            jamming: Jamming::default(),
+            listener_paths: Vec::new(),
+            listeners: scenario.listeners.iter().map(|keys| listener(keys.noise_dbm)).collect(),
+            fading_key: 0,
+            kernel: Kernel::new(
+                &scenario.propagation_laws(),
+                noise_w,
+                scenario.neighbour_radius_m(),
+                scenario.interference.from,
+            ),
+            scorer: Scorer::new(scenario),
+            sensors: Sensors::default(),
+            outcome: Outcome::new(scenario),
+            seen: Observation::new(scenario),
+            actions: vec![Action::default(); scenario.swarm.pairs],
+        }
+    }
+
+    /// Starts an episode with one unscored slot on random channels at full power, which gives the first observation.
+    pub fn reset(&mut self, seed: u64, episode: Episode) -> &Observation {
+        self.reset_for(Needs::default(), seed, episode)
+    }
+
+    /// [`Self::reset`] for a policy with [`Needs`].
+    pub fn reset_for(&mut self, needs: Needs, seed: u64, episode: Episode) -> &Observation {
+        let (scenario, rng) = (&self.scenario, |purpose| stream(seed, purpose, episode));
+        (self.needs, self.has_begun, self.seen.slot, self.streams) = (needs, true, 0, Streams::new(seed, episode));
+        self.swarm.start(scenario, &mut self.streams.mobility);
+        self.jamming.start(scenario, &mut rng(Purpose::JammerPaths), &mut self.streams.jamming);
+        let (centre, mut path_rng) = (scenario.area.centre(), rng(Purpose::ListenerPaths));
+        self.listener_paths.clear();
+        self.listener_paths.extend(scenario.listeners.iter().map(|keys| {
+            let start = Point3::new(keys.x_m.unwrap_or(centre.x), keys.y_m.unwrap_or(centre.y), keys.height_m);
+            draw_path(keys.path, start, keys.speed_m_s, keys.circle_radius_m, scenario.area, &mut path_rng)
+        }));
+        let (n_channels, mut opening) = (scenario.spectrum.channels, rng(Purpose::Opening));
+        self.actions.fill_with(|| Action { channel: opening.random_range(0..n_channels), power_level: 0 });
+        self.swarm.choose(n_channels, &self.actions).expect("the opening channels lie in the band");
+        self.transmit();
+        &self.seen
+    }
+
+    /// Plays one slot: everyone moves, the pairs transmit, and each senses.
+    ///
+    /// # Errors
+    ///
+    /// If an action is missing or out of range, or no episode is under way.
+    pub fn step(&mut self, actions: &[Action]) -> Result<&Outcome, StepError> {
+        if !self.has_begun || self.seen.is_last() {
+            return Err(StepError::NoEpisode);
+        }
+        self.swarm.choose(self.scenario.spectrum.channels, actions)?;
+        self.seen.slot += 1;
+        self.swarm.fly(&self.scenario, &mut self.streams.mobility);
+        self.transmit();
+        Ok(&self.outcome)
+    }
+
+    fn transmit(&mut self) {
+        let Self { scenario, streams, swarm, jamming, kernel, outcome, seen, .. } = self;
+        let time_s = |slot: usize| slot as f64 * scenario.episode.slot_s;
+        jamming.advance();
+        for (listener, path) in self.listeners.iter_mut().zip(&self.listener_paths) {
+            listener.position = path.at(time_s(seen.slot)).cast();
+        }
+        self.fading_key = streams.fading.next_u64();
+        let n_channels = scenario.spectrum.channels;
+        kernel.transmit(&swarm.scene(n_channels, &jamming.now, &self.listeners, self.fading_key));
+        self.scorer.score(kernel, &swarm.full_power_w, outcome);
+        self.sensors.sense(&scenario.sensing, Truth { swarm, jamming, outcome, kernel }, &mut streams.sensing, seen);
+        jamming.listen(scenario, &swarm.scene(n_channels, &[], &[], 0), kernel.medium());
+        jamming.plan(scenario, time_s(seen.slot + 1), &mut streams.jamming);
+    }
+
+    /// Lets a policy choose, with the episode's policy stream, and plays the slot.
+    ///
+    /// # Errors
+    ///
+    /// The policy's error, or a [`StepError`].
+    pub fn step_with<P: Policy + ?Sized>(&mut self, policy: &mut P) -> Result<&Outcome, PolicyError> {
+        if self.needs.true_state {
+            policy.inspect(self);
+        }
+        let mut actions = std::mem::take(&mut self.actions);
+        let last = self.swarm.channel.iter().zip(self.swarm.power_level.iter());
+        for (action, (&channel, &level)) in actions.iter_mut().zip(last) {
+            *action = Action { channel: channel as usize, power_level: level as usize };
+        }
+        let played = policy
+            .act(&self.seen, &mut self.streams.policy, &mut actions)
+            .and_then(|()| Ok(self.step(&actions).map(drop)?));
+        self.actions = actions;
+        played.map(|()| &self.outcome)
+    }
+
+    /// Plays a whole episode, and calls `after_slot` after each scored slot.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::step_with`], or the error that `after_slot` returns.
+    pub fn play<P: Policy + ?Sized>(
+        &mut self,
+        policy: &mut P,
+        seed: u64,
+        episode: Episode,
+        mut after_slot: impl FnMut(&Self) -> Result<(), PolicyError>,
+    ) -> Result<Metrics, PolicyError> {
+        self.reset_for(policy.needs(), seed, episode);
+        let mut tally = Tally::default();
+        while !self.seen.is_last() {
+            tally.add(self.step_with(policy)?);
+            after_slot(self)?;
+        }
+        Ok(tally.means())
+    }
+
+    /// The scenario.
+    pub fn scenario(&self) -> &Scenario {
+        &self.scenario
+    }
+
+    /// What the pairs know now.
+    pub fn observation(&self) -> &Observation {
+        &self.seen
+    }
+
+    /// The result of the last slot.
+    pub fn outcome(&self) -> &Outcome {
+        &self.outcome
+    }
+
+    /// The true positions, channels and powers of the last slot.
+    pub fn scene(&self) -> Scene<'_> {
+        self.swarm.scene(self.scenario.spectrum.channels, &self.jamming.now, &self.listeners, self.fading_key)
+    }
+
+    /// The jammers as they will be in the next slot.
+    pub fn coming_jammers(&self) -> &[Jammer] {
+        &self.jamming.coming
+    }
+
+    /// The SINRs of the last slot. Its neighbour counts have moved to the observation.
+    pub fn kernel(&self) -> &Kernel {
+        &self.kernel
+    }
+
+    /// One pair's throughput in the last slot had every co-channel pair interfered, under the same fading.
+    pub fn throughput_with_all(&self, pair: usize) -> f32 {
+        let best_snr = self.kernel.snr_per_watt()[pair] * self.swarm.full_power_w[pair];
+        self.scorer.rate.throughput(self.kernel.sinr_with_all(&self.scene(), pair), best_snr)
+    }
+}

@@ -1,0 +1,36 @@
+//! Baselines, evaluation, run folders, sweeps, statistics and reports for mmfq.
+//!
+//! ```
+//! use mmfq_env::Scenario;
+//! use mmfq_eval::{Rule, Unwatched, evaluate};
+//!
+//! let scenario = Scenario::load("paper", &["episode.slots=200"])?;
+//! let score = evaluate(&|| Ok(Box::new(Rule::FirstFit)), &scenario, 0, 4, &Unwatched)?;
+//! assert!(score.mean.reward > 0.7 && score.interval.is_some());
+//! # Ok::<(), mmfq_eval::Error>(())
+//! ```
+
+mod contender;
+mod error;
+mod evaluation;
+mod figure;
+mod rules;
+pub mod run;
+mod score;
+mod settings;
+pub mod stats;
+mod store;
+mod training;
+mod watch;
+
+pub use contender::Contender;
+pub use error::Error;
+pub use evaluation::{Evaluation, MakePolicy, evaluate, evaluate_one};
+pub use rules::Rule;
+pub use score::Score;
+pub use settings::Settings;
+pub use training::Training;
+pub use watch::{Unwatched, Watch};
+
+/// This release.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,0 +1,10 @@
+//! Run folders: training that is saved as it goes and can be resumed.
+
+mod checkpoint;
+mod files;
+mod job;
+mod summary;
+
+pub use checkpoint::{Parent, Run};
+pub use job::{Job, adapt, train};
+pub use summary::Summary;

@@ -1,0 +1,85 @@
+//! Statistics over episodes and seeds. Each gives nothing where it is undefined.
+
+use mmfq_env::{Episode, Purpose, RngExt, stream};
+use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+const RESAMPLES: usize = 4000;
+
+/// A 95% confidence interval.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Interval {
+    /// The lower end.
+    pub low: f64,
+    /// The upper end.
+    pub high: f64,
+}
+
+/// The mean.
+pub fn mean(values: &[f64]) -> Option<f64> {
+    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+}
+
+/// The unbiased variance.
+pub fn variance(values: &[f64]) -> Option<f64> {
+    let centre = mean(values).filter(|_| values.len() > 1)?;
+    Some(values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / (values.len() - 1) as f64)
+}
+
+/// The mean of what is left when a quarter, rounded down, is cut from each end.
+pub fn interquartile_mean(values: &[f64]) -> Option<f64> {
+    let (mut sorted, cut) = (values.to_vec(), values.len() / 4);
+    sorted.sort_by(f64::total_cmp);
+    mean(&sorted[cut..values.len() - cut])
+}
+
+/// A quantile, interpolated between neighbours. Sorts `values`, of which there must be at least one.
+pub(crate) fn quantile(values: &mut [f64], share: f64) -> f64 {
+    values.sort_unstable_by(f64::total_cmp);
+    let place = share * (values.len() - 1) as f64;
+    let (below, above) = (values[place.floor() as usize], values[place.ceil() as usize]);
+    below + (above - below) * place.fract()
+}
+
+/// The least-squares slope of values at 0, 1, 2 and so on.
+pub fn slope(values: &[f64]) -> Option<f64> {
+    let (n, middle) = (values.len() as f64, (values.len() as f64 - 1.0) / 2.0);
+    let moment: f64 = values.iter().enumerate().map(|(at, value)| (at as f64 - middle) * value).sum();
+    (values.len() > 1).then(|| moment * 12.0 / (n * (n * n - 1.0)))
+}
+
+/// The value that Student's t exceeds 2.5% of the time, for the mean of `n` values.
+fn t_critical(n: usize) -> Option<f64> {
+    Some(StudentsT::new(0.0, 1.0, n as f64 - 1.0).ok()?.inverse_cdf(0.975))
+}
+
+/// Student's interval for the mean.
+pub fn t_interval(values: &[f64]) -> Option<Interval> {
+    let half = (variance(values)? / values.len() as f64).sqrt() * t_critical(values.len())?;
+    mean(values).map(|centre| Interval { low: centre - half, high: centre + half })
+}
+
+/// A bootstrap interval for any statistic: the statistic ± t × its bootstrap standard error × √(n / (n − 1)).
+///
+/// Plain percentiles would cover only about 85% with five seeds. For a paired comparison, pass the differences. The
+/// resampling has a fixed seed, so the same values give the same interval.
+pub fn bootstrap(values: &[f64], statistic: impl Fn(&[f64]) -> Option<f64>) -> Option<Interval> {
+    let (n, critical, centre) = (values.len(), t_critical(values.len())?, statistic(values)?);
+    let (mut rng, mut resample) = (stream(0, Purpose::Statistics, Episode::evaluation(0)), values.to_vec());
+    let estimates = (0..RESAMPLES).filter_map(|_| {
+        resample.fill_with(|| values[rng.random_range(0..n)]);
+        statistic(&resample)
+    });
+    let half = critical * (variance(&estimates.collect::<Vec<_>>())? * n as f64 / (n - 1) as f64).sqrt();
+    Some(Interval { low: centre - half, high: centre + half })
+}
+
+/// The chance that a run of `ours` beats a run of `theirs` on a task drawn at random, with ties counting half.
+/// Each holds one list of runs for each task.
+pub fn probability_of_improvement(ours: &[Vec<f64>], theirs: &[Vec<f64>]) -> Option<f64> {
+    let on_task = |(ours, theirs): (&Vec<f64>, &Vec<f64>)| {
+        let duels = ours.iter().flat_map(|a| theirs.iter().map(move |b| if a == b { 0.5 } else { f64::from(a > b) }));
+        mean(&duels.collect::<Vec<_>>())
+    };
+    mean(&ours.iter().zip(theirs).map(on_task).collect::<Option<Vec<_>>>()?)
+}

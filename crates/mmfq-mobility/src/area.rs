@@ -1,0 +1,31 @@
+//! The rectangle that drones fly over.
+
+use nalgebra::Point2;
+use rand::{Rng, RngExt};
+use serde::{Deserialize, Serialize};
+
+/// The rectangle from (0, 0) to (`width_m`, `depth_m`).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Area {
+    /// West to east.
+    pub width_m: f64,
+    /// South to north.
+    pub depth_m: f64,
+}
+
+impl Area {
+    /// The middle.
+    pub fn centre(&self) -> Point2<f64> {
+        Point2::new(self.width_m / 2.0, self.depth_m / 2.0)
+    }
+
+    /// Corner to corner.
+    pub fn diagonal_m(&self) -> f64 {
+        self.width_m.hypot(self.depth_m)
+    }
+
+    /// A point drawn uniformly.
+    pub fn random_point(&self, rng: &mut dyn Rng) -> Point2<f64> {
+        Point2::new(rng.random::<f64>() * self.width_m, rng.random::<f64>() * self.depth_m)
+    }
+}

@@ -1,0 +1,136 @@
+//! Boltzmann choice with inertia.
+
+use std::f32::consts::LOG2_E;
+
+use mmfq_env::{Rng, Stream};
+use mmfq_simd::math::exp2;
+use mmfq_simd::{Column, dispatch, noise, prelude::*};
+
+/// The probabilities `exp(Q / temperature)`, normalised: the higher the score, the likelier the action.
+pub fn boltzmann(scores: &[f32], temperature: f32) -> Vec<f32> {
+    let mut odds = Column::filled(scores.len(), f32::NEG_INFINITY);
+    odds.copy_from_slice(scores);
+    let total = dispatch!(simd => to_odds(simd, odds.blocks_mut(), temperature));
+    odds.iter().map(|odds| odds / total).collect()
+}
+
+/// The highest score.
+#[inline(always)]
+pub(crate) fn highest<S: Simd>(simd: S, scores: &[Block]) -> f32 {
+    let mut best = splat(simd, f32::NEG_INFINITY);
+    for block in scores {
+        best = best.max(load(simd, block));
+    }
+    best.reduce_max()
+}
+
+/// Turns scores into odds against the best, and returns their sum. Padding must be −∞, and becomes 0.
+#[inline(always)]
+fn to_odds<S: Simd>(simd: S, scores: &mut [Block], temperature: f32) -> f32 {
+    let (best, zero) = (highest(simd, scores), splat(simd, 0.0));
+    let mut total = zero;
+    for block in scores {
+        let exponent = (load(simd, block) - best) * (LOG2_E / temperature);
+        let odds = exponent.simd_gt(-100.0).select(exp2(exponent), zero);
+        (*block, total) = (odds.to_array(), total + odds);
+    }
+    total.reduce_sum()
+}
+
+/// Picks an action with a `draw` between 0 and 1, and spoils `scores`.
+#[inline(always)]
+pub(crate) fn pick<S: Simd>(simd: S, scores: &mut [Block], temperature: f32, draw: f32) -> usize {
+    let goal = draw * to_odds(simd, scores, temperature);
+    // Any fixed order of actions gives the same law. Lane by lane needs one running sum across lanes, not one a block.
+    let mut in_lane = splat(simd, 0.0);
+    for block in &*scores {
+        in_lane += load(simd, block);
+    }
+    let mut through = in_lane + in_lane.shift_elements_right::<1>(0.0);
+    through += through.shift_elements_right::<2>(0.0);
+    through += through.shift_elements_right::<4>(0.0);
+    through += through.shift_elements_right::<8>(0.0);
+    // Rounding may leave the goal past the end; the last action with any odds then takes it.
+    let possible = in_lane.simd_gt(0.0).to_bitmask().max(1);
+    let lane = (through.simd_gt(goal).to_bitmask() & possible).trailing_zeros().min(possible.ilog2()) as usize;
+    let (mut before, mut chosen) = (through[lane] - in_lane[lane], None);
+    for (block, odds) in scores.iter().enumerate() {
+        if (odds[lane] > 0.0) & ((before <= goal) | chosen.is_none()) {
+            chosen = Some(block);
+        }
+        before += odds[lane];
+    }
+    chosen.unwrap_or(0) * LANES + lane
+}
+
+/// The pairs that reconsider in one slot, each with its draw for [`pick`].
+#[derive(Clone, Default)]
+pub(crate) struct Movers {
+    pub pairs: Vec<u32>,
+    pub draws: Column,
+}
+
+impl Movers {
+    pub fn draw(&mut self, n_pairs: usize, probability: f32, rng: &mut Stream) {
+        let key = rng.next_u64();
+        self.pairs.clear();
+        self.draws.resize(n_pairs);
+        dispatch!(simd => for (block, draws) in self.draws.blocks_mut().iter_mut().enumerate() {
+            let pairs = count_from(simd, block * LANES);
+            let bits = noise::bits(key, pairs);
+            let moves = noise::uniform(bits).simd_lt(probability) & pairs.simd_lt(n_pairs as u32);
+            *draws = noise::uniform(noise::next(bits)).to_array();
+            let length = self.pairs.len() + moves.to_bitmask().count_ones() as usize;
+            self.pairs.extend_from_slice(pairs.compress(moves).as_array());
+            self.pairs.truncate(length);
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mmfq_env::{Episode, Purpose, stream};
+
+    use super::*;
+
+    fn frequencies(scores: &[f32], temperature: f32) -> Vec<f64> {
+        let (mut movers, mut counts) = (Movers::default(), vec![0.0; scores.len()]);
+        movers.draw(200_000, 1.0, &mut stream(0, Purpose::Policy, Episode::training(0)));
+        for &draw in movers.draws.iter() {
+            let mut padded = Column::filled(scores.len(), f32::NEG_INFINITY);
+            padded.copy_from_slice(scores);
+            counts[dispatch!(simd => pick(simd, padded.blocks_mut(), temperature, draw))] += 1.0 / 200_000.0;
+        }
+        counts
+    }
+
+    #[test]
+    fn the_better_action_is_picked_more_often() {
+        // e / (1 + e), and e² / (1 + e²) at half the temperature. The standard error is 0.001.
+        assert!((frequencies(&[0.0, 1.0], 1.0)[1] - 0.731).abs() < 0.004);
+        assert!((frequencies(&[0.0, 1.0], 0.5)[1] - 0.881).abs() < 0.004);
+    }
+
+    #[test]
+    fn picks_follow_the_probabilities_over_several_blocks() {
+        let scores: Vec<f32> = (0..37).map(|action| (action * 7 % 11) as f32 / 4.0).collect();
+        let total: f64 = scores.iter().map(|&score| f64::from(score).exp()).sum();
+        for (got, &score) in frequencies(&scores, 1.0).into_iter().zip(&scores) {
+            assert!((got - f64::from(score).exp() / total).abs() < 0.0025);
+        }
+    }
+
+    #[test]
+    fn huge_scores_at_a_tiny_temperature_stay_finite() {
+        assert_eq!(boltzmann(&[-1e6, 1e6, 0.0, 1e6], 1e-6), [0.0, 0.5, 0.0, 0.5]);
+        assert!(frequencies(&[-1e6, 1e6, 0.0], 1e-6)[1] > 0.999_999);
+    }
+
+    #[test]
+    fn pairs_reconsider_at_the_set_rate() {
+        let mut movers = Movers::default();
+        movers.draw(100_003, 0.2, &mut stream(0, Purpose::Policy, Episode::training(0)));
+        assert!(movers.pairs.is_sorted_by(|a, b| a < b) && movers.pairs.iter().all(|&pair| pair < 100_003));
+        assert!((movers.pairs.len() as f64 / 100_003.0 - 0.2).abs() < 0.005);
+    }
+}

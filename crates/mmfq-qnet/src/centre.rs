@@ -1,0 +1,26 @@
+//! The running mean that is taken off rewards.
+
+use mmfq_simd::{dispatch, math::sum};
+use serde::{Deserialize, Serialize};
+
+/// The plain mean at first, then a moving one over about a hundred slots. Without it Q would have to climb to
+/// reward / (1 − γ) before its small differences meant anything.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Centre {
+    slots: u64,
+    pub mean: f32,
+}
+
+impl Centre {
+    pub fn update(&mut self, rewards: &[f32]) {
+        self.slots += 1;
+        let mean = (dispatch!(simd => sum(simd, rewards)) / rewards.len() as f64) as f32;
+        self.mean += (mean - self.mean) * (1.0 / self.slots as f32).max(0.01);
+    }
+}
+
+/// A size that no TD error reaches unless learning has diverged: a hundred times the greatest discounted return.
+pub(crate) fn divergence_bound(scenario: &mmfq_env::ScenarioSettings, discount: f64) -> f32 {
+    let weight = scenario.kinds().iter().map(|kind| kind.covertness_weight).fold(0.0, f64::max);
+    (100.0 * (1.0 + weight) / (1.0 - discount.max(0.9))) as f32
+}

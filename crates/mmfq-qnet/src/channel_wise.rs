@@ -1,0 +1,112 @@
+//! Forward and backward passes of the network that scores each channel by itself.
+
+use mmfq_simd::prelude::*;
+
+use crate::fused::Scratch;
+use crate::inputs::ActionInputs;
+use crate::network::{Shape, add_scaled};
+
+/// Scores every action of one row, with the channels across the lanes.
+#[inline(always)]
+pub(crate) fn score<S: Simd>(simd: S, shape: &Shape, weights: &[f32], row: &[u32], scratch: &mut Scratch) {
+    let Scratch { sums, active, scores, .. } = scratch;
+    let inputs = &shape.inputs;
+    // The pair's share of the first layer is the same for all its channels.
+    shape.start_sums(simd, weights, row, sums);
+    let layer = Layer {
+        sums,
+        by_action: &weights[shape.input(inputs.n_pair_inputs()).start..],
+        output: &weights[shape.output()],
+    };
+    let bias = weights[shape.output_bias()];
+    for (level, scores) in scores.chunks_exact_mut(inputs.n_channel_blocks()).enumerate() {
+        for (block, scores) in scores.iter_mut().enumerate() {
+            inputs.of_actions(simd, row, level, block, active);
+            let sum = match active.len {
+                0 => layer.run::<_, 0>(simd, active),
+                1 => layer.run::<_, 1>(simd, active),
+                2 => layer.run::<_, 2>(simd, active),
+                3 => layer.run::<_, 3>(simd, active),
+                4 => layer.run::<_, 4>(simd, active),
+                5 => layer.run::<_, 5>(simd, active),
+                6 => layer.run::<_, 6>(simd, active),
+                7 => layer.run::<_, 7>(simd, active),
+                _ => layer.run::<_, 8>(simd, active),
+            };
+            *scores = inputs.mask_padding(simd, block, sum + bias);
+        }
+    }
+}
+
+struct Layer<'a> {
+    sums: &'a [f32],
+    by_action: &'a [f32],
+    output: &'a [f32],
+}
+
+impl Layer<'_> {
+    /// With the number of inputs fixed, they stay in registers while the hidden units go by.
+    #[inline(always)]
+    fn run<S: Simd, const N: usize>(&self, simd: S, active: &ActionInputs) -> Floats<S> {
+        const AT_ONCE: usize = 4;
+        let (hidden, zero) = (self.sums.len(), splat(simd, 0.0));
+        let (sums, output) = (self.sums.as_chunks::<AT_ONCE>().0, self.output.as_chunks::<AT_ONCE>().0);
+        let (mut values, mut weights) = ([zero; N], [sums; N]);
+        for k in 0..N {
+            values[k] = load(simd, &active.values[k]);
+            weights[k] = &self.by_action[active.ids[k] * hidden..].as_chunks().0[..sums.len()];
+        }
+        let mut totals = [zero; AT_ONCE];
+        for (at, (sums, output)) in sums.iter().zip(output).enumerate() {
+            for unit in 0..AT_ONCE {
+                let mut sum = splat(simd, sums[unit]);
+                for k in 0..N {
+                    sum = values[k].mul_add(weights[k][at][unit], sum);
+                }
+                totals[unit] = sum.max(zero).mul_add(output[unit], totals[unit]);
+            }
+        }
+        (totals[0] + totals[1]) + (totals[2] + totals[3])
+    }
+}
+
+/// Adds `scale × (Q − goal) × ∂Q/∂weights` for one action to `gradient`, and returns Q − goal.
+#[inline(always)]
+pub(crate) fn learn<S: Simd>(
+    simd: S,
+    shape: &Shape,
+    weights: &[f32],
+    (row, action, goal, scale): (&[u32], u32, f32, f32),
+    scratch: &mut Scratch,
+    gradient: &mut [f32],
+) -> f32 {
+    let Scratch { sums, active, .. } = scratch;
+    let (taken, first_input) = (shape.inputs.action(action), shape.inputs.n_pair_inputs());
+    let lane = taken.channel % LANES;
+    shape.start_sums(simd, weights, row, sums);
+    shape.inputs.of_actions(simd, row, taken.power_level, taken.channel / LANES, active);
+    for (id, values) in active.iter() {
+        add_scaled(simd, sums, &weights[shape.input(first_input + id)], values[lane]);
+    }
+    let (output, zero) = (weights[shape.output()].as_chunks().0, splat(simd, 0.0));
+    let mut total = zero;
+    for (sum, output) in sums.as_chunks().0.iter().zip(output) {
+        total = load(simd, sum).max(zero).mul_add(load(simd, output), total);
+    }
+    let error = total.reduce_sum() + weights[shape.output_bias()] - goal;
+
+    let slope = scale * error;
+    gradient[shape.output_bias()] += slope;
+    for ((sum, output), gradient) in
+        sums.as_chunks_mut().0.iter_mut().zip(output).zip(gradient[shape.output()].as_chunks_mut().0)
+    {
+        let unit = load(simd, sum).max(zero);
+        *gradient = unit.mul_add(slope, load(simd, gradient)).to_array();
+        *sum = unit.simd_gt(zero).select(load(simd, output) * slope, zero).to_array();
+    }
+    shape.back_through_sums(simd, row, sums, gradient);
+    for (id, values) in active.iter() {
+        add_scaled(simd, &mut gradient[shape.input(first_input + id)], sums, values[lane]);
+    }
+    error
+}

@@ -1,0 +1,242 @@
+//! Deep Q-learning with replay and a target network: `mfq`, and `iql` without the mean action.
+
+use candle_core::Tensor;
+use mmfq_env::{Action, Observation, Outcome, Policy, PolicyError, Scenario, SettingsError, Stream, invalid};
+use serde::{Deserialize, Serialize};
+
+use crate::boltzmann::Movers;
+use crate::built_in::Pace;
+use crate::centre::{Centre, divergence_bound};
+use crate::network::Shape;
+use crate::replay::Replay;
+use crate::{
+    Adam, Batch, BuiltIn, Differentiable, Encoder, LearnError, Learner, Network, Sharing, Sizes, Start, TrainSettings,
+};
+use crate::{Weights, codec};
+
+/// A shared network draws so few samples that recording more pairs than this would only cost memory.
+const MAX_RECORDED_PAIRS: usize = 2048;
+const MAX_BYTES: f64 = 8e9;
+
+/// All that changes as a [`QLearner`] learns, but for the networks.
+#[derive(Clone, Serialize, Deserialize)]
+struct Progress {
+    slots: u64,
+    adam: Adam,
+    replay: Replay,
+    centre: Centre,
+    rng: Stream,
+}
+
+/// Every pair's Q-learning.
+pub struct QLearner {
+    train: TrainSettings,
+    pace: Pace,
+    divergence_bound: f32,
+    online: Network,
+    /// Taken from the online network when it is first needed.
+    target: Option<Network>,
+    gradient: Tensor,
+    progress: Progress,
+    is_frozen: bool,
+    encoder: Encoder,
+    movers: Movers,
+    numbers: Vec<u32>,
+    batch: Batch,
+}
+
+impl QLearner {
+    /// A learner that draws its first weights and its samples from `rng`.
+    ///
+    /// # Errors
+    ///
+    /// If it would need more than 8 GB, or the weights do not fit.
+    pub fn new(recipe: &BuiltIn, scenario: &Scenario, start: Start, mut rng: Stream) -> Result<Self, PolicyError> {
+        let (train, sizes) = (recipe.train(), Sizes::of(scenario));
+        let (shape, is_shared) = (Shape::new(train, sizes), train.weights == Sharing::Shared);
+        let (n_sets, pair_stride) =
+            if is_shared { (1, sizes.pairs.div_ceil(MAX_RECORDED_PAIRS)) } else { (sizes.pairs, 1) };
+        check_memory(train, &shape, n_sets, pair_stride)?;
+        let online = match start {
+            Start::Adapt(weights) => {
+                let values = Network::from_weights(train, sizes, weights)?.to_vec()?;
+                Network::from_values(shape, if weights.sets == 1 { values.repeat(n_sets) } else { values })?
+            }
+            Start::Fresh | Start::Task { .. } => Network::random(train, sizes, n_sets, &mut rng)?,
+        };
+        let (pace, replay) = (recipe.pace(start), Replay::new(shape.inputs.row_len(), pair_stride, train.replay_slots));
+        Ok(Self {
+            train: train.clone(),
+            pace,
+            divergence_bound: divergence_bound(scenario, train.discount),
+            gradient: online.tensor().zeros_like()?,
+            online,
+            target: None,
+            progress: Progress {
+                slots: pace.first_slot,
+                adam: Adam::default(),
+                replay,
+                centre: Centre::default(),
+                rng,
+            },
+            is_frozen: false,
+            encoder: Encoder::new(shape.inputs, scenario),
+            movers: Movers::default(),
+            numbers: Vec::new(),
+            batch: Batch::default(),
+        })
+    }
+
+    /// The network that acts.
+    pub fn online(&self) -> &Network {
+        &self.online
+    }
+
+    /// The network that gives the TD target, once there has been an update.
+    pub fn target(&self) -> Option<&Network> {
+        self.target.as_ref()
+    }
+
+    /// The batch of the last update.
+    pub fn last_batch(&self) -> &Batch {
+        &self.batch
+    }
+
+    fn diverged(&self, symptom: String) -> PolicyError {
+        LearnError::Diverged { slot: self.progress.slots, symptom, key: self.pace.rate_key }.into()
+    }
+
+    /// Draws a batch and fills `self.gradient`.
+    fn find_gradient(&mut self) -> Result<(), PolicyError> {
+        let Progress { replay, centre, rng, .. } = &mut self.progress;
+        replay.sample(self.online.n_sets(), self.train.batch_size, centre.mean, rng, &mut self.batch);
+        let target = match self.target.take() {
+            Some(target) => target,
+            None => self.online.deep_copy()?,
+        };
+        let error = self
+            .online
+            .td_gradient(self.target.insert(target), &self.batch, self.train.discount as f32, &self.gradient)?
+            .sqrt();
+        if error < self.divergence_bound {
+            Ok(())
+        } else {
+            Err(self.diverged(format!("the TD error reached {error:.1e}")))
+        }
+    }
+}
+
+fn check_memory(train: &TrainSettings, shape: &Shape, n_sets: usize, pair_stride: usize) -> Result<(), SettingsError> {
+    let (row_len, recorded) = (shape.inputs.row_len() as f64, shape.inputs.sizes.pairs.div_ceil(pair_stride) as f64);
+    let parts = [
+        (6.0 * n_sets as f64 * shape.len() as f64, "train.hidden_units"),
+        (train.replay_slots as f64 * recorded * (row_len + 2.0), "train.replay_slots"),
+        (2.0 * n_sets as f64 * train.batch_size as f64 * row_len, "train.batch_size"),
+    ];
+    let bytes = 4.0 * parts.iter().map(|part| part.0).sum::<f64>();
+    if bytes <= MAX_BYTES {
+        return Ok(());
+    }
+    let (_, key) = parts.into_iter().fold(parts[0], |largest, part| if part.0 > largest.0 { part } else { largest });
+    let mend = if n_sets > 1 { "lower it or `swarm.pairs`, or set `train.weights` to \"shared\"" } else { "lower it" };
+    Err(invalid(
+        key,
+        format!("makes the learner need {:.0} GB, past the limit of {} GB; {mend}", bytes / 1e9, MAX_BYTES / 1e9),
+    ))
+}
+
+impl Policy for QLearner {
+    fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+        let (temperature, reconsider) =
+            self.pace.schedule.at(if self.is_frozen { u64::MAX } else { self.progress.slots });
+        let (inputs, rows) = (self.online.inputs(), self.encoder.encode(seen));
+        self.movers.draw(seen.n_pairs(), reconsider, rng);
+        for (&pair, number) in self.movers.pairs.iter().zip(self.online.choose(rows, &self.movers, temperature)?) {
+            actions[pair as usize] = inputs.action(number);
+        }
+        if !self.is_frozen {
+            if seen.slot() == 0 {
+                self.progress.replay.break_off();
+            }
+            self.numbers.clear();
+            self.numbers.extend(actions.iter().map(|&action| inputs.number(action)));
+            self.progress.replay.push(rows, &self.numbers);
+        }
+        Ok(())
+    }
+}
+
+impl Learner for QLearner {
+    fn learn(&mut self, outcome: &Outcome, next: &Observation) -> Result<(), PolicyError> {
+        if self.remember(outcome, next)? {
+            self.find_gradient()?;
+            let averaging_steps = self.train.averaging_slots as f32 / self.train.update_every_slots as f32;
+            if !self.online.adam_step(&mut self.progress.adam, &self.gradient, self.pace.rate, averaging_steps)? {
+                return Err(self.diverged("a weight is no longer finite".into()));
+            }
+        }
+        Ok(())
+    }
+
+    fn freeze(&mut self) {
+        self.is_frozen = true;
+        if let Some(average) = self.progress.adam.average() {
+            self.online.assign(average).expect("the average has the network's size");
+        }
+    }
+
+    fn weights(&self) -> Result<Weights, PolicyError> {
+        let values =
+            self.progress.adam.average().map_or_else(|| self.online.to_vec(), |average| Ok(average.to_vec()))?;
+        Ok(Weights { sizes: self.online.inputs().sizes, sets: self.online.n_sets(), values })
+    }
+
+    fn differentiable(&mut self) -> Option<&mut dyn Differentiable> {
+        Some(self)
+    }
+
+    fn save(&self) -> Result<Vec<u8>, PolicyError> {
+        Ok(codec::encode(&(
+            self.online.to_vec()?,
+            self.target.as_ref().map(Network::to_vec).transpose()?,
+            &self.progress,
+        )))
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> Result<(), PolicyError> {
+        let (online, target, progress): (Vec<f32>, Option<Vec<f32>>, Progress) = codec::decode(saved)?;
+        self.online.assign(&online)?;
+        self.target = target.map(|values| Network::from_values(self.online.shape, values)).transpose()?;
+        self.progress = progress;
+        Ok(())
+    }
+}
+
+impl Differentiable for QLearner {
+    fn set_weights(&mut self, weights: &[f32]) -> Result<(), PolicyError> {
+        Ok(self.online.assign(weights)?)
+    }
+
+    fn remember(&mut self, outcome: &Outcome, next: &Observation) -> Result<bool, PolicyError> {
+        let progress = &mut self.progress;
+        progress.slots += 1;
+        progress.replay.reward(&outcome.reward);
+        if next.is_last() {
+            // The time limit is no end of the world: the last transition leads on to this observation.
+            progress.replay.push(self.encoder.encode(next), &[]);
+        }
+        if self.train.centre_rewards {
+            progress.centre.update(&outcome.reward);
+        }
+        if progress.slots.is_multiple_of(self.train.target_sync_slots) {
+            self.target = Some(self.online.deep_copy()?);
+        }
+        Ok(progress.slots.is_multiple_of(self.train.update_every_slots) && progress.replay.is_ready())
+    }
+
+    fn gradient(&mut self, gradient: &mut [f32]) -> Result<(), PolicyError> {
+        self.find_gradient()?;
+        gradient.copy_from_slice(&self.gradient.flatten_all()?.to_vec1()?);
+        Ok(())
+    }
+}

@@ -1,0 +1,201 @@
+//! The `[train]` and `[adapt]` sections.
+
+use std::fmt;
+
+use mmfq_env::{SettingsError, invalid, within};
+use serde::{Deserialize, Serialize};
+
+/// The built-in learners.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Algorithm {
+    /// Mean-field Q-learning under the meta-learning loop.
+    #[default]
+    Mmfq,
+    /// Mean-field Q-learning.
+    Mfq,
+    /// Independent Q-learning: the same without the mean action.
+    Iql,
+    /// Probabilistic Q-learning: a table for each pair.
+    Pql,
+}
+
+impl Algorithm {
+    /// Every algorithm.
+    pub const ALL: [Self; 4] = [Self::Mmfq, Self::Mfq, Self::Iql, Self::Pql];
+
+    /// The name that users type.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mmfq => "mmfq",
+            Self::Mfq => "mfq",
+            Self::Iql => "iql",
+            Self::Pql => "pql",
+        }
+    }
+}
+
+impl fmt::Display for Algorithm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// Who owns the weights.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Sharing {
+    /// One network learns from all pairs.
+    #[default]
+    Shared,
+    /// The paper's way: one start, then each pair its own network.
+    PerPair,
+}
+
+/// The network's form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Architecture {
+    /// One small network scores each channel from that channel's inputs and the pair's.
+    ChannelWise,
+    /// One network maps the whole observation to all scores.
+    Flat,
+}
+
+/// `[train]`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TrainSettings {
+    /// The learner.
+    pub algorithm: Algorithm,
+    /// Episodes to simulate, inner and outer loop alike.
+    pub episodes: u64,
+    /// Who owns the weights.
+    pub weights: Sharing,
+    /// The network's form.
+    pub network: Architecture,
+    /// The width of its one hidden layer.
+    pub hidden_units: usize,
+    /// γ.
+    pub discount: f64,
+    /// Adam's rate, or the step of a table.
+    pub learning_rate: f64,
+    /// Samples in each network's update.
+    pub batch_size: usize,
+    /// Slots between updates.
+    pub update_every_slots: u64,
+    /// How far back samples are drawn from.
+    pub replay_slots: usize,
+    /// Slots between copies to the target network.
+    pub target_sync_slots: u64,
+    /// The saved policy averages the weights over about this many slots; 0 keeps the last.
+    pub averaging_slots: u64,
+    /// The Boltzmann temperature at first.
+    pub temperature_start: f64,
+    /// And after annealing, and when frozen.
+    pub temperature_end: f64,
+    /// A pair's chance to reconsider its channel at first.
+    pub reconsider_start: f64,
+    /// And after annealing, and when frozen.
+    pub reconsider_end: f64,
+    /// The length of annealing.
+    pub anneal_slots: u64,
+    /// Whether to subtract the running mean from rewards.
+    pub centre_rewards: bool,
+    /// Whether the network is told which channel was the pair's last.
+    pub own_channel: bool,
+    /// Whether it is told each channel's place in the band.
+    pub channel_index: bool,
+}
+
+impl TrainSettings {
+    /// The defaults, which depend on the algorithm and on who owns the weights.
+    pub fn defaults(algorithm: Algorithm, weights: Sharing) -> Self {
+        let weights = if algorithm == Algorithm::Pql { Sharing::PerPair } else { weights };
+        let (learning_rate, batch_size, update_every_slots) = match weights {
+            Sharing::Shared => (1e-3, 128, 4),
+            Sharing::PerPair => (3e-3, 16, 16),
+        };
+        Self {
+            algorithm,
+            episodes: 200,
+            weights,
+            network: Architecture::ChannelWise,
+            hidden_units: 32,
+            discount: 0.95,
+            learning_rate: if algorithm == Algorithm::Pql { 0.1 } else { learning_rate },
+            batch_size,
+            update_every_slots,
+            replay_slots: 200,
+            target_sync_slots: 100,
+            averaging_slots: 2000,
+            temperature_start: 0.1,
+            temperature_end: 0.01,
+            reconsider_start: 0.2,
+            reconsider_end: 0.5,
+            anneal_slots: 5000,
+            centre_rewards: true,
+            own_channel: true,
+            channel_index: true,
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), SettingsError> {
+        within("train.episodes", self.episodes, 1..=1_000_000)?;
+        if !(16..=1024).contains(&self.hidden_units) || !self.hidden_units.is_multiple_of(16) {
+            return Err(invalid(
+                "train.hidden_units",
+                format!("is {}; use a multiple of 16 up to 1024", self.hidden_units),
+            ));
+        }
+        if self.algorithm == Algorithm::Pql && self.weights == Sharing::Shared {
+            return Err(invalid(
+                "train.weights",
+                "is \"shared\", but `pql` keeps a table for each pair; set \"per-pair\"",
+            ));
+        }
+        within("train.discount", self.discount, 0.0..=0.9999)?;
+        within("train.learning_rate", self.learning_rate, RATE)?;
+        within("train.batch_size", self.batch_size, 1..=65_536)?;
+        within("train.update_every_slots", self.update_every_slots, 1..=SLOTS)?;
+        within("train.replay_slots", self.replay_slots, 1..=1_000_000)?;
+        within("train.target_sync_slots", self.target_sync_slots, 1..=SLOTS)?;
+        within("train.averaging_slots", self.averaging_slots, 0..=SLOTS)?;
+        within("train.temperature_start", self.temperature_start, TEMPERATURE)?;
+        within("train.temperature_end", self.temperature_end, TEMPERATURE)?;
+        within("train.reconsider_start", self.reconsider_start, 0.0..=1.0)?;
+        within("train.reconsider_end", self.reconsider_end, 0.0..=1.0)?;
+        within("train.anneal_slots", self.anneal_slots, 0..=SLOTS)
+    }
+}
+
+const RATE: std::ops::RangeInclusive<f64> = 0.0..=1e6;
+const TEMPERATURE: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
+const SLOTS: u64 = 1_000_000_000;
+
+/// `[adapt]`: what differs when learning starts from trained weights.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AdaptSettings {
+    /// β, in place of `train.learning_rate`.
+    pub learning_rate: f64,
+    /// The temperature anneals again, from here to `train.temperature_end`.
+    pub temperature_start: f64,
+    /// The length of that annealing.
+    pub anneal_slots: u64,
+}
+
+impl AdaptSettings {
+    /// The defaults: a gentler rate than in training, and a little exploration.
+    pub fn defaults(train: &TrainSettings) -> Self {
+        Self {
+            learning_rate: train.learning_rate / 2.0,
+            temperature_start: train.temperature_end * 2.0,
+            anneal_slots: 1000,
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), SettingsError> {
+        within("adapt.learning_rate", self.learning_rate, RATE)?;
+        within("adapt.temperature_start", self.temperature_start, 1e-6..=2e6)?;
+        within("adapt.anneal_slots", self.anneal_slots, 0..=SLOTS)
+    }
+}

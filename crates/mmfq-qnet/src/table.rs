@@ -1,0 +1,144 @@
+//! `pql`: each pair keeps a table of Q over its last success and its action.
+
+use candle_core::{Device, Tensor};
+use mmfq_env::{Action, Observation, Outcome, Policy, PolicyError, Scenario, Stream, invalid};
+use mmfq_simd::{Column, dispatch, prelude::*};
+
+use crate::boltzmann::{Movers, highest, pick};
+use crate::built_in::Pace;
+use crate::centre::{Centre, divergence_bound};
+use crate::{BuiltIn, Inputs, LearnError, Learner, Sizes, Start, TrainSettings, Weights, codec};
+
+const MAX_ENTRIES: usize = 1_000_000_000;
+
+pub(crate) struct TableLearner {
+    train: TrainSettings,
+    pace: Pace,
+    divergence_bound: f32,
+    inputs: Inputs,
+    /// (pairs, last success, actions), with −∞ in the padding.
+    q: Column,
+    slots: u64,
+    centre: Centre,
+    is_frozen: bool,
+    /// Each pair's entry of `q` for the action under way.
+    taken: Vec<usize>,
+    movers: Movers,
+    scores: Vec<Block>,
+}
+
+impl TableLearner {
+    pub fn new(recipe: &BuiltIn, scenario: &Scenario, start: Start) -> Result<Self, PolicyError> {
+        let (train, sizes) = (recipe.train(), Sizes::of(scenario));
+        let (inputs, pace) = (Inputs::new(train, sizes), recipe.pace(start));
+        let n_entries = 2 * sizes.pairs * inputs.n_actions();
+        if n_entries > MAX_ENTRIES {
+            return Err(invalid(
+                "swarm.pairs",
+                format!("makes tables of {n_entries} entries, past the limit of {MAX_ENTRIES}; lower it"),
+            )
+            .into());
+        }
+        let mut q = Column::zeros(n_entries);
+        for level in q.chunks_exact_mut(sizes.channels.next_multiple_of(LANES)) {
+            level[sizes.channels..].fill(f32::NEG_INFINITY);
+        }
+        let mut learner = Self {
+            train: train.clone(),
+            pace,
+            divergence_bound: divergence_bound(scenario, train.discount),
+            inputs,
+            q,
+            slots: pace.first_slot,
+            centre: Centre::default(),
+            is_frozen: false,
+            taken: vec![0; sizes.pairs],
+            movers: Movers::default(),
+            scores: vec![[0.0; LANES]; inputs.n_actions() / LANES],
+        };
+        if let Start::Adapt(weights) = start {
+            learner.assign(&weights.values)?;
+        }
+        Ok(learner)
+    }
+
+    pub fn tensor(weights: &Weights) -> candle_core::Result<Tensor> {
+        let Sizes { pairs, channels, power_levels, .. } = weights.sizes;
+        Tensor::from_vec(
+            weights.values.clone(),
+            (pairs, 2, power_levels, channels.next_multiple_of(LANES)),
+            &Device::Cpu,
+        )
+    }
+
+    fn assign(&mut self, values: &[f32]) -> Result<(), PolicyError> {
+        if values.len() != self.q.len() {
+            return Err(format!("got {} values for tables of {}", values.len(), self.q.len()).into());
+        }
+        self.q.copy_from_slice(values);
+        Ok(())
+    }
+}
+
+/// The row of the tables that an observation selects for a pair.
+#[inline(always)]
+fn state(seen: &Observation, pair: usize) -> usize {
+    2 * pair + usize::from(seen.succeeded(pair))
+}
+
+impl Policy for TableLearner {
+    fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+        let (temperature, reconsider) = self.pace.schedule.at(if self.is_frozen { u64::MAX } else { self.slots });
+        self.movers.draw(seen.n_pairs(), reconsider, rng);
+        let n_blocks = self.scores.len();
+        dispatch!(simd => for &pair in &self.movers.pairs {
+            let pair = pair as usize;
+            self.scores.copy_from_slice(&self.q.blocks()[state(seen, pair) * n_blocks..][..n_blocks]);
+            actions[pair] = self.inputs.action(pick(simd, &mut self.scores, temperature, self.movers.draws[pair]) as u32);
+        });
+        for (pair, (taken, &action)) in self.taken.iter_mut().zip(&*actions).enumerate() {
+            *taken = state(seen, pair) * n_blocks * LANES + self.inputs.number(action) as usize;
+        }
+        Ok(())
+    }
+}
+
+impl Learner for TableLearner {
+    fn learn(&mut self, outcome: &Outcome, next: &Observation) -> Result<(), PolicyError> {
+        self.slots += 1;
+        if self.train.centre_rewards {
+            self.centre.update(&outcome.reward);
+        }
+        let (n_blocks, discount, q) = (self.scores.len(), self.train.discount as f32, self.q.blocks_mut());
+        let mut is_sound = true;
+        dispatch!(simd => for (pair, (&taken, reward)) in self.taken.iter().zip(outcome.reward.iter()).enumerate() {
+            let goal = reward - self.centre.mean + discount * highest(simd, &q[state(next, pair) * n_blocks..][..n_blocks]);
+            let value = &mut q.as_flattened_mut()[taken];
+            *value += self.pace.rate * (goal - *value);
+            is_sound &= value.abs() < self.divergence_bound;
+        });
+        if is_sound {
+            return Ok(());
+        }
+        let symptom = format!("a table's entry passed {:.0}", self.divergence_bound);
+        Err(LearnError::Diverged { slot: self.slots, symptom, key: self.pace.rate_key }.into())
+    }
+
+    fn freeze(&mut self) {
+        self.is_frozen = true;
+    }
+
+    fn weights(&self) -> Result<Weights, PolicyError> {
+        Ok(Weights { sizes: self.inputs.sizes, sets: self.inputs.sizes.pairs, values: self.q.to_vec() })
+    }
+
+    fn save(&self) -> Result<Vec<u8>, PolicyError> {
+        Ok(codec::encode(&(&*self.q, self.slots, self.centre)))
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> Result<(), PolicyError> {
+        let values: Vec<f32>;
+        (values, self.slots, self.centre) = codec::decode(saved)?;
+        self.assign(&values)
+    }
+}
