@@ -30,7 +30,7 @@ impl CoChannel {
         self.sort(slot);
         let mut sorted_w = std::mem::take(&mut self.sorted_w);
         sorted_w.resize(n_pairs);
-        let grain = 4 * GRAIN_BLOCKS / (1 + n_pairs / slot.scene.n_channels);
+        let grain = 16 * GRAIN_BLOCKS / (1 + n_pairs / slot.scene.n_channels);
         share_out(n_blocks, grain.max(8), sorted_w.blocks_mut(), |blocks, sums| {
             dispatch!(slot.set, simd => if slot.level {
                 self.sum_blocks::<_, true>(simd, slot, blocks, sums);

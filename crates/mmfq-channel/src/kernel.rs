@@ -189,6 +189,11 @@ impl Kernel {
         &mut self.counts
     }
 
+    /// Whether the last slot's links between pairs were all level, in the sense of [`Medium::link`].
+    pub fn is_level(&self) -> bool {
+        self.level
+    }
+
     /// The laws in use.
     pub fn medium(&self) -> &Medium {
         &self.medium

@@ -100,7 +100,7 @@ impl Neighbourhood {
         let pass = Pass { slot, grid: &self.grid, senders: self.senders.as_flattened() };
         let interferes = interference_w.is_some();
         let outputs = (&mut *counts.rows, self.sorted_w.blocks_mut());
-        share_out(n_blocks, GRAIN_BLOCKS / 2, outputs, |blocks, (rows, sums)| {
+        share_out(n_blocks, GRAIN_BLOCKS, outputs, |blocks, (rows, sums)| {
             TALLY.with_borrow_mut(|tally| {
                 tally.resize(slot.scene.n_channels.next_multiple_of(CHANNELS_PER_SQUARE) / 2 * LANES);
                 let out = (tally.blocks_mut(), bytemuck::cast_slice_mut(rows), sums);

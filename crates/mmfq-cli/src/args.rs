@@ -48,7 +48,7 @@ pub enum Command {
     },
     /// Score a frozen policy on held-out episodes
     Evaluate {
-        /// A run folder, or random, stay-on-success, least-used or first-fit
+        /// A run folder, or random, stay-on-success, least-used, first-fit or planner
         policy: PathBuf,
         #[command(flatten)]
         scenario: ScenarioArgs,

@@ -17,7 +17,7 @@ pub struct Action {
 /// Costly extras that the world computes only for a policy that asks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Needs {
-    /// Calls to [`Policy::inspect`]. Reports flag such a policy as central.
+    /// Calls to [`Policy::act_centrally`]. Reports flag such a policy as central.
     pub true_state: bool,
 }
 
@@ -37,6 +37,12 @@ pub trait Policy: Send {
         Needs::default()
     }
 
-    /// Shows the true state before each [`Self::act`], if [`Needs::true_state`] is set.
-    fn inspect(&mut self, _world: &World) {}
+    /// Takes the place of [`Self::act`] if [`Needs::true_state`] is set.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::act`].
+    fn act_centrally(&mut self, world: &World, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+        self.act(world.observation(), rng, actions)
+    }
 }

@@ -166,17 +166,18 @@ impl World {
     ///
     /// The policy's error, or a [`StepError`].
     pub fn step_with<P: Policy + ?Sized>(&mut self, policy: &mut P) -> Result<&Outcome, PolicyError> {
-        if self.needs.true_state {
-            policy.inspect(self);
-        }
         let mut actions = std::mem::take(&mut self.actions);
         let last = self.swarm.channel.iter().zip(self.swarm.power_level.iter());
         for (action, (&channel, &level)) in actions.iter_mut().zip(last) {
             *action = Action { channel: channel as usize, power_level: level as usize };
         }
-        let played = policy
-            .act(&self.seen, &mut self.streams.policy, &mut actions)
-            .and_then(|()| Ok(self.step(&actions).map(drop)?));
+        let mut rng = self.streams.policy.clone();
+        let chosen = match self.needs.true_state {
+            true => policy.act_centrally(self, &mut rng, &mut actions),
+            false => policy.act(&self.seen, &mut rng, &mut actions),
+        };
+        self.streams.policy = rng;
+        let played = chosen.and_then(|()| Ok(self.step(&actions).map(drop)?));
         self.actions = actions;
         played.map(|()| &self.outcome)
     }

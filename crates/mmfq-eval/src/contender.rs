@@ -1,4 +1,4 @@
-//! The policies that a user can name: a rule, or a trained run.
+//! The policies that a user can name: a rule, the planner or a trained run.
 
 use std::path::Path;
 
@@ -7,13 +7,15 @@ use mmfq_qnet::{BuiltIn, Recipe, Start, Weights};
 
 use crate::run::Run;
 use crate::settings::carry_on;
-use crate::{Error, Evaluation, Rule, Watch, evaluate};
+use crate::{Error, Evaluation, Planner, Rule, Watch, evaluate};
 
 /// A policy that is ready to be evaluated.
 #[derive(Clone, Debug)]
 pub enum Contender {
     /// A local rule.
     Rule(Rule),
+    /// The central [`Planner`].
+    Planner,
     /// Learned weights, frozen at the recipe's final temperature and inertia.
     Trained(Box<BuiltIn>, Weights),
 }
@@ -21,13 +23,13 @@ pub enum Contender {
 impl Contender {
     /// The names of the policies that need no training.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        Rule::ALL.into_iter().map(Rule::name)
+        Rule::ALL.into_iter().map(Rule::name).chain([Self::Planner.name()])
     }
 
     /// The policy with one of [`Self::names`], in any letter case.
     pub fn named(name: &str) -> Option<Self> {
         let name = name.to_lowercase().replace('_', "-");
-        Rule::ALL.into_iter().find(|rule| rule.name() == name).map(Self::Rule)
+        Rule::ALL.into_iter().map(Self::Rule).chain([Self::Planner]).find(|contender| contender.name() == name)
     }
 
     /// A name, or else a run folder.
@@ -68,6 +70,7 @@ impl Contender {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Rule(rule) => rule.name(),
+            Self::Planner => "planner",
             Self::Trained(recipe, _) => recipe.train().algorithm.name(),
         }
     }
@@ -80,6 +83,7 @@ impl Contender {
     pub fn policy(&self, scenario: &Scenario) -> Result<Box<dyn Policy>, PolicyError> {
         Ok(match self {
             Self::Rule(rule) => Box::new(*rule),
+            Self::Planner => Box::new(Planner::new(scenario)?),
             Self::Trained(recipe, weights) => {
                 let mut learner =
                     recipe.for_acting(weights).learner(scenario, Start::Adapt(weights), 0, Episode::evaluation(0))?;

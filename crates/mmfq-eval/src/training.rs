@@ -74,17 +74,17 @@ impl<'a> Training<'a> {
         }
     }
 
-    /// Plays `episodes` episodes from the start, and hands each one's tally to `each`.
+    /// Plays `episodes` episodes from the start, and hands `each` the tallies of those that were played side by side.
     ///
     /// # Errors
     ///
     /// As [`Self::advance`].
-    pub fn run(&mut self, episodes: u64, watch: &dyn Watch, mut each: impl FnMut(Tally)) -> Result<(), Error> {
+    pub fn run(&mut self, episodes: u64, watch: &dyn Watch, mut each: impl FnMut(Vec<Tally>)) -> Result<(), Error> {
         let mut done = 0;
         while done < episodes {
             let tallies = self.advance(episodes, watch)?;
             done += tallies.len() as u64;
-            tallies.into_iter().for_each(&mut each);
+            each(tallies);
         }
         Ok(())
     }

@@ -76,25 +76,26 @@ impl MetaLoop {
 /// Adapts to one task from `start`, and returns the direction that the start should move against.
 fn inner_loop(settings: &MetaSettings, start: &[f32], task: &mut impl Task) -> Result<Option<Vec<f32>>, PolicyError> {
     let mut weights = start.repeat(task.copies());
-    let (mut gradient, mut path) = (vec![0.0; weights.len()], Vec::new());
-    // Reptile spends on one more inner step the batch that MAML spends on the query.
+    let mut gradient = vec![0.0; weights.len()];
+    // Reptile holds nothing back: it adapts on both parts of the data, for as many batches as MAML takes in all.
     let inner_steps = match settings.method {
         Method::FirstOrderMaml => settings.inner_steps,
         Method::Reptile => settings.inner_steps + 1,
         Method::Joint | Method::None => 0,
     };
-    for _ in 0..inner_steps {
-        if !task.gradient(Data::Support, &weights, &mut gradient)? {
+    // A fresh Adam is what adaptation will use, and its steps are bounded. Plain steps diverge as the weights grow.
+    let mut adam = Adam::default();
+    for step in 0..inner_steps {
+        let data = if settings.method == Method::Reptile && step % 2 == 1 { Data::Query } else { Data::Support };
+        if !task.gradient(data, &weights, &mut gradient)? {
             return Ok(None);
         }
-        weights.iter_mut().zip(&gradient).for_each(|(weight, slope)| *weight -= settings.inner_rate as f32 * slope);
-        if settings.method == Method::Reptile {
-            path.extend(mean(&gradient, start.len()));
-        }
+        adam.step(&mut weights, &gradient, settings.inner_rate as f32, 0.0);
     }
     if settings.method == Method::Reptile {
-        // The mean gradient along the way is (start − adapted) / (rate × steps).
-        return Ok(Some(mean(&path, start.len())));
+        return Ok(Some(
+            start.iter().zip(mean(&weights, start.len())).map(|(start, adapted)| start - adapted).collect(),
+        ));
     }
     Ok(task.gradient(Data::Query, &weights, &mut gradient)?.then(|| mean(&gradient, start.len())))
 }

@@ -30,7 +30,7 @@ pub struct MetaSettings {
     pub tasks_per_round: u64,
     /// Gradient steps from the start before each outer step.
     pub inner_steps: usize,
-    /// α: the rate of those plain gradient steps.
+    /// α: Adam's rate in those steps.
     pub inner_rate: f64,
     /// Adam's rate in the outer loop.
     pub outer_rate: f64,
@@ -47,7 +47,7 @@ impl MetaSettings {
             method: if train.algorithm == Algorithm::Mmfq { Method::FirstOrderMaml } else { Method::None },
             tasks_per_round: 2,
             inner_steps: 1,
-            inner_rate: 0.05,
+            inner_rate: 5e-4,
             outer_rate: if train.weights == Sharing::Shared { 3e-3 } else { 1e-2 },
             averaging_steps: 200,
             family: Family::default(),

@@ -53,14 +53,15 @@ pub(crate) fn pick<S: Simd>(simd: S, scores: &mut [Block], temperature: f32, dra
     // Rounding may leave the goal past the end; the last action with any odds then takes it.
     let possible = in_lane.simd_gt(0.0).to_bitmask().max(1);
     let lane = (through.simd_gt(goal).to_bitmask() & possible).trailing_zeros().min(possible.ilog2()) as usize;
-    let (mut before, mut chosen) = (through[lane] - in_lane[lane], None);
+    // In every lane at once: the last block with any odds that starts at or before the goal.
+    let left = (splat(simd, goal) - (through - in_lane)).max(0.0);
+    let (mut before, mut chosen) = (splat(simd, 0.0), Words::splat(simd, 0));
     for (block, odds) in scores.iter().enumerate() {
-        if (odds[lane] > 0.0) & ((before <= goal) | chosen.is_none()) {
-            chosen = Some(block);
-        }
-        before += odds[lane];
+        let odds = load(simd, odds);
+        chosen = (odds.simd_gt(0.0) & before.simd_le(left)).select(Words::splat(simd, block as u32), chosen);
+        before += odds;
     }
-    chosen.unwrap_or(0) * LANES + lane
+    chosen.to_array()[lane % LANES] as usize * LANES + lane
 }
 
 /// The pairs that reconsider in one slot, each with its draw for [`pick`].

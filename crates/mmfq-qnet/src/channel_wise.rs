@@ -8,8 +8,15 @@ use crate::network::{Shape, add_scaled};
 
 /// Scores every action of one row, with the channels across the lanes.
 #[inline(always)]
-pub(crate) fn score<S: Simd>(simd: S, shape: &Shape, weights: &[f32], row: &[u32], scratch: &mut Scratch) {
-    let Scratch { sums, active, scores, .. } = scratch;
+pub(crate) fn score<S: Simd>(
+    simd: S,
+    shape: &Shape,
+    weights: &[f32],
+    row: &[u32],
+    scratch: &mut Scratch,
+    scores: &mut [Block],
+) {
+    let Scratch { sums, active, .. } = scratch;
     let inputs = &shape.inputs;
     // The pair's share of the first layer is the same for all its channels.
     shape.start_sums(simd, weights, row, sums);
@@ -22,7 +29,7 @@ pub(crate) fn score<S: Simd>(simd: S, shape: &Shape, weights: &[f32], row: &[u32
     for (level, scores) in scores.chunks_exact_mut(inputs.n_channel_blocks()).enumerate() {
         for (block, scores) in scores.iter_mut().enumerate() {
             inputs.of_actions(simd, row, level, block, active);
-            let sum = match active.len {
+            let sum = match active.used.count_ones() {
                 0 => layer.run::<_, 0>(simd, active),
                 1 => layer.run::<_, 1>(simd, active),
                 2 => layer.run::<_, 2>(simd, active),
@@ -52,9 +59,9 @@ impl Layer<'_> {
         let (hidden, zero) = (self.sums.len(), splat(simd, 0.0));
         let (sums, output) = (self.sums.as_chunks::<AT_ONCE>().0, self.output.as_chunks::<AT_ONCE>().0);
         let (mut values, mut weights) = ([zero; N], [sums; N]);
-        for k in 0..N {
-            values[k] = load(simd, &active.values[k]);
-            weights[k] = &self.by_action[active.ids[k] * hidden..].as_chunks().0[..sums.len()];
+        for (k, (id, block)) in (0..N).zip(active.iter()) {
+            values[k] = load(simd, block);
+            weights[k] = &self.by_action[id * hidden..].as_chunks().0[..sums.len()];
         }
         let mut totals = [zero; AT_ONCE];
         for (at, (sums, output)) in sums.iter().zip(output).enumerate() {
@@ -85,7 +92,9 @@ pub(crate) fn learn<S: Simd>(
     let lane = taken.channel % LANES;
     shape.start_sums(simd, weights, row, sums);
     shape.inputs.of_actions(simd, row, taken.power_level, taken.channel / LANES, active);
-    for (id, values) in active.iter() {
+    // Going through every input, used or not, spares a branch that cannot be predicted.
+    let values = &active.values[..shape.inputs.n_action_inputs()];
+    for (id, values) in values.iter().enumerate() {
         add_scaled(simd, sums, &weights[shape.input(first_input + id)], values[lane]);
     }
     let (output, zero) = (weights[shape.output()].as_chunks().0, splat(simd, 0.0));
@@ -105,7 +114,7 @@ pub(crate) fn learn<S: Simd>(
         *sum = unit.simd_gt(zero).select(load(simd, output) * slope, zero).to_array();
     }
     shape.back_through_sums(simd, row, sums, gradient);
-    for (id, values) in active.iter() {
+    for (id, values) in values.iter().enumerate() {
         add_scaled(simd, &mut gradient[shape.input(first_input + id)], sums, values[lane]);
     }
     error

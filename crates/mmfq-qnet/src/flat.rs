@@ -40,11 +40,18 @@ fn hidden_units<S: Simd>(simd: S, shape: &Shape, weights: &[f32], row: &[u32], s
 
 /// Scores every action of one row.
 #[inline(always)]
-pub(crate) fn score<S: Simd>(simd: S, shape: &Shape, weights: &[f32], row: &[u32], scratch: &mut Scratch) {
+pub(crate) fn score<S: Simd>(
+    simd: S,
+    shape: &Shape,
+    weights: &[f32],
+    row: &[u32],
+    scratch: &mut Scratch,
+    scores: &mut [Block],
+) {
     hidden_units(simd, shape, weights, row, scratch);
     let (output, bias) = (weights[shape.output()].as_chunks().0, weights[shape.output_bias()..].as_chunks().0);
-    let n_blocks = scratch.scores.len();
-    for (at, scores) in scratch.scores.iter_mut().enumerate() {
+    let n_blocks = scores.len();
+    for (at, scores) in scores.iter_mut().enumerate() {
         let mut totals = [load(simd, &bias[at]), splat(simd, 0.0)];
         for (two, units) in scratch.sums.as_chunks::<2>().0.iter().enumerate() {
             for k in 0..2 {

@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 
 use candle_core::{CpuStorage, CustomOp1, InplaceOp1, InplaceOp2, InplaceOp3, Layout, Result, Tensor};
-use mmfq_simd::{dispatch, prelude::*, share_out};
+use mmfq_simd::{Column, dispatch, prelude::*, share_out};
 
 use crate::boltzmann::{Movers, highest, pick};
 use crate::inputs::ActionInputs;
@@ -15,20 +15,20 @@ use crate::{Adam, Batch, Network, channel_wise, flat};
 
 /// Rows that are worth handing to another thread.
 const GRAIN_ROWS: usize = 512;
+/// Rows that are scored before any is picked from. A pick is one long chain of steps, and several can overlap.
+const AT_ONCE: usize = 16;
 
 /// Room to work on one row.
 pub(crate) struct Scratch {
     /// One value for each hidden unit.
-    pub sums: Vec<f32>,
+    pub sums: Column,
     pub active: ActionInputs,
     pub nonzero: Vec<(usize, f32)>,
-    pub scores: Vec<Block>,
 }
 
 impl Shape {
     fn scratch(&self) -> Scratch {
-        let scores = vec![[0.0; LANES]; self.inputs.n_actions() / LANES];
-        Scratch { sums: vec![0.0; self.hidden], active: ActionInputs::new(), nonzero: Vec::new(), scores }
+        Scratch { sums: Column::zeros(self.hidden), active: ActionInputs::new(), nonzero: Vec::new() }
     }
 
     /// The weights that serve a pair.
@@ -37,14 +37,14 @@ impl Shape {
         if weights.len() == self.len() { weights } else { &weights[pair * self.len()..][..self.len()] }
     }
 
-    /// Fills `scratch.scores`. It is compiled once for each instruction set, not once for each caller.
+    /// Scores one row. It is compiled once for each instruction set, not once for each caller.
     #[inline(never)]
-    fn score<S: Simd>(&self, simd: S, weights: &[f32], row: &[u32], scratch: &mut Scratch) {
+    fn score<S: Simd>(&self, simd: S, weights: &[f32], row: &[u32], scratch: &mut Scratch, scores: &mut [Block]) {
         simd.vectorize(
             #[inline(always)]
             || match self.inputs.is_flat {
-                true => flat::score(simd, self, weights, row, scratch),
-                false => channel_wise::score(simd, self, weights, row, scratch),
+                true => flat::score(simd, self, weights, row, scratch, scores),
+                false => channel_wise::score(simd, self, weights, row, scratch, scores),
             },
         );
     }
@@ -60,10 +60,11 @@ impl Network {
     pub fn scores(&self, rows: &[u32]) -> Result<Tensor> {
         let (shape, row_len) = (&self.shape, self.shape.inputs.row_len());
         let op = Read("q-scores", |weights: &[f32]| {
-            let (mut scratch, mut scores) = (shape.scratch(), Vec::new());
-            dispatch!(simd => for (pair, row) in rows.chunks_exact(row_len).enumerate() {
-                shape.score(simd, shape.set_of(weights, pair), row, &mut scratch);
-                scores.extend_from_slice(scratch.scores.as_flattened());
+            let (mut scratch, mut scores) =
+                (shape.scratch(), vec![0.0; rows.len() / row_len * shape.inputs.n_actions()]);
+            let rows_and_scores = rows.chunks_exact(row_len).zip(scores.chunks_exact_mut(shape.inputs.n_actions()));
+            dispatch!(simd => for (pair, (row, scores)) in rows_and_scores.enumerate() {
+                shape.score(simd, shape.set_of(weights, pair), row, &mut scratch, scores.as_chunks_mut().0);
             });
             (CpuStorage::F32(scores), (rows.len() / row_len, shape.inputs.n_actions()).into())
         });
@@ -76,11 +77,16 @@ impl Network {
         let op = Read("q-choose", |weights: &[f32]| {
             let mut chosen = vec![0; movers.pairs.len()];
             share_out(chosen.len(), GRAIN_ROWS, &mut chosen[..], |run, chosen| {
-                let mut scratch = shape.scratch();
-                dispatch!(simd => for (&pair, chosen) in movers.pairs[run].iter().zip(chosen) {
-                    let pair = pair as usize;
-                    shape.score(simd, shape.set_of(weights, pair), &rows[pair * row_len..][..row_len], &mut scratch);
-                    *chosen = pick(simd, &mut scratch.scores, temperature, movers.draws[pair]) as u32;
+                let (mut scratch, mut scores) = (shape.scratch(), Column::zeros(AT_ONCE * shape.inputs.n_actions()));
+                dispatch!(simd => for (pairs, chosen) in movers.pairs[run].chunks(AT_ONCE).zip(chosen.chunks_mut(AT_ONCE)) {
+                    let n_blocks = shape.inputs.n_actions() / LANES;
+                    for (&pair, scores) in pairs.iter().zip(scores.blocks_mut().chunks_exact_mut(n_blocks)) {
+                        let row = &rows[pair as usize * row_len..][..row_len];
+                        shape.score(simd, shape.set_of(weights, pair as usize), row, &mut scratch, scores);
+                    }
+                    for ((&pair, chosen), scores) in pairs.iter().zip(chosen).zip(scores.blocks_mut().chunks_exact_mut(n_blocks)) {
+                        *chosen = pick(simd, scores, temperature, movers.draws[pair as usize]) as u32;
+                    }
                 });
             });
             (CpuStorage::U32(chosen), movers.pairs.len().into())
@@ -100,15 +106,15 @@ impl Network {
         let mut losses = vec![0.0; n_sets];
         let work = |gradient: &mut [f32], weights: &[f32], target: &[f32]| {
             share_out(n_sets, GRAIN_ROWS / per_set.max(1), (gradient, &mut losses[..]), |sets, (gradients, losses)| {
-                let mut scratch = shape.scratch();
+                let (mut scratch, mut scores) = (shape.scratch(), Column::zeros(shape.inputs.n_actions()));
                 dispatch!(simd => for ((set, gradient), loss) in sets.zip(gradients.chunks_exact_mut(shape.len())).zip(losses) {
                     let (weights, target) = (shape.set_of(weights, set), shape.set_of(target, set));
                     gradient.fill(0.0);
                     for at in set * per_set..(set + 1) * per_set {
                         let mut goal = batch.rewards[at];
                         if discount > 0.0 {
-                            shape.score(simd, target, &batch.after[at * row_len..][..row_len], &mut scratch);
-                            goal += discount * highest(simd, &scratch.scores);
+                            shape.score(simd, target, &batch.after[at * row_len..][..row_len], &mut scratch, scores.blocks_mut());
+                            goal += discount * highest(simd, scores.blocks());
                         }
                         let sample = (&batch.before[at * row_len..][..row_len], batch.actions[at], goal, 2.0 / per_set as f32);
                         let error = match shape.inputs.is_flat {

@@ -23,24 +23,23 @@ pub struct Inputs {
     channel_index: bool,
 }
 
-/// The inputs of a block of actions, without those that are 0 for all of them.
+/// The inputs of a block of actions, with a note of those that are 0 for all of them and can be skipped.
+#[repr(C, align(64))]
 pub(crate) struct ActionInputs {
-    pub len: usize,
-    /// Which inputs they are.
-    pub ids: [usize; MAX_ACTION_INPUTS + 1],
-    pub values: [Block; MAX_ACTION_INPUTS + 1],
+    pub values: [Block; MAX_ACTION_INPUTS],
+    /// A bit for each input that is in use.
+    pub used: u32,
 }
 
 impl ActionInputs {
     pub fn new() -> Self {
-        Self { len: 0, ids: [0; _], values: [[0.0; LANES]; _] }
+        Self { values: [[0.0; LANES]; _], used: 0 }
     }
 
-    /// Writes first and counts afterwards, which needs no branch.
     #[inline(always)]
     fn push<S: Simd>(&mut self, id: usize, is_used: bool, values: Floats<S>) {
-        (self.ids[self.len], self.values[self.len]) = (id, values.to_array());
-        self.len += usize::from(is_used);
+        self.values[id] = values.to_array();
+        self.used |= u32::from(is_used) << id;
     }
 
     #[inline(always)]
@@ -49,8 +48,14 @@ impl ActionInputs {
     }
 
     /// Each input's number and its block of values.
+    #[inline(always)]
     pub fn iter(&self) -> impl Iterator<Item = (usize, &Block)> {
-        self.ids.iter().copied().zip(&self.values).take(self.len)
+        let mut left = self.used;
+        std::iter::from_fn(move || {
+            let id = left.trailing_zeros() as usize;
+            left &= left.wrapping_sub(1);
+            Some((id, self.values.get(id)?))
+        })
     }
 }
 
@@ -131,7 +136,7 @@ impl Inputs {
         let packed = &row[self.n_pair_inputs()..];
         let (last, counts, jamming) = (self.action(packed[0]), packed[1 + 2 * block], packed[2 + 2 * block]);
         let own = u32::from(self.own_channel & (last.channel / LANES == block)) << (last.channel % LANES);
-        out.len = 0;
+        out.used = 0;
         if self.is_flat {
             let is_first = u32::from(level == 0);
             let shares = bytemuck::cast_slice(&packed[1 + 2 * self.n_channel_blocks() + block * LANES..][..LANES]);
@@ -142,13 +147,14 @@ impl Inputs {
         let step = 2.0 / (self.sizes.channels.max(2) - 1) as f32;
         out.push_flags(simd, 0, jamming);
         out.push_flags(simd, 1, jamming >> 16);
-        out.push(2, self.channel_index, to_floats(count_from(simd, block * LANES)).mul_add(step, -1.0));
+        let index = to_floats(count_from(simd, block * LANES)).mul_add(step, -1.0);
+        out.push(2, self.channel_index, index * f32::from(self.channel_index));
         out.push_flags(simd, 3, own);
         out.push(4, counts != 0, where_set(simd, counts, 0.5) + where_set(simd, counts >> 16, 1.0));
         out.push_flags(simd, 5, counts | counts >> 16);
         if self.sizes.power_levels > 1 {
             out.push(6, level > 0, splat(simd, level as f32 / (self.sizes.power_levels - 1) as f32));
-            out.push(7, level == last.power_level, splat(simd, 1.0));
+            out.push(7, level == last.power_level, splat(simd, f32::from(level == last.power_level)));
         }
     }
 

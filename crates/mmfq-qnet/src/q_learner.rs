@@ -39,6 +39,8 @@ pub struct QLearner {
     gradient: Tensor,
     progress: Progress,
     is_frozen: bool,
+    /// Only the first pair acts and is learned from.
+    is_alone: bool,
     encoder: Encoder,
     movers: Movers,
     numbers: Vec<u32>,
@@ -80,11 +82,20 @@ impl QLearner {
                 rng,
             },
             is_frozen: false,
+            is_alone: false,
             encoder: Encoder::new(shape.inputs, scenario),
             movers: Movers::default(),
             numbers: Vec::new(),
             batch: Batch::default(),
         })
+    }
+
+    /// Makes this the learner of the first pair alone, which leaves all other actions as it finds them.
+    pub fn alone(mut self) -> Self {
+        let inputs = self.online.inputs();
+        (self.is_alone, self.progress.replay) =
+            (true, Replay::new(inputs.row_len(), inputs.sizes.pairs, self.train.replay_slots));
+        self
     }
 
     /// The network that acts.
@@ -150,7 +161,7 @@ impl Policy for QLearner {
         let (temperature, reconsider) =
             self.pace.schedule.at(if self.is_frozen { u64::MAX } else { self.progress.slots });
         let (inputs, rows) = (self.online.inputs(), self.encoder.encode(seen));
-        self.movers.draw(seen.n_pairs(), reconsider, rng);
+        self.movers.draw(if self.is_alone { 1 } else { seen.n_pairs() }, reconsider, rng);
         for (&pair, number) in self.movers.pairs.iter().zip(self.online.choose(rows, &self.movers, temperature)?) {
             actions[pair as usize] = inputs.action(number);
         }

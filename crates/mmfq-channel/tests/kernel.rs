@@ -1,0 +1,143 @@
+//! The kernel against its plain version and against sums by hand.
+
+mod plain;
+
+use mmfq_channel::{Column, Fading, InstructionSet, Interference, Kernel, Listener, Propagation};
+use nalgebra::Point3;
+use plain::{NOISE_W, Swarm};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+const TOLERANCE_DB: f64 = 0.01;
+
+fn db(ratio: impl Into<f64>) -> f64 {
+    10.0 * ratio.into().log10()
+}
+
+fn kernel(exponent: f64, radius_m: f64, interference: Interference) -> Kernel {
+    Kernel::new(&Propagation { exponent, ..Propagation::default() }, NOISE_W, radius_m, interference)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 120, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn sinrs_and_counts_match_the_plain_version(
+        seed: u64,
+        n_pairs in prop_oneof![1..40usize, 180..420usize],
+        n_channels in 1..100usize,
+        is_mixed: bool,
+        exponent in 2.0..4.5,
+        radius_m in prop_oneof![0.0..60.0, 60.0..700.0],
+        interference in prop_oneof![Just(Interference::All), Just(Interference::Neighbours)],
+    ) {
+        let swarm = Swarm::random(seed, n_pairs, n_channels, is_mixed);
+        let scene = swarm.scene();
+        let want: Vec<_> = (0..n_pairs).map(|pair| plain::sinrs(&scene, pair, exponent, interference, radius_m)).collect();
+        for set in InstructionSet::available() {
+            let mut kernel = kernel(exponent, radius_m, interference).with_instruction_set(set);
+            // Storage left by a swarm of another size must not leak into this one.
+            kernel.transmit(&Swarm::random(1, 230, 37, !is_mixed).scene());
+            kernel.transmit(&scene);
+            for (pair, &(sinr, heard)) in want.iter().enumerate() {
+                let ranges_m: Vec<_> = scene.tx.iter().map(|tx| plain::range_m(tx, scene.rx.get(pair))).collect();
+                if ranges_m.iter().any(|range_m| (range_m - radius_m).abs() < 1e-3) {
+                    continue; // Rounding decides whether this one is a neighbour.
+                }
+                prop_assert!((db(kernel.sinr()[pair]) - db(sinr)).abs() < TOLERANCE_DB, "{} receiver {pair}", set.name());
+                prop_assert!((f64::from(kernel.listener_sinr_db().unwrap()[pair]) - db(heard)).abs() < TOLERANCE_DB);
+                let mut counts = vec![0; n_channels];
+                for other in (0..n_pairs).filter(|&other| other != pair && ranges_m[other] <= radius_m) {
+                    counts[scene.channel[other] as usize] += 1;
+                }
+                prop_assert_eq!(kernel.neighbours().of(pair), counts);
+            }
+            let with_all = plain::sinrs(&scene, n_pairs - 1, exponent, Interference::All, radius_m).0;
+            prop_assert!((db(kernel.sinr_with_all(&scene, n_pairs - 1)) - db(with_all)).abs() < TOLERANCE_DB);
+        }
+    }
+}
+
+#[test]
+fn one_signal_that_dwarfs_its_channel_keeps_its_accuracy() {
+    let mut swarm = Swarm::random(3, 6, 1, false);
+    swarm.jammers.clear();
+    let mut span_db = (f64::MAX, f64::MIN);
+    for step in 0..130 {
+        swarm.power_w.fill(10f32.powf(-0.1 * step as f32));
+        (swarm.power_w[0], swarm.fading_key) = (100.0, step);
+        for set in InstructionSet::available() {
+            let mut kernel = kernel(2.0, 150.0, Interference::All).with_instruction_set(set);
+            kernel.transmit(&swarm.scene());
+            for pair in 0..6 {
+                let (sinr, heard) = plain::sinrs(&swarm.scene(), pair, 2.0, Interference::All, 150.0);
+                assert!((db(kernel.sinr()[pair]) - db(sinr)).abs() < TOLERANCE_DB);
+                assert!((f64::from(kernel.listener_sinr_db().unwrap()[pair]) - db(heard)).abs() < TOLERANCE_DB);
+                span_db = (span_db.0.min(db(heard)), span_db.1.max(db(heard)));
+            }
+        }
+    }
+    assert!(span_db.0 < -40.0 && span_db.1 > 80.0, "{span_db:?}");
+}
+
+#[test]
+fn three_co_channel_links_match_a_sum_by_hand_in_any_order() {
+    // In free space without fading, power falls as 1/d². Transmitters stand at 0, 100 and 300 m on a line, each
+    // receiver 10 m further on, and the listener at 200 m. Noise is negligible.
+    let at = [0.0, 100.0, 300.0];
+    let inverse_square = |metres: f64| metres.powi(-2);
+    let sinr = [(90.0, 290.0), (110.0, 190.0), (310.0, 210.0)]
+        .map(|(a, b)| inverse_square(10.0) / (inverse_square(a) + inverse_square(b)));
+    let heard = [0.25 / 2.0, 1.0 / 1.25, 1.0 / 1.25];
+    for order in [[0, 1, 2], [2, 0, 1], [1, 2, 0], [2, 1, 0]] {
+        for interference in [Interference::All, Interference::Neighbours] {
+            let line = |shift_m: f32| order.iter().map(|&link| Point3::new(at[link] + shift_m, 0.0, 0.0)).collect();
+            let listeners = vec![Listener { position: Point3::new(200.0, 0.0, 0.0), noise_w: 1e-20 }];
+            let swarm =
+                Swarm { tx: line(0.0), rx: line(10.0), jammers: vec![], listeners, ..Swarm::random(0, 3, 1, false) };
+            let laws = Propagation { exponent: 2.0, fading: Fading::None, ..Propagation::default() };
+            let mut kernel = Kernel::new(&laws, 1e-20, 1000.0, interference);
+            kernel.transmit(&swarm.scene());
+            for (pair, &link) in order.iter().enumerate() {
+                assert!((db(kernel.sinr()[pair]) - db(sinr[link])).abs() < 1e-3);
+                assert!((f64::from(kernel.listener_sinr_db().unwrap()[pair]) - db(heard[link])).abs() < 1e-3);
+            }
+        }
+    }
+}
+
+#[test]
+fn drones_in_one_spot_count_as_a_metre_apart() {
+    let mut swarm = Swarm::random(0, 300, 300, false);
+    swarm.tx = std::iter::repeat_n(Point3::new(5.0, 5.0, 0.0), 300).collect();
+    (swarm.rx, swarm.channel) = (swarm.tx.clone(), (0..300).collect::<Column<u32>>());
+    let mut kernel =
+        Kernel::new(&Propagation { fading: Fading::None, ..Propagation::default() }, 1.0, 150.0, Interference::All);
+    kernel.transmit(&swarm.scene());
+    assert!(kernel.snr_per_watt().iter().all(|&snr| (db(snr) + 38.468).abs() < 1e-3));
+    assert_eq!(kernel.neighbours().of(7).iter().sum::<u16>(), 299);
+}
+
+#[test]
+fn threads_change_no_bit() {
+    let swarm = Swarm::random(5, 9000, 80, true);
+    for interference in [Interference::All, Interference::Neighbours] {
+        let results = [1, 4].map(|threads| {
+            let mut kernel = kernel(2.2, 150.0, interference);
+            rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .build()
+                .unwrap()
+                .install(|| kernel.transmit(&swarm.scene()));
+            let counts: Vec<_> = (0..9000).map(|pair| kernel.neighbours().of(pair).to_vec()).collect();
+            (kernel.sinr().clone(), kernel.listener_sinr_db().cloned(), counts)
+        });
+        assert!(results[0] == results[1]);
+        for pair in [0, 4321, 8999] {
+            assert!(
+                (db(results[1].0[pair]) - db(plain::sinrs(&swarm.scene(), pair, 2.2, interference, 150.0).0)).abs()
+                    < TOLERANCE_DB
+            );
+        }
+    }
+}

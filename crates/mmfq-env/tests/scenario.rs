@@ -1,0 +1,139 @@
+//! Reading and checking scenarios.
+
+use mmfq_env::channel::Interference;
+use mmfq_env::scenario::PathKind;
+use mmfq_env::{Action, Document, Episode, Preset, Scenario, ScenarioSettings, Template, World, keys_of, to_table};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+fn from_bytes(bytes: &[u8]) -> Result<Scenario, String> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("mine.toml"), bytes).unwrap();
+    Scenario::load(folder.path().join("mine.toml"), &[]).map_err(|error| error.to_string())
+}
+
+fn refusal(changes: &[&str]) -> String {
+    Scenario::load("paper", changes).unwrap_err().to_string()
+}
+
+#[test]
+fn a_file_drops_interference_only_on_request() {
+    assert_eq!(*from_bytes(b"").unwrap(), Preset::OpenAir.settings());
+    assert_eq!(from_bytes(b"base = 'paper'").unwrap().interference.from, Interference::Neighbours);
+}
+
+#[test]
+fn files_as_people_save_them_read_like_the_clean_one() {
+    let clean = "base = \"paper\"\n[swarm]\npairs = 20\n[jammers]\npath = \"circle\"\ndwell_slots = 2.0\n";
+    let want = from_bytes(clean.as_bytes()).unwrap();
+    assert_eq!((want.swarm.pairs, want.jammers.path), (20, PathKind::Circle));
+    let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        format!("\u{feff}{clean}"),
+        clean.replace('\n', "\r\n\r\n"),
+        clean.to_uppercase(),
+        clean.replace("20", "2e1").replace("2.0", "2").replace('_', "-"),
+    ];
+    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
+        assert_eq!(*from_bytes(&bytes).unwrap(), *want);
+    }
+}
+
+#[test]
+fn errors_name_the_file_the_key_and_the_mend() {
+    for (text, want) in [
+        ("[swarm]\npair = 3", "mine.toml: unknown key `swarm.pair`; did you mean `swarm.pairs`?"),
+        ("channels = 3", "mine.toml: unknown key `channels`; did you mean `spectrum.channels`?"),
+        ("[jamers]\ncount = 3", "mine.toml: unknown key `jamers.count`; did you mean `jammers.count`?"),
+        ("[area]\nwidth = 3", "did you mean `area.width_m`?"),
+        ("[area]\nwidth_m = nan", "mine.toml: `area.width_m` is NaN; set it between 1.0 and 100000.0"),
+        (
+            "[swarm]\npairs = -3",
+            "`swarm.pairs` cannot be read: invalid value: integer `-3`, expected a whole number, 0 or more",
+        ),
+        (
+            "[jammers]\npath = 'oval'",
+            "`jammers.path` cannot be read: unknown choice `oval`, expected one of `line`, `circle`",
+        ),
+        ("[[listeners]]\nx_m = 'left'", "`listeners.0.x_m` cannot be read"),
+        ("base = 'papr'", "mine.toml: `base` is \"papr\"; choose from paper, open-air, contested"),
+        ("\n\n[swarm\n", "line 3"),
+        ("[swarm]\npairs = 3\nPairs = 4", "`Pairs` is given twice"),
+    ] {
+        let got = from_bytes(text.as_bytes()).unwrap_err();
+        assert!(got.contains(want), "{got}");
+    }
+    assert!(
+        Scenario::load("papr", &[])
+            .unwrap_err()
+            .to_string()
+            .contains("neither a file nor a preset (paper, open-air, contested)")
+    );
+    assert_eq!(refusal(&["swarm.pairs"]), "`swarm.pairs`: write it as KEY=VALUE");
+}
+
+#[test]
+fn what_cannot_fit_is_refused_by_key() {
+    assert_eq!(
+        refusal(&["jammers.path=circle", "area.depth_m=150"]),
+        "`jammers.circle_radius_m` is 100, but `area.depth_m` is 150; lower it, or raise that to 200"
+    );
+    assert!(refusal(&["area.width_m=40"]).starts_with("`swarm.link_max_m` is 50, but `area.width_m` is 40"));
+    assert!(
+        refusal(&["swarm.pairs=1000000", "spectrum.channels=16000"])
+            .starts_with("`swarm.pairs` times `spectrum.channels`")
+    );
+    assert!(refusal(&["swarm.pairs=9000000000000000000"]).contains("between 1 and 1000000"));
+    assert!(refusal(&["swarm.pairs=1000000"]).contains("neighbours, past the limit"));
+    assert!(refusal(&["swarm.link_min_m=60"]).contains("`swarm.link_max_m` is 50"));
+}
+
+#[test]
+fn the_radius_can_be_given_as_a_threshold() {
+    // 30 dBm − 38.468 dB − 36 × 2 dB at 100 m, and the mix's mean power at p = 0.021873 is −0.190 dB.
+    let scenario = Scenario::load("paper", &["interference.neighbour_threshold_dbm=-80.658"]).unwrap();
+    assert!((scenario.neighbour_radius_m() - 100.0).abs() < 0.01);
+}
+
+fn every_key() -> Vec<String> {
+    keys_of(&to_table(&ScenarioSettings::template()))
+}
+
+#[test]
+fn no_key_takes_nan() {
+    for key in every_key() {
+        let changes = ["swarm.groups=[{pairs=1}]", "propagation.fading=rician", &format!("{key}=nan")];
+        assert!(refusal(&changes).contains(&format!("`{key}")), "{key}: {}", refusal(&changes));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_settings_are_refused_or_play_with_finite_results(
+        changes in prop::collection::vec(
+            (prop::sample::select(every_key()), prop::sample::select(&["0", "1", "2", "6", "-1", "0.001", "0.5", "-100", "100", "1e-9", "1000", "1e5", "1e300", "inf", "true", "[]", "line", "circle", "reactive", "umi-av", "energy-detector", "neighbours"][..])),
+            1..3,
+        ),
+    ) {
+        let mut document = Document::open("open-air").unwrap();
+        for change in ["swarm.pairs=5", "spectrum.channels=3", "swarm.groups=[{pairs=1}]"] {
+            document.apply(change).unwrap();
+        }
+        let applied = changes.iter().try_for_each(|(key, value)| document.apply(&format!("{key}={value}")));
+        if let Ok(scenario) = applied.and_then(|()| Scenario::from_document(&document)) {
+            let mut world = World::new(&scenario);
+            world.reset(0, Episode::training(0));
+            let outcome = world.step(&vec![Action::default(); scenario.swarm.pairs]).unwrap();
+            prop_assert!(outcome.reward.iter().chain(outcome.listener_sinr_db.iter().flat_map(|db| db.iter())).all(|value| value.is_finite()));
+        }
+    }
+
+    #[test]
+    fn no_text_makes_the_reader_panic(text in r#"(\[|\]|=|\n|"|\.|,|\{|\}|swarm|pairs|listeners|base|0|é| ){0,20}"#) {
+        if let Err(error) = Document::parse(&text, "fuzz").and_then(Document::over_base).and_then(|document| Scenario::from_document(&document)) {
+            prop_assert!(error.to_string().starts_with("fuzz: "), "{error}");
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The outer step against arithmetic by hand, and families of tasks.
+
+use mmfq_env::scenario::JammerKind;
+use mmfq_env::{Episode, PolicyError, Scenario, Template};
+use mmfq_meta::{Data, Family, MetaLoop, MetaSettings, Method, Task};
+
+/// The loss (w − centre)² / 2, with one centre for the support and another for the query.
+struct Bowl {
+    support: f32,
+    query: f32,
+}
+
+impl Task for Bowl {
+    fn gradient(&mut self, data: Data, weights: &[f32], gradient: &mut [f32]) -> Result<bool, PolicyError> {
+        gradient[0] = weights[0] - if data == Data::Support { self.support } else { self.query };
+        Ok(true)
+    }
+}
+
+#[test]
+fn each_method_follows_its_own_gradient() {
+    // Adam's first step is its rate against the gradient's sign. From 0 the inner loop reaches 1, past a query centre
+    // of 0.5: MAML must go down, while joint training sees that centre above it and Reptile ends above the start.
+    for (method, query, want) in [
+        (Method::FirstOrderMaml, 0.5, -0.1),
+        (Method::Joint, 0.5, 0.1),
+        (Method::Joint, -9.0, -0.1),
+        (Method::Reptile, 0.5, 0.1),
+    ] {
+        let settings =
+            MetaSettings { method, inner_steps: 1, inner_rate: 1.0, outer_rate: 0.1, ..MetaSettings::template() };
+        let mut meta_loop = MetaLoop::new(vec![0.0]);
+        assert!(meta_loop.step(&settings, &mut [Bowl { support: 10.0, query }]).unwrap());
+        assert!((meta_loop.start()[0] - want).abs() < 1e-5, "{method:?}");
+    }
+}
+
+#[test]
+fn a_family_varies_each_key_and_is_checked_beforehand() {
+    let scenario = Scenario::load("open-air", &[]).unwrap();
+    let jammer_kinds = vec![JammerKind::Comb, JammerKind::Markov];
+    let family = Family {
+        jammer_kinds,
+        pairs: vec![10, 30],
+        channels: vec![8, 16],
+        covertness_weights: vec![0.0, 2.0],
+        listeners_anywhere: true,
+    };
+    let keys = |index| {
+        let task = family.draw(&scenario, 0, Episode::training(index)).unwrap();
+        format!(
+            "{:?}",
+            (
+                task.jammers.kind,
+                task.swarm.pairs,
+                task.spectrum.channels,
+                task.risk.covertness_weight,
+                task.listeners[0].x_m < Some(250.0)
+            )
+        )
+    };
+    assert_eq!((0..400).map(keys).collect::<std::collections::HashSet<_>>().len(), 32);
+    let error = Family { pairs: vec![10, 0], ..family }.check(&scenario).unwrap_err().to_string();
+    assert!(error.starts_with("`meta.family` holds a task in which `swarm.pairs` is 0"), "{error}");
+}

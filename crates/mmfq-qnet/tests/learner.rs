@@ -1,0 +1,179 @@
+//! Faults that Q-learners are known for.
+
+use std::collections::HashSet;
+
+use mmfq_env::{Episode, Purpose, Scenario, World, stream};
+use mmfq_qnet::codec::{self, CodecError};
+use mmfq_qnet::*;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+fn recipe(algorithm: Algorithm, change: impl Fn(&mut TrainSettings)) -> BuiltIn {
+    let mut train = TrainSettings::defaults(algorithm, Sharing::Shared);
+    change(&mut train);
+    BuiltIn::new(train.clone(), AdaptSettings::defaults(&train)).unwrap()
+}
+
+fn q_learner(recipe: &BuiltIn, scenario: &Scenario) -> QLearner {
+    QLearner::new(recipe, scenario, Start::Fresh, stream(0, Purpose::Learner, Episode::training(0))).unwrap()
+}
+
+fn step(world: &mut World, learner: &mut QLearner) {
+    world.step_with(learner).unwrap();
+    learner.learn(world.outcome(), world.observation()).unwrap();
+}
+
+#[test]
+fn replay_holds_exactly_the_transitions_that_happened_up_to_each_episodes_last() {
+    let scenario = Scenario::load("paper", &["swarm.pairs=5", "episode.slots=3"]).unwrap();
+    let recipe = recipe(Algorithm::Mfq, |train| {
+        (train.batch_size, train.update_every_slots, train.centre_rewards) = (2000, 9, false)
+    });
+    let (mut world, mut learner) = (World::new(&scenario), q_learner(&recipe, &scenario));
+    let (inputs, mut happened) = (learner.online().inputs(), HashSet::new());
+    let mut encoder = Encoder::new(inputs, &scenario);
+    for episode in 0..3 {
+        let mut before = encoder.encode(world.reset(0, Episode::training(episode))).to_vec();
+        for _ in 0..3 {
+            step(&mut world, &mut learner);
+            let after = encoder.encode(world.observation()).to_vec();
+            for (pair, (before, after)) in
+                before.chunks(inputs.row_len()).zip(after.chunks(inputs.row_len())).enumerate()
+            {
+                let action = inputs.number(world.observation().last_action(pair));
+                happened.insert((before.to_vec(), action, world.outcome().reward[pair].to_bits(), after.to_vec()));
+            }
+            before = after;
+        }
+    }
+    let batch = learner.last_batch();
+    let row = |rows: &[u32], at: usize| rows[at * inputs.row_len()..][..inputs.row_len()].to_vec();
+    let drawn: HashSet<_> = (0..2000)
+        .map(|at| (row(&batch.before, at), batch.actions[at], batch.rewards[at].to_bits(), row(&batch.after, at)))
+        .collect();
+    assert_eq!((drawn.len(), drawn), (45, happened));
+}
+
+#[test]
+fn the_time_limit_is_not_terminal() {
+    // A lone link without fading earns exactly 1 in every slot, so Q is 1 / (1 − 0.95). Ending at slot 5 would give under 5.
+    let lone = [
+        "swarm.pairs=1",
+        "spectrum.channels=1",
+        "episode.slots=5",
+        "jammers.count=0",
+        "listeners=[]",
+        "propagation.fading=none",
+    ];
+    let scenario = Scenario::load("paper", &lone).unwrap();
+    for algorithm in [Algorithm::Mfq, Algorithm::Pql] {
+        let recipe = recipe(algorithm, |train| {
+            (train.centre_rewards, train.batch_size, train.update_every_slots, train.target_sync_slots) =
+                (false, 4, 1, 20);
+        });
+        let (mut world, mut learner) =
+            (World::new(&scenario), recipe.learner(&scenario, Start::Fresh, 0, Episode::training(0)).unwrap());
+        for episode in 0..2000 {
+            learn_episode(&mut world, &mut *learner, 0, Episode::training(episode), || Ok(())).unwrap();
+        }
+        let weights = learner.weights().unwrap();
+        let q = if algorithm == Algorithm::Pql {
+            weights.values[16]
+        } else {
+            let network = Network::from_weights(recipe.train(), weights.sizes, &weights).unwrap();
+            let rows = Encoder::new(network.inputs(), &scenario).encode(world.observation()).to_vec();
+            network.scores(&rows).unwrap().to_vec2::<f32>().unwrap()[0][0]
+        };
+        assert!((q - 20.0).abs() < 0.1, "{algorithm}: {q}");
+    }
+}
+
+#[test]
+fn the_target_stands_still_until_it_is_synced() {
+    let scenario = Scenario::load("paper", &[]).unwrap();
+    let (mut world, mut learner) = (World::new(&scenario), q_learner(&BuiltIn::defaults(Algorithm::Mfq), &scenario));
+    let first = learner.online().to_vec().unwrap();
+    world.reset(0, Episode::training(0));
+    (0..99).for_each(|_| step(&mut world, &mut learner));
+    let trained = learner.online().to_vec().unwrap();
+    assert!(trained != first && learner.target().unwrap().to_vec().unwrap() == first);
+    (0..20).for_each(|_| step(&mut world, &mut learner));
+    assert!(learner.target().unwrap().to_vec().unwrap() == trained && learner.online().to_vec().unwrap() != trained);
+}
+
+#[test]
+fn pairs_with_their_own_weights_start_alike_and_then_differ() {
+    let scenario = Scenario::load("paper", &["swarm.pairs=2", "episode.slots=40"]).unwrap();
+    let mut learner = q_learner(&recipe(Algorithm::Mfq, |train| train.weights = Sharing::PerPair), &scenario);
+    let are_alike =
+        |learner: &QLearner| learner.online().tensor().to_vec2::<f32>().map(|sets| sets[0] == sets[1]).unwrap();
+    assert!(are_alike(&learner));
+    learn_episode(&mut World::new(&scenario), &mut learner, 0, Episode::training(0), || Ok(())).unwrap();
+    assert!(!are_alike(&learner));
+}
+
+#[test]
+fn schedules_run_from_their_first_to_their_last_setting() {
+    let recipe = BuiltIn::defaults(Algorithm::Mfq);
+    let schedule = Schedule::training(recipe.train());
+    assert_eq!(
+        [0, 2500, 5000, u64::MAX].map(|slot| schedule.at(slot)),
+        [(0.1, 0.2), (0.031_622_775, 0.35), (0.01, 0.5), (0.01, 0.5)]
+    );
+    let schedule = Schedule::adaptation(recipe.train(), recipe.adapt());
+    assert_eq!([0, 1000].map(|slot| schedule.at(slot)), [(0.02, 0.5), (0.01, 0.5)]);
+}
+
+#[test]
+fn divergence_stops_training_and_names_the_rate() {
+    let scenario = Scenario::load("paper", &[]).unwrap();
+    for algorithm in [Algorithm::Mfq, Algorithm::Pql] {
+        let mut learner = recipe(algorithm, |train| train.learning_rate = 1000.0)
+            .learner(&scenario, Start::Fresh, 0, Episode::training(0))
+            .unwrap();
+        let error = learn_episode(&mut World::new(&scenario), &mut *learner, 0, Episode::training(0), || Ok(()))
+            .unwrap_err()
+            .to_string();
+        assert!(
+            error.starts_with("training diverged at slot") && error.ends_with("lower `train.learning_rate`"),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn weights_go_only_where_they_fit() {
+    let trained_in = Scenario::load("paper", &[]).unwrap();
+    let per_pair = recipe(Algorithm::Mfq, |train| train.weights = Sharing::PerPair);
+    let flat = recipe(Algorithm::Mfq, |train| train.network = Architecture::Flat);
+    let (shared, table) = (BuiltIn::defaults(Algorithm::Mfq), BuiltIn::defaults(Algorithm::Pql));
+    for (recipe, fits) in [
+        (shared, [true, true, false]),
+        (per_pair, [false, true, false]),
+        (flat, [true, false, false]),
+        (table, [false, false, true]),
+    ] {
+        let weights = recipe.learner(&trained_in, Start::Fresh, 0, Episode::training(0)).unwrap().weights().unwrap();
+        for (key, fits) in ["swarm.pairs", "spectrum.channels", "jammers.count"].into_iter().zip(fits) {
+            let other = Scenario::load("contested", &[&format!("{key}=7")]).unwrap();
+            match recipe.learner(&other, Start::Adapt(&weights), 0, Episode::training(0)) {
+                Ok(_) => assert!(fits, "{key}"),
+                Err(error) => assert!(!fits && error.to_string().contains(&format!("`{key}`")), "{error}"),
+            }
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_cut_or_flipped_bit_in_a_checkpoint_is_caught(values: Vec<u32>, at: prop::sample::Index, bit in 0..8u8) {
+        let mut file = codec::seal(&values);
+        prop_assert_eq!(codec::unseal(&file), Ok(values));
+        let at = at.index(file.len());
+        prop_assert_eq!(codec::unseal::<Vec<u32>>(&file[..at]), Err(CodecError::Truncated(at)));
+        file[at] ^= 1 << bit;
+        prop_assert!(codec::unseal::<Vec<u32>>(&file).is_err());
+    }
+}

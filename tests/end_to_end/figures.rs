@@ -1,0 +1,89 @@
+//! Scores against those of an independent implementation of the model.
+
+use crate::sandbox::Sandbox;
+
+#[test]
+fn the_rules_score_as_in_an_independent_model() {
+    let sandbox = Sandbox::new();
+    for (scenario, rewards) in [
+        ("paper", [0.483, 0.610, 0.698, 0.801]),
+        ("open-air", [0.448, 0.534, 0.559, 0.508]),
+        ("contested", [0.434, 0.498, 0.524, 0.479]),
+        ("paper --set swarm.pairs=40 --set spectrum.channels=20", [0.443, 0.619, 0.756, 0.745]),
+        (
+            "open-air --set swarm.pairs=250 --set spectrum.channels=100 --set area.width_m=790.6 --set area.depth_m=395.3",
+            [0.486, 0.588, 0.582, 0.443],
+        ),
+        (
+            "contested --set swarm.pairs=60 --set spectrum.channels=30 --set jammers.path=circle",
+            [0.37, 0.417, 0.276, 0.447],
+        ),
+    ] {
+        for (rule, want) in ["random", "stay-on-success", "least-used", "first-fit"].into_iter().zip(rewards) {
+            // In a narrow band the gap between the two sweeps, drawn once an episode, makes episodes differ widely.
+            let episodes = if scenario.contains("circle") { 300 } else { 40 };
+            let got = sandbox.reward(&format!("{rule} {scenario} --episodes {episodes}"));
+            assert!((got - want).abs() < 0.01, "{rule} on {scenario}: got {got}, want {want}");
+        }
+    }
+}
+
+#[test]
+fn the_parts_of_the_reward_match_too_and_far_interference_is_shown() {
+    let sandbox = Sandbox::new();
+    for (rule, wants) in [("random", [0.700, 0.917, 0.434, 4.2]), ("first-fit", [0.919, 0.995, 0.237, -3.8])] {
+        let result = sandbox.evaluate(&format!("{rule} paper --episodes 40"));
+        for ((key, tolerance), want) in
+            [("throughput", 0.01), ("success", 0.01), ("risk", 0.01), ("listener_sinr_db", 0.3)].into_iter().zip(wants)
+        {
+            assert!((result[key].as_f64().unwrap() - want).abs() < tolerance, "{rule} {key}: {result}");
+        }
+        // These rules ignore their outcomes, so they act alike when all interference counts.
+        let counted = sandbox.evaluate(&format!("{rule} paper --episodes 40 --set interference.from=all"));
+        assert!(
+            (result["throughput_all_interference"].as_f64().unwrap() - counted["throughput"].as_f64().unwrap()).abs()
+                < 0.004
+        );
+        assert!(counted["throughput_all_interference"].is_null());
+    }
+}
+
+fn frozen_rewards(options: &str, seeds: u64) -> Vec<f64> {
+    let sandbox = Sandbox::new();
+    let reward = |seed: u64| {
+        sandbox.run(&format!("train paper {options} --seed {seed} --out run{seed} --threads 1"));
+        sandbox.reward(&format!("run{seed} paper --episodes 4 --seed {seed} --threads 1"))
+    };
+    (0..seeds).map(reward).collect()
+}
+
+#[test]
+fn mean_field_q_learns_with_either_kind_of_weights() {
+    for options in ["--set train.episodes=6", "--set train.episodes=20 --set train.weights=per-pair"] {
+        let rewards = frozen_rewards(&format!("--algorithm mfq {options}"), 10);
+        println!("{options}: {rewards:.3?}");
+        assert!(rewards.iter().sum::<f64>() / 10.0 >= 0.76 && rewards.iter().all(|&reward| reward >= 0.72));
+    }
+}
+
+#[test]
+fn the_meta_loop_learns_by_each_method_and_the_mean_action_matters() {
+    for method in ["first-order-maml", "reptile", "joint"] {
+        assert!(
+            frozen_rewards(&format!("--set train.episodes=10 --set meta.method={method}"), 1)[0] > 0.72,
+            "{method}"
+        );
+    }
+    assert!(frozen_rewards("--algorithm iql --set train.episodes=6", 1)[0] < 0.62);
+}
+
+#[test]
+fn a_start_learned_on_lines_carries_to_circles() {
+    let sandbox = Sandbox::new();
+    sandbox.run("train paper --set train.episodes=10 --out lines");
+    let summary = sandbox.run("adapt lines paper --set jammers.path=circle --set train.episodes=2 --out circles");
+    assert!(["mmfq", "first-fit", "random"].iter().all(|name| summary.contains(name)), "{summary}");
+    let first_episode: f64 =
+        sandbox.read("circles/metrics.csv").lines().nth(1).unwrap().split(',').nth(2).unwrap().parse().unwrap();
+    assert!(first_episode > 0.72 && sandbox.reward("circles paper --set jammers.path=circle --episodes 4") > 0.72);
+}

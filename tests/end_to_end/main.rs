@@ -1,0 +1,6 @@
+//! Drives the `mmfq` command as a user would.
+
+mod figures;
+mod refusals;
+mod runs;
+mod sandbox;

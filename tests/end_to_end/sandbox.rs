@@ -1,0 +1,88 @@
+//! A scratch folder to run commands in.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+pub const MMFQ: &str = env!("CARGO_BIN_EXE_mmfq-under-test");
+
+pub struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    /// It holds `small.toml`, a scenario that trains in milliseconds.
+    pub fn new() -> Self {
+        let sandbox = Self(tempfile::tempdir().unwrap());
+        sandbox.write(
+            "small.toml",
+            "base = 'paper'\nswarm.pairs = 20\nspectrum.channels = 12\nepisode.slots = 130\ntrain.episodes = 4\n",
+        );
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The files directly in a folder.
+    pub fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        let entries =
+            fs::read_dir(self.path(folder)).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_file());
+        entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())).collect()
+    }
+
+    /// Starts a command whose words are split at spaces.
+    pub fn start(&self, line: &str) -> Child {
+        let mut command = Command::new(MMFQ);
+        command
+            .args(line.split_whitespace())
+            .current_dir(self.path(""))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
+    }
+
+    /// The standard output of a command that must succeed.
+    pub fn run(&self, line: &str) -> String {
+        let output = self.start(line).wait_with_output().unwrap();
+        assert!(output.status.success(), "mmfq {line}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// Runs a command that must fail without a panic and say `message`.
+    pub fn refuses(&self, line: &str, message: &str) {
+        let output = self.start(line).wait_with_output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            matches!(output.status.code(), Some(1 | 2)) && said.contains(message),
+            "mmfq {line}: {} {said}",
+            output.status
+        );
+    }
+
+    pub fn evaluate(&self, arguments: &str) -> serde_json::Value {
+        serde_json::from_str(&self.run(&format!("evaluate {arguments} --json"))).unwrap()
+    }
+
+    pub fn reward(&self, arguments: &str) -> f64 {
+        self.evaluate(arguments)["reward"].as_f64().unwrap()
+    }
+}
+
+pub fn wait_until(is_done: impl Fn() -> bool) {
+    let began = Instant::now();
+    while !is_done() {
+        assert!(began.elapsed() < Duration::from_secs(120), "gave up waiting");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}

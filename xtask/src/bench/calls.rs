@@ -1,0 +1,134 @@
+//! Everything else that users call, on one core.
+
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use mmfq_env::Split;
+use mmfq_eval::run::{self, Job, Run};
+use mmfq_eval::{Contender, Settings, Training, Unwatched};
+use mmfq_qnet::Start;
+
+use super::jobs;
+use super::timing::{self, header, time};
+use crate::shell;
+
+const LEARNERS: [(&str, &str); 8] = [
+    ("`mfq`", "train.algorithm=mfq"),
+    ("`mmfq`", "train.algorithm=mmfq"),
+    ("`iql`", "train.algorithm=iql"),
+    ("`pql`", "train.algorithm=pql"),
+    ("`mfq`, flat network", "train.algorithm=mfq train.network=flat"),
+    (
+        "`mfq`, per pair, as many samples as shared",
+        "train.algorithm=mfq train.weights=per-pair train.update_every_slots=EQUAL",
+    ),
+    ("`mfq`, per pair", "train.algorithm=mfq train.weights=per-pair"),
+    ("`mmfq`, per pair", "train.algorithm=mmfq train.weights=per-pair"),
+];
+const SIZES: [(usize, usize); 3] = [(100, 80), (30, 25), (700, 130)];
+
+pub fn policies() -> Result<()> {
+    let titles = SIZES.map(|(pairs, channels)| format!("{pairs} × {channels}"));
+    header(&["µs a slot on `paper`", &titles[0], &titles[1], &titles[2]]);
+    let row = |label: &str, changes: &str, job: &dyn for<'a> Fn(&'a Settings) -> Result<timing::Job<'a>>| {
+        let cell = |(pairs, channels): (usize, usize)| {
+            // Sixteen samples a pair this often are the 32 a slot that a shared network learns from.
+            let changes = changes.replace("EQUAL", &(pairs / 2).to_string());
+            let settings = jobs::settings(&format!(
+                "paper {} episode.slots={} {changes}",
+                jobs::sized(pairs, channels),
+                200_000 / pairs
+            ))?;
+            Ok(time(job(&settings)?)?.times(1e6).to_string())
+        };
+        SIZES
+            .into_iter()
+            .map(cell)
+            .collect::<Result<Vec<_>>>()
+            .map(|cells| println!("| {label} | {} |", cells.join(" | ")))
+    };
+    for (label, changes) in LEARNERS {
+        row(&format!("Train {label}"), changes, &jobs::training)?;
+    }
+    let trained = |settings: &Settings| {
+        let mut training = Training::new(&settings.recipe, &settings.scenario, &settings.meta, 0)?;
+        training.run(4, &Unwatched, drop).and_then(|()| training.weights())
+    };
+    row("Adapt `mmfq`", "", &|settings| {
+        let weights = trained(settings)?;
+        Ok(jobs::episodes(Training::plain(
+            &settings.recipe,
+            &settings.scenario,
+            Start::Adapt(&weights),
+            Split::Adaptation,
+            0,
+        )?))
+    })?;
+    row("Evaluate `mmfq`", "", &|settings| {
+        Ok(evaluating(Contender::Trained(Box::new(settings.recipe.clone()), trained(settings)?), settings))
+    })?;
+    for rule in mmfq_eval::Rule::ALL {
+        row(&format!("Evaluate `{}`", rule.name()), "", &|settings| Ok(evaluating(Contender::Rule(rule), settings)))?;
+    }
+    Ok(())
+}
+
+fn evaluating(contender: Contender, settings: &Settings) -> timing::Job<'_> {
+    Box::new(move || {
+        Ok(contender.evaluate(&settings.scenario, 0, 1, &Unwatched).map(|_| settings.scenario.episode.slots as u64)?)
+    })
+}
+
+pub fn commands() -> Result<()> {
+    let (mmfq, folder) = (shell::mmfq()?, tempfile::tempdir()?);
+    header(&["Call", "Milliseconds"]);
+    for weights in ["shared", "per-pair"] {
+        let settings = jobs::settings(&format!("paper train.algorithm=mfq train.episodes=1 train.weights={weights}"))?;
+        let job = Job { out: &folder.path().join(weights), seed: None, resume: true, watch: &Unwatched };
+        run::train(&settings, job)?;
+        println!("| Load a run, {weights} | {} |", time(Box::new(|| Ok(Run::open(job.out).map(|_| 1)?)))?.times(1e3));
+        println!(
+            "| Load and save it | {} |",
+            time(Box::new(|| Ok(run::train(&settings, job).map(|_| 1)?)))?.times(1e3)
+        );
+    }
+    for line in [
+        "scenario paper",
+        "evaluate shared paper --episodes 1 --set episode.slots=1",
+        "evaluate shared paper --threads 1",
+    ] {
+        let call = || shell::read(shell::command(&mmfq, line).current_dir(folder.path())).map(|_| 1);
+        println!("| `mmfq {line}` | {} |", time(Box::new(call))?.times(1e3));
+    }
+    header(&["Command, once", "Seconds", "Peak MB"]);
+    let largest = jobs::sized(100_000, 80).replace(' ', " --set ");
+    for line in [
+        "train paper --threads 1",
+        "train paper --threads 2",
+        "train paper --threads 1 --algorithm mfq",
+        &format!("train paper --threads 2 --set {largest} --set episode.slots=250 --set train.episodes=2"),
+    ] {
+        let began = std::time::Instant::now();
+        let peak_mb = peak_mb(&mmfq, line)?.map_or_else(|| "not measured".into(), |mb| mb.to_string());
+        println!("| `mmfq {line}` | {:.1} | {peak_mb} |", began.elapsed().as_secs_f64());
+    }
+    Ok(())
+}
+
+/// Runs a command into a scratch folder, and gives the most memory that Linux saw it hold.
+fn peak_mb(mmfq: &Path, line: &str) -> Result<Option<u64>> {
+    let folder = tempfile::tempdir()?;
+    let mut child = shell::command(mmfq, line).arg("--out").arg(folder.path()).stdout(Stdio::null()).spawn()?;
+    let mut peak_kb = None;
+    while child.try_wait()?.is_none() {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        peak_kb = peak_kb.max(
+            status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1).and_then(|kb| kb.parse::<u64>().ok()),
+        );
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    ensure!(child.wait()?.success(), "`mmfq {line}` failed");
+    Ok(peak_kb.map(|kb| kb / 1000))
+}

@@ -1,0 +1,44 @@
+//! `cargo xtask bench`: prints Markdown tables of speed.
+//!
+//! Our side runs in this process through the crates' public interfaces, built with Cargo's default release profile, as
+//! a downstream crate's would be.
+
+mod calls;
+mod jobs;
+mod peer;
+mod scale;
+mod timing;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Table {
+    /// Simulation, training and planning against Numba and JAX
+    Peer,
+    /// Each learner and rule, adaptation and evaluation
+    Policies,
+    /// The command line, saving and loading
+    Commands,
+    /// One thread against two
+    Threads,
+    /// From 20 to 100,000 pairs
+    Scale,
+}
+
+pub fn run(tables: &[Table]) -> Result<()> {
+    println!(
+        "Instruction set: {}. Each figure is a median, with the range of its rounds.",
+        mmfq_env::InstructionSet::best().name()
+    );
+    for table in if tables.is_empty() { Table::value_variants() } else { tables } {
+        timing::pool(1).install(|| match table {
+            Table::Peer => peer::table(),
+            Table::Policies => calls::policies(),
+            Table::Commands => calls::commands(),
+            Table::Threads => scale::threads(),
+            Table::Scale => scale::sizes(),
+        })?;
+    }
+    Ok(())
+}

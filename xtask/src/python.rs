@@ -1,0 +1,35 @@
+//! Python environments under `target/`, made on first use.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::shell::{self, command, root};
+
+pub struct Venv(PathBuf);
+
+impl Venv {
+    /// An environment with the packages that a requirements file lists. It is kept until the file changes.
+    pub fn with(name: &str, requirements: &str) -> Result<Self> {
+        let venv = Self(root().join("target").join(name));
+        let (wanted, stamp) = (fs::read(root().join(requirements))?, venv.0.join("installed.txt"));
+        if fs::read(&stamp).ok().as_ref() != Some(&wanted) {
+            eprintln!("Installing {requirements} into {}", venv.0.display());
+            shell::run(command(if cfg!(windows) { "python" } else { "python3" }, "-m venv --clear").arg(&venv.0))?;
+            shell::run(venv.python("-m pip install --quiet --disable-pip-version-check -r").arg(requirements))?;
+            fs::write(stamp, wanted)?;
+        }
+        Ok(venv)
+    }
+
+    pub fn python(&self, arguments: &str) -> Command {
+        let mut python = shell::without_cargo_variables(command(
+            self.0.join(if cfg!(windows) { "Scripts/python" } else { "bin/python" }),
+            arguments,
+        ));
+        python.env("VIRTUAL_ENV", &self.0);
+        python
+    }
+}
