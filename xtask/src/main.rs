@@ -13,6 +13,15 @@ use clap::Parser;
 enum Task {
     /// Check formatting, lints, docs and the crates' layering, and run every test
     Ci,
+    /// Run every table of the paper and write a verdict on every claim; the same command resumes it
+    Reproduce {
+        /// A reduced run of a few minutes
+        #[arg(long)]
+        quick: bool,
+        /// The folder for the cells and the report [default: results/paper, or results/quick]
+        #[arg(long, value_name = "FOLDER")]
+        out: Option<std::path::PathBuf>,
+    },
     /// Time mmfq against a Numba and JAX peer, and time everything else that users call
     Bench {
         /// The tables to measure [default: all]
@@ -23,6 +32,17 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Ci => ci::run(),
+        Task::Reproduce { quick, out } => {
+            let out = out.map_or_else(
+                || Ok(if quick { "results/quick" } else { "results/paper" }.into()),
+                std::path::absolute,
+            )?;
+            shell::run(
+                shell::command(shell::mmfq()?, "sweep sweeps/paper.toml --out")
+                    .arg(out)
+                    .args(quick.then_some("--quick")),
+            )
+        }
         Task::Bench { tables } => bench::run(&tables),
     }
 }

@@ -23,7 +23,7 @@ pub fn cargo(arguments: &str) -> Command {
 
 /// Builds the `mmfq` binary and gives its path.
 pub fn mmfq() -> Result<PathBuf> {
-    run(&mut cargo("build --quiet --release --package mmfq-cli"))?;
+    run(&mut cargo("build --release --package mmfq-cli"))?;
     Ok(std::env::current_exe()?.with_file_name(format!("mmfq{}", std::env::consts::EXE_SUFFIX)))
 }
 

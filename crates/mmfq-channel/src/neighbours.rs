@@ -68,7 +68,8 @@ struct Sender {
     channel: u32,
     /// One, in the half of a word that counts its channel.
     increment: u32,
-    tag: u32,
+    /// The block of the tally that counts its channel.
+    block: u32,
 }
 
 thread_local! {
@@ -90,7 +91,7 @@ impl Neighbourhood {
         self.senders.resize(slot.n_blocks(), Default::default());
         let order = self.grid.transmitters().blocks();
         share_out(slot.n_blocks(), GRAIN_BLOCKS, &mut self.senders[..], |blocks, senders| {
-            dispatch!(slot.set, simd => describe(simd, slot, &order[blocks], senders));
+            describe(slot, &order[blocks], senders);
         });
 
         let n_blocks = self.grid.receivers.len();
@@ -124,19 +125,24 @@ impl Neighbourhood {
     }
 }
 
-#[inline(always)]
-fn describe<S: Simd>(simd: S, slot: &Slot, order: &[Block<u32>], senders: &mut [Block<Sender>]) {
+fn describe(slot: &Slot, order: &[Block<u32>], senders: &mut [Block<Sender>]) {
     let scene = slot.scene;
     let channels = &**scene.channel;
     let [x, y, z, power_w] = [&scene.tx.x, &scene.tx.y, &scene.tx.z, scene.power_w].map(|c| &c[..channels.len()]);
     for (pairs, senders) in order.iter().zip(senders) {
-        let tags = scene.sender_tags(load_words(simd, pairs)).to_array();
-        for ((sender, &pair), tag) in senders.iter_mut().zip(pairs).zip(tags) {
+        for (sender, &pair) in senders.iter_mut().zip(pairs) {
             let at = pair as usize;
             let channel = channels[at];
             // Words are read back as pairs of `u16`, in the machine's byte order.
             let increment = 1 << (16 * ((channel & 1) ^ u32::from(cfg!(target_endian = "big"))));
-            *sender = Sender { position: [x[at], y[at], z[at]], power_w: power_w[at], pair, channel, increment, tag };
+            *sender = Sender {
+                position: [x[at], y[at], z[at]],
+                power_w: power_w[at],
+                pair,
+                channel,
+                increment,
+                block: channel / 2,
+            };
         }
     }
 }
@@ -171,7 +177,7 @@ impl Pass<'_> {
                         let from = sender.lanes(simd);
                         let apart = if LEVEL { ground_range_squared(from, to) } else { range_squared(from, to) };
                         let near = apart.simd_le(radius_m * radius_m) & me.simd_ne(sender.pair);
-                        let count = &mut tally[sender.channel as usize / 2];
+                        let count = &mut tally[sender.block as usize];
                         let before = load_words(simd, count);
                         *count = near.select(before + sender.increment, before).to_array();
                         if INTERFERES {
@@ -184,7 +190,8 @@ impl Pass<'_> {
                         let at = left.trailing_zeros() as usize;
                         let (sender, lanes) = (&senders[at], hits[at]);
                         left &= left - 1;
-                        let gain = medium.link(sender.lanes(simd), to, LEVEL).faded(hearer + sender.tag);
+                        let tag = hearer + scene.sender_tags(Words::splat(simd, sender.pair));
+                        let gain = medium.link(sender.lanes(simd), to, LEVEL).faded(tag);
                         total =
                             Mask::from_bitmask(simd, lanes.into()).select(gain.mul_add(sender.power_w, total), total);
                     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, value_parser};
 use mmfq_env::{Document, SettingsError};
+use mmfq_eval::sweep::Shard;
 use mmfq_qnet::Algorithm;
 
 const EXAMPLES: &str = "Examples:
@@ -12,7 +13,8 @@ const EXAMPLES: &str = "Examples:
   mmfq adapt runs/lines paper --set jammers.path=circle --out runs/circles
   mmfq evaluate runs/circles paper --set jammers.path=circle
   mmfq evaluate first-fit open-air --set swarm.pairs=200 --json
-  mmfq scenario contested > mine.toml";
+  mmfq scenario contested > mine.toml
+  mmfq sweep sweeps/paper.toml --quick --out results/quick";
 
 /// Simulates drone pairs that share channels under jamming and eavesdropping, and trains them to choose well.
 #[derive(Parser)]
@@ -67,6 +69,37 @@ pub enum Command {
         #[command(flatten)]
         scenario: ScenarioArgs,
     },
+    /// Run the cells of a sweep file that its folder lacks, then write the report
+    Sweep(SweepArgs),
+    /// Write a sweep's report from the cells that have run
+    Report {
+        /// The folder that `mmfq sweep` wrote
+        folder: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub struct SweepArgs {
+    /// A TOML file that names scenarios, keys to vary, policies and seeds
+    pub sweep: PathBuf,
+    /// The folder for cells and the report; cells that it already holds are reused
+    #[arg(long, value_name = "FOLDER")]
+    pub out: PathBuf,
+    /// Change one key in every cell; may be repeated
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub changes: Vec<String>,
+    /// Added to every seed of the file
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    /// Use few seeds and episodes, and mark the report as reduced
+    #[arg(long)]
+    pub quick: bool,
+    /// Run only part I of N, counted from 0, and write no report
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// Run nothing, but write Slurm scripts for N shards and the report
+    #[arg(long, value_name = "N", conflicts_with = "shard")]
+    pub slurm: Option<usize>,
 }
 
 #[derive(Args)]

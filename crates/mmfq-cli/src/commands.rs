@@ -2,17 +2,18 @@
 
 use std::io::{Write, stdout};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use mmfq_env::{InstructionSet, MODEL_VERSION};
 use mmfq_eval::run::{self, Job, Run, Summary};
-use mmfq_eval::{Contender, Error, Settings, VERSION};
+use mmfq_eval::sweep::{self, Invocation, Options, Plan, Shard};
+use mmfq_eval::{Error, Settings, VERSION, report};
 use serde_json::json;
 
-use crate::args::{Command, JobArgs};
-use crate::print;
+use crate::args::{Command, JobArgs, SweepArgs};
 use crate::progress::Progress;
+use crate::{Program, print};
 
-pub fn run(command: Command, progress: &Progress) -> Result<()> {
+pub fn run(command: Command, program: &Program, progress: &Progress) -> Result<()> {
     let text = match command {
         Command::Train { scenario, job, algorithm } => {
             let mut document = scenario.document()?;
@@ -32,7 +33,7 @@ pub fn run(command: Command, progress: &Progress) -> Result<()> {
         Command::Evaluate { policy, scenario, episodes, seed, json } => {
             let document = scenario.document()?;
             let (scenario, contender) =
-                (Settings::scenario_of(&document)?, Contender::open(policy)?.with_changes(&document)?);
+                (Settings::scenario_of(&document)?, program.registry.contender(&policy)?.with_changes(&document)?);
             let evaluation = contender.evaluate(&scenario, seed, episodes, progress)?;
             if json {
                 let mut object = json!(evaluation);
@@ -46,9 +47,44 @@ pub fn run(command: Command, progress: &Progress) -> Result<()> {
             }
         }
         Command::Scenario { scenario } => Settings::from_document(&scenario.document()?)?.to_toml(),
+        Command::Sweep(args) => run_sweep(args, program, progress)?,
+        Command::Report { folder } => print::report(&report::write(folder)?),
     };
     progress.clear();
     Ok(stdout().write_all(text.as_bytes())?)
+}
+
+fn run_sweep(args: SweepArgs, program: &Program, progress: &Progress) -> Result<String> {
+    let options = Options { quick: args.quick, changes: args.changes, seed_offset: args.seed };
+    let plan = Plan::read(&args.sweep, &options, &program.registry)?;
+    if let Some(shards) = args.slurm {
+        let call = Invocation { program: &program.invocation, sweep: &args.sweep, options: &options };
+        let script = sweep::write_slurm_scripts(&plan, &args.out, shards, &call)?;
+        return Ok(format!(
+            "Submit {} by running {} with sh.\n",
+            print::count(plan.n_cells() as u64, "cell"),
+            script.display()
+        ));
+    }
+    let done =
+        sweep::run(&plan, &args.out, args.shard.unwrap_or(Shard::WHOLE), progress).map_err(|error| match error {
+            Error::Stopped => anyhow!("stopped; the same command goes on from the cells that are saved"),
+            error => error.into(),
+        })?;
+    progress.clear();
+    done.diverged.iter().chain(&done.failed).for_each(|line| eprintln!("{line}"));
+    let mut text = format!("Ran {} and reused {}.\n", print::count(done.played as u64, "cell"), done.reused);
+    if args.shard.is_none() {
+        text += &print::report(&report::write(&args.out)?);
+    }
+    // Divergence is a result. Any other failure must not pass for success in a script.
+    ensure!(
+        done.failed.is_empty(),
+        "{} failed; the same command tries again\n{}",
+        print::count(done.failed.len() as u64, "cell"),
+        text.trim_end()
+    );
+    Ok(text)
 }
 
 fn learn(

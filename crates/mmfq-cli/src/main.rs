@@ -1,5 +1,5 @@
 //! The `mmfq` binary.
 
 fn main() -> std::process::ExitCode {
-    mmfq_cli::main()
+    mmfq_cli::main(mmfq_cli::Registry::default())
 }

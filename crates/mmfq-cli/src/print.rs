@@ -1,5 +1,6 @@
 //! Results as text for a terminal.
 
+use mmfq_eval::report::Report;
 use mmfq_eval::run::Summary;
 use mmfq_eval::stats::Interval;
 use mmfq_eval::{Evaluation, Score};
@@ -61,8 +62,18 @@ pub fn evaluation(name: &str, evaluation: &Evaluation) -> String {
     format!("Means over {}:\n{}{flag}", basis(evaluation), table(&[(name, evaluation)]))
 }
 
+pub fn report(report: &Report) -> String {
+    let verdicts: String = report
+        .judgements
+        .iter()
+        .map(|judgement| format!("{:>13}  {}\n", judgement.verdict, judgement.claim.text))
+        .collect();
+    let caveats: String = report.caveats.iter().map(|caveat| format!("{caveat}\n")).collect();
+    format!("{verdicts}{caveats}The report is {}\n", report.page.display())
+}
+
 pub fn summary(summary: &Summary) -> String {
-    let columns: Vec<_> = summary.rows.iter().map(|(name, evaluation)| (*name, evaluation)).collect();
+    let columns: Vec<_> = summary.rows.iter().map(|(name, evaluation)| (name.as_str(), evaluation)).collect();
     let (slots, basis) = (count(summary.slots as u64, "slot"), basis(columns[0].1));
     format!(
         "The frozen learner beside the best rule and random hopping, over\n{basis} of {slots}:\n{}",

@@ -9,8 +9,10 @@ use crate::run::Run;
 use crate::settings::carry_on;
 use crate::{Error, Evaluation, Planner, Rule, Watch, evaluate};
 
+const PLANNER: &str = "planner";
+
 /// A policy that is ready to be evaluated.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Contender {
     /// A local rule.
     Rule(Rule),
@@ -18,12 +20,14 @@ pub enum Contender {
     Planner,
     /// Learned weights, frozen at the recipe's final temperature and inertia.
     Trained(Box<BuiltIn>, Weights),
+    /// A policy of your own, with its name.
+    Own(String, crate::registry::MakePolicy),
 }
 
 impl Contender {
     /// The names of the policies that need no training.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        Rule::ALL.into_iter().map(Rule::name).chain([Self::Planner.name()])
+        Rule::ALL.into_iter().map(Rule::name).chain([PLANNER])
     }
 
     /// The policy with one of [`Self::names`], in any letter case.
@@ -67,10 +71,11 @@ impl Contender {
     }
 
     /// The rule's or the algorithm's name.
-    pub fn name(&self) -> &'static str {
+    pub fn name(&self) -> &str {
         match self {
             Self::Rule(rule) => rule.name(),
-            Self::Planner => "planner",
+            Self::Planner => PLANNER,
+            Self::Own(name, _) => name,
             Self::Trained(recipe, _) => recipe.train().algorithm.name(),
         }
     }
@@ -83,6 +88,7 @@ impl Contender {
     pub fn policy(&self, scenario: &Scenario) -> Result<Box<dyn Policy>, PolicyError> {
         Ok(match self {
             Self::Rule(rule) => Box::new(*rule),
+            Self::Own(_, make) => make(scenario)?,
             Self::Planner => Box::new(Planner::new(scenario)?),
             Self::Trained(recipe, weights) => {
                 let mut learner =

@@ -39,6 +39,7 @@ pub(crate) struct Line {
 pub(crate) struct Figure {
     pub x_label: String,
     pub y_label: String,
+    pub is_x_log: bool,
     pub lines: Vec<Line>,
 }
 
@@ -56,21 +57,22 @@ impl Figure {
         let canvas = SVGBackend::with_string(svg, (WIDTH, PLOT_HEIGHT + rows * LEGEND_ROW + 6)).into_drawing_area();
         canvas.fill(&WHITE)?;
         let (plot, legend) = canvas.split_vertically(PLOT_HEIGHT);
+        let x = |point: &Point| if self.is_x_log { point.x.log10() } else { point.x };
         let points = || self.lines.iter().flat_map(|line| &line.points);
         let heights = points().flat_map(|point| point.band.map_or([point.y; 2], |band| [band.low, band.high]));
         let mut chart = ChartBuilder::on(&plot)
             .margin(12)
             .x_label_area_size(44)
             .y_label_area_size(62)
-            .build_cartesian_2d(span(points().map(|point| point.x), 0.02), span(heights, 0.05))?;
+            .build_cartesian_2d(span(points().map(x), 0.02), span(heights, 0.05))?;
         let tick = |value: &f64| format!("{}", (value * 1e6).round() / 1e6 + 0.0);
         chart
             .configure_mesh()
             .max_light_lines(0)
             .bold_line_style(RGBColor(228, 228, 228))
-            .x_labels(7)
+            .x_labels(if self.is_x_log { 5 } else { 7 })
             .y_labels(7)
-            .x_label_formatter(&tick)
+            .x_label_formatter(&|x| if self.is_x_log { format!("{:.0}", 10f64.powf(*x)) } else { tick(x) })
             .y_label_formatter(&tick)
             .label_style((FONT, 17))
             .x_desc(&self.x_label)
@@ -80,11 +82,11 @@ impl Figure {
             let (red, green, blue) = COLOURS[line.style % COLOURS.len()];
             let (colour, dash) = (RGBColor(red, green, blue), (line.style / COLOURS.len()) as u32);
             let edge = |end: fn(Interval) -> f64| {
-                line.points.iter().filter_map(move |point| Some((point.x, end(point.band?))))
+                line.points.iter().filter_map(move |point| Some((x(point), end(point.band?))))
             };
             let band: Vec<_> = edge(|band| band.low).chain(edge(|band| band.high).rev()).collect();
             chart.draw_series([Polygon::new(band, colour.mix(0.18))])?;
-            let (path, stroke) = (line.points.iter().map(|point| (point.x, point.y)), colour.stroke_width(2));
+            let (path, stroke) = (line.points.iter().map(|point| (x(point), point.y)), colour.stroke_width(2));
             let (left, middle) =
                 ((60 + at % columns * ((WIDTH - 60) / columns)) as i32, (at / columns * LEGEND_ROW + 10) as i32);
             let sample = [(left, middle), (left + 26, middle)];

@@ -60,5 +60,6 @@ fn curve(history: &[Metrics]) -> String {
     };
     let lines =
         vec![line(0, "reward", |m| m.reward), line(2, "throughput", |m| m.throughput), line(1, "risk", |m| m.risk)];
-    Figure { x_label: "Episode".into(), y_label: "Mean while learning (normalised)".into(), lines }.svg()
+    Figure { x_label: "Episode".into(), y_label: "Mean while learning (normalised)".into(), is_x_log: false, lines }
+        .svg()
 }

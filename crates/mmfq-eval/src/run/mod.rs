@@ -5,6 +5,7 @@ mod files;
 mod job;
 mod summary;
 
+pub(crate) use checkpoint::sha256;
 pub use checkpoint::{Parent, Run};
 pub use job::{Job, adapt, train};
 pub use summary::Summary;

@@ -13,7 +13,7 @@ const MIN_SLOTS: usize = 20;
 #[derive(Clone, Debug)]
 pub struct Summary {
     /// Each policy's name and result. Random hopping appears once even if it is the best rule.
-    pub rows: Vec<(&'static str, Evaluation)>,
+    pub rows: Vec<(String, Evaluation)>,
     /// The length of the episodes: the scenario's, or less for a very large swarm.
     pub slots: usize,
 }
@@ -31,12 +31,13 @@ impl Summary {
         let (seed, slots) = (run.seed, settings.episode.slots);
         let episodes = (run.history.len() / 10).clamp(2, 10).min(affordable_slots / slots) as u64;
         let scenario = scenario.with_settings(settings)?;
-        let score =
-            |contender: Contender| Ok((contender.name(), contender.evaluate(&scenario, seed, episodes, watch)?));
+        let score = |contender: Contender| {
+            Ok((contender.name().to_owned(), contender.evaluate(&scenario, seed, episodes, watch)?))
+        };
         let rules = Rule::ALL.into_iter().map(Contender::Rule).map(score).collect::<Result<Vec<_>, Error>>()?;
         let best = rules.iter().max_by(|a, b| a.1.mean.reward.total_cmp(&b.1.mean.reward)).unwrap_or(&rules[0]);
         let mut rows = vec![score(run.into_contender()?)?, best.clone(), rules[0].clone()];
-        rows.dedup_by_key(|row| row.0);
+        rows.dedup_by(|a, b| a.0 == b.0);
         Ok(Self { rows, slots })
     }
 }

@@ -1,0 +1,181 @@
+//! A sweep's cells in memory, and statistics over their seeds.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::measure::{Measure, Reading};
+use crate::Error;
+use crate::stats::{Interval, bootstrap, interquartile_mean, mean, variance};
+use crate::sweep::{Case, Experiment, Finished, Layout, Outcome, load_cell};
+
+pub(super) struct Results {
+    pub layout: Layout,
+    /// By id; nothing for a cell that has not run.
+    pub outcomes: HashMap<String, Option<Outcome>>,
+}
+
+/// One policy in one case.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    pub experiment: &'a Experiment,
+    pub case: &'a Case,
+    pub policy: usize,
+}
+
+impl Experiment {
+    /// Every policy in every case.
+    pub(super) fn places(&self) -> impl Iterator<Item = Place<'_>> {
+        self.cases
+            .iter()
+            .flat_map(move |case| (0..self.policies.len()).map(move |policy| Place { experiment: self, case, policy }))
+    }
+}
+
+impl Place<'_> {
+    pub fn label(&self) -> &str {
+        &self.experiment.policies[self.policy]
+    }
+}
+
+/// A statistic and its interval.
+pub(super) type Estimate = (f64, Option<Interval>);
+
+pub(super) struct Summary {
+    pub mean: Estimate,
+    pub interquartile_mean: Estimate,
+    pub deviation: Option<f64>,
+    pub n_values: usize,
+    pub n_lower_bounds: usize,
+}
+
+impl Results {
+    pub fn load(folder: &Path) -> Result<Self, Error> {
+        let layout = Layout::open(folder)?;
+        let ids = layout
+            .experiments
+            .iter()
+            .flat_map(|experiment| &experiment.cases)
+            .flat_map(|case| case.cells.iter().flatten());
+        let outcomes = ids.map(|id| Ok((id.clone(), load_cell(folder, id)?))).collect::<Result<_, Error>>()?;
+        Ok(Self { layout, outcomes })
+    }
+
+    /// One entry for each seed.
+    pub fn outcomes_at<'a>(&'a self, place: Place<'a>) -> impl Iterator<Item = Option<&'a Outcome>> {
+        place.case.cells[place.policy].iter().map(|id| self.outcomes[id].as_ref())
+    }
+
+    /// One entry for each seed.
+    pub fn finished<'a>(&'a self, place: Place<'a>) -> impl Iterator<Item = Option<&'a Finished>> {
+        self.outcomes_at(place).map(|outcome| if let Outcome::Finished(cell) = outcome? { Some(&**cell) } else { None })
+    }
+
+    /// The mean and its interval at each point of a learner's curve.
+    pub fn curve(&self, place: Place) -> Vec<(u64, Estimate)> {
+        let curves: Vec<_> = self.finished(place).filter_map(|cell| Some(&cell?.learning.as_ref()?.curve)).collect();
+        let point = |(at, &(slots, _)): (usize, &(u64, f64))| {
+            let rewards: Vec<_> = curves.iter().filter_map(|curve| Some(curve.get(at)?.1)).collect();
+            Some((slots, (mean(&rewards)?, crate::stats::t_interval(&rewards))))
+        };
+        curves.first().map_or_else(Vec::new, |first| first.iter().enumerate().filter_map(point).collect())
+    }
+
+    /// The reward that counts as converged, common to all learners of a case.
+    pub fn threshold(&self, experiment: &Experiment, case: &Case) -> f64 {
+        experiment.threshold.unwrap_or_else(|| {
+            let ends = |policy: usize, end: fn(&[(u64, f64)]) -> Option<&(u64, f64)>| {
+                let cells = self.finished(Place { experiment, case, policy });
+                mean(&cells.filter_map(|cell| Some(end(&cell?.learning.as_ref()?.curve)?.1)).collect::<Vec<_>>())
+            };
+            let worst_start =
+                (0..experiment.policies.len()).filter_map(|policy| ends(policy, <[_]>::first)).reduce(f64::min);
+            let best_end =
+                (0..experiment.policies.len()).filter_map(|policy| ends(policy, <[_]>::last)).reduce(f64::max);
+            worst_start.zip(best_end).map_or(0.0, |(start, end)| (start + end) / 2.0)
+        })
+    }
+
+    /// One entry for each seed.
+    pub fn readings(&self, place: Place, measure: Measure) -> Vec<Option<Reading>> {
+        let threshold =
+            if measure == Measure::ConvergenceSlots { self.threshold(place.experiment, place.case) } else { 0.0 };
+        let mut readings: Vec<_> = self.finished(place).map(|cell| measure.of(cell?, threshold)).collect();
+        if measure == Measure::LearningRewardSpread {
+            let values: Vec<_> = readings.iter().flatten().map(|reading| reading.value).collect();
+            let centre = mean(&values).filter(|_| values.len() > 1);
+            for reading in &mut readings {
+                *reading = reading
+                    .zip(centre)
+                    .map(|(reading, centre)| Reading { value: (reading.value - centre).abs(), ..reading });
+            }
+        }
+        readings
+    }
+
+    pub fn summary(&self, place: Place, measure: Measure) -> Option<Summary> {
+        let readings: Vec<_> = self.readings(place, measure).into_iter().flatten().collect();
+        let values: Vec<_> = readings.iter().map(|reading| reading.value).collect();
+        Some(Summary {
+            mean: (mean(&values)?, bootstrap(&values, mean)),
+            interquartile_mean: (interquartile_mean(&values)?, bootstrap(&values, interquartile_mean)),
+            deviation: variance(&values).map(f64::sqrt),
+            n_values: values.len(),
+            n_lower_bounds: readings.iter().filter(|reading| reading.is_lower_bound).count(),
+        })
+    }
+
+    /// The seeds of a place that did not finish, in words.
+    pub fn losses(&self, place: Place) -> Option<String> {
+        let counts = ["diverged", "failed", "missing"]
+            .map(|word| (self.outcomes_at(place).filter(|&outcome| status(outcome) == word).count(), word));
+        let parts: Vec<_> = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, word)| format!("{count} of {} {word}", place.experiment.seeds.len()))
+            .collect();
+        (!parts.is_empty()).then(|| parts.join(", "))
+    }
+
+    /// The layout's caveats, and a count of the cells that did not finish.
+    pub fn caveats(&self) -> Vec<String> {
+        let count = |word: &str| self.outcomes.values().filter(|outcome| status(outcome.as_ref()) == word).count();
+        let lost = [("missing", "have not run yet"), ("failed", "failed"), ("diverged", "diverged")]
+            .into_iter()
+            .filter(|(word, _)| count(word) > 0);
+        self.layout
+            .caveats
+            .iter()
+            .cloned()
+            .chain(lost.map(|(word, words)| format!("{} of {} cells {words}.", count(word), self.outcomes.len())))
+            .collect()
+    }
+
+    /// Each failure's place and message.
+    pub fn failures(&self, experiment: &Experiment) -> Vec<String> {
+        let mut lines = Vec::new();
+        for place in experiment.places() {
+            for (outcome, seed) in self.outcomes_at(place).zip(&experiment.seeds) {
+                if let Some(Outcome::Diverged(message) | Outcome::Failed(message)) = outcome {
+                    lines.push(format!("{} in {}, seed {seed}: {message}", place.label(), place.case.label));
+                }
+            }
+        }
+        lines
+    }
+}
+
+pub(super) fn status(outcome: Option<&Outcome>) -> &'static str {
+    match outcome {
+        Some(Outcome::Finished(_)) => "finished",
+        Some(Outcome::Diverged(_)) => "diverged",
+        Some(Outcome::Failed(_)) => "failed",
+        None => "missing",
+    }
+}
+
+/// A value with half the width of its interval.
+pub(super) fn plus_minus(measure: Measure, (value, interval): Estimate) -> String {
+    let half =
+        interval.map_or_else(String::new, |Interval { low, high }| format!(" ± {}", measure.show((high - low) / 2.0)));
+    format!("{}{half}", measure.show(value))
+}

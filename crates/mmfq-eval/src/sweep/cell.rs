@@ -1,0 +1,146 @@
+//! One policy in one scenario under one seed.
+
+use std::sync::Arc;
+
+use mmfq_env::{Episode, InstructionSet, Policy, Scenario, Split};
+use mmfq_meta::MetaSettings;
+use mmfq_qnet::{LearnError, Recipe, Start};
+use serde::{Deserialize, Serialize};
+
+use super::best_response;
+use super::learning::{Learning, Recorder};
+use crate::registry::MakePolicy;
+use crate::{Error, Evaluation, Training, Watch, evaluate_one};
+
+/// One stretch of learning.
+#[derive(Clone)]
+pub(super) struct Stage {
+    pub recipe: Arc<dyn Recipe>,
+    pub scenario: Scenario,
+    pub meta: MetaSettings,
+    pub episodes: u64,
+}
+
+#[derive(Clone)]
+pub(super) enum Player {
+    Fixed(MakePolicy),
+    Learner {
+        /// Learning in another scenario, whose weights are then adapted.
+        before: Option<Box<Stage>>,
+        stage: Box<Stage>,
+        /// Adaptation, where it is compared with learners that were pre-trained, so that all meet the same flights.
+        split: Split,
+    },
+}
+
+#[derive(Clone)]
+pub(super) struct Cell {
+    /// The hash of `settings`.
+    pub id: String,
+    /// All that the result depends on, as TOML.
+    pub settings: String,
+    /// Names it in messages.
+    pub title: String,
+    pub scenario: Scenario,
+    pub player: Player,
+    pub seed: u64,
+    pub evaluation_episodes: u64,
+    pub best_response_episodes: u64,
+}
+
+/// A cell that ran to its end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finished {
+    /// The frozen policy on held-out episodes.
+    pub evaluation: Evaluation,
+    /// Absent for a policy that learns nothing.
+    pub learning: Option<Learning>,
+    /// A lower bound on what one pair gains by deviating, if that was asked for.
+    pub best_response_gain: Option<f64>,
+    /// The vector instructions that it ran on.
+    pub instruction_set: String,
+}
+
+/// How a cell ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// It ran to its end.
+    Finished(Box<Finished>),
+    /// Learning diverged, as it would again.
+    Diverged(String),
+    /// Something else went wrong, so a rerun tries again.
+    Failed(String),
+}
+
+impl Cell {
+    /// The slots that it simulates.
+    pub fn slots(&self) -> u64 {
+        let learned = |stage: &Stage| stage.episodes * stage.scenario.episode.slots as u64;
+        let learning = match &self.player {
+            Player::Fixed(_) => 0,
+            Player::Learner { before, stage, .. } => before.as_deref().map_or(0, learned) + learned(stage),
+        };
+        learning + (self.evaluation_episodes + 3 * self.best_response_episodes) * self.scenario.episode.slots as u64
+    }
+
+    /// Plays the cell. Gives nothing if the watch stopped it.
+    pub fn play(&self, watch: &dyn Watch) -> Option<Outcome> {
+        // A user's learner may panic, and the other cells must go on.
+        Some(match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.finish(watch))) {
+            Ok(Ok(finished)) => Outcome::Finished(Box::new(finished)),
+            _ if watch.should_stop() => return None,
+            Ok(Err(error @ Error::Learn(LearnError::Diverged { .. }))) => Outcome::Diverged(error.to_string()),
+            Ok(Err(error)) => Outcome::Failed(error.to_string()),
+            Err(panic) => {
+                let message =
+                    panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
+                Outcome::Failed(format!("it panicked: {}", message.unwrap_or("no message")))
+            }
+        })
+    }
+
+    fn finish(&self, watch: &dyn Watch) -> Result<Finished, Error> {
+        let (mut policy, learning): (Box<dyn Policy>, _) = match &self.player {
+            Player::Fixed(make) => (make(&self.scenario)?, None),
+            Player::Learner { before, stage, split } => {
+                let (policy, learning) = self.learn(before.as_deref(), stage, *split, watch)?;
+                (policy, Some(learning))
+            }
+        };
+        let evaluation = evaluate_one(&mut *policy, &self.scenario, self.seed, self.evaluation_episodes, watch)?;
+        let best_response_gain = match self.best_response_episodes {
+            0 => None,
+            episodes => Some(best_response::gain(&mut *policy, &self.scenario, self.seed, episodes, watch)?),
+        };
+        Ok(Finished { evaluation, learning, best_response_gain, instruction_set: InstructionSet::best().name().into() })
+    }
+
+    fn learn(
+        &self,
+        before: Option<&Stage>,
+        stage: &Stage,
+        split: Split,
+        watch: &dyn Watch,
+    ) -> Result<(Box<dyn Policy>, Learning), Error> {
+        let (recipe, scenario, mut samples_before) = (&*stage.recipe, &stage.scenario, 0);
+        let mut training = match before {
+            Some(before) => {
+                let mut earlier = Training::new(&*before.recipe, &before.scenario, &before.meta, self.seed)?;
+                earlier.run(before.episodes, watch, drop)?;
+                for index in 0..before.episodes {
+                    let task = before.meta.family.draw(&before.scenario, self.seed, Episode::training(index))?;
+                    samples_before += task.swarm.pairs as u64 * task.episode.slots as u64;
+                }
+                Training::plain(recipe, scenario, Start::Adapt(&earlier.weights()?), split, self.seed)?
+            }
+            None if stage.meta.method == mmfq_meta::Method::None => {
+                Training::plain(recipe, scenario, Start::Fresh, split, self.seed)?
+            }
+            None => Training::new(recipe, scenario, &stage.meta, self.seed)?,
+        };
+        let mut recorder = Recorder::default();
+        training.run(stage.episodes, watch, |round| recorder.add(&round))?;
+        Ok((training.into_policy()?, recorder.finish(samples_before)))
+    }
+}

@@ -1,0 +1,20 @@
+//! Sweeps: many scenarios, policies and seeds from one TOML file.
+//!
+//! A [`Plan`] expands the file into cells, each one policy in one scenario under one seed. [`run`] does those that are
+//! missing from a folder, and [`crate::report`] reads them from there.
+
+mod best_response;
+mod cell;
+mod expand;
+mod file;
+mod learning;
+mod plan;
+mod runner;
+mod slurm;
+
+pub use cell::{Finished, Outcome};
+pub use file::{Claim, Direction, Published};
+pub use learning::Learning;
+pub use plan::{Case, Experiment, Layout, Options, Plan};
+pub use runner::{Progress, Shard, load_cell, run};
+pub use slurm::{Invocation, write_slurm_scripts};

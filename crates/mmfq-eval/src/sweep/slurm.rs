@@ -1,0 +1,77 @@
+//! Scripts that hand a sweep's shards to Slurm.
+
+use std::path::{Path, PathBuf};
+
+use super::{Options, Plan};
+use crate::Error;
+use crate::store::{Worth, create_folder, replace};
+
+/// Slurm's highest array index is 1000 unless a site raises it.
+const MAX_SHARDS: usize = 1001;
+
+const SUBMIT: &str = r#"#!/bin/sh
+# Submits the shards, and a report that follows them. Arguments go to sbatch: sh submit.sh --time=1:00:00 -p short
+set -eu
+cd "$(dirname "$0")"
+shards=$(sbatch --parsable "$@" shards.sh)
+# The report also follows failed shards, and then shows their cells as missing.
+report=$(sbatch --parsable "$@" --dependency="afterany:${shards%%;*}" report.sh)
+echo "shards: job ${shards%%;*}"
+echo "report: job ${report%%;*}"
+"#;
+
+/// How the jobs call mmfq again.
+pub struct Invocation<'a> {
+    /// The program, and any arguments that come before mmfq's own.
+    pub program: &'a [PathBuf],
+    /// The sweep file.
+    pub sweep: &'a Path,
+    /// What the plan was read with.
+    pub options: &'a Options,
+}
+
+/// Writes `slurm/shards.sh`, `slurm/report.sh` and `slurm/submit.sh` into the sweep's folder, and gives the last one's
+/// path. There are never more shards than cells.
+///
+/// # Errors
+///
+/// If there are too many shards, a path cannot be written in a script, or the folder cannot be written.
+pub fn write_slurm_scripts(plan: &Plan, folder: &Path, shards: usize, call: &Invocation) -> Result<PathBuf, Error> {
+    mmfq_env::within("--slurm", shards, 1..=MAX_SHARDS)?;
+    let (shards, scripts) = (shards.min(plan.n_cells()), folder.join("slurm"));
+    let quote = |word: &Path| {
+        let quoted = word.to_str().and_then(|text| shlex::try_quote(text).ok());
+        quoted
+            .map(String::from)
+            .ok_or_else(|| Error::folder(word, "cannot be written in a script; use a name that is valid Unicode"))
+    };
+    let here = quote(&std::env::current_dir().map_err(Error::io("find", Path::new(".")))?)?;
+    let (program, out) =
+        (call.program.iter().map(|word| quote(word)).collect::<Result<Vec<_>, _>>()?.join(" "), quote(folder)?);
+    let mut sweep = format!(
+        "sweep --out={out} --seed={}{}",
+        call.options.seed_offset,
+        if call.options.quick { " --quick" } else { "" }
+    );
+    for change in &call.options.changes {
+        sweep += &format!(" --set={}", quote(change.as_ref())?);
+    }
+    // The number of shards is written out, since a resubmitted part of the array has a smaller task count. `exec` lets
+    // Slurm's SIGTERM reach mmfq.
+    let array = format!(
+        "#!/bin/sh\n#SBATCH --job-name=mmfq-sweep\n#SBATCH --array=0-{}\n#SBATCH --requeue\n#SBATCH --open-mode=append\n\
+         #SBATCH --output=shard-%a.log\nset -eu\ncd {here}\n\
+         exec {program} {sweep} --shard=\"$SLURM_ARRAY_TASK_ID/{shards}\" --threads=\"${{SLURM_CPUS_PER_TASK:-1}}\" -- {}\n",
+        shards - 1,
+        quote(call.sweep)?,
+    );
+    let report = format!(
+        "#!/bin/sh\n#SBATCH --job-name=mmfq-report\n#SBATCH --output=report.log\nset -eu\ncd {here}\nexec {program} report -- {out}\n"
+    );
+    plan.lay_out(folder)?;
+    create_folder(&scripts)?;
+    for (name, text) in [("shards.sh", &*array), ("report.sh", &report), ("submit.sh", SUBMIT)] {
+        replace(&scripts.join(name), text, Worth::Derived)?;
+    }
+    Ok(scripts.join("submit.sh"))
+}
