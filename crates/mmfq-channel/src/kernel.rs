@@ -7,9 +7,10 @@ use mmfq_simd::{Column, InstructionSet, Points, dispatch, prelude::*, share_out}
 use serde::{Deserialize, Serialize};
 
 use crate::co_channel::CoChannel;
+use crate::effect::{Effects, Played};
 use crate::listening::Hearing;
 use crate::neighbours::Neighbourhood;
-use crate::{Medium, NeighbourCounts, Propagation, Scene};
+use crate::{Medium, NeighbourCounts, Propagation, Rewards, Scene, sensed_power};
 
 /// Blocks of pairs that are worth handing to another thread.
 pub(crate) const GRAIN_BLOCKS: usize = 128;
@@ -64,6 +65,7 @@ pub struct Kernel {
     level: bool,
     neighbourhood: Neighbourhood,
     co_channel: CoChannel,
+    effects: Effects,
     hearings: Vec<Hearing>,
     counts: NeighbourCounts,
     signal_w: Column,
@@ -87,6 +89,7 @@ impl Kernel {
             level: false,
             neighbourhood: Neighbourhood::default(),
             co_channel: CoChannel::default(),
+            effects: Effects::default(),
             hearings: Vec::new(),
             counts: NeighbourCounts::default(),
             signal_w: Column::default(),
@@ -197,6 +200,27 @@ impl Kernel {
     /// The laws in use.
     pub fn medium(&self) -> &Medium {
         &self.medium
+    }
+
+    /// Writes the mean power of all other pairs at each receiver on each channel, without fading or jammers, in dB over
+    /// the noise with the noise included. Each pair gets a row of whole blocks. The cost grows as pairs².
+    ///
+    /// `scene` must be the last slot's.
+    pub fn sense_power(&self, scene: &Scene, rows_db: &mut Column) {
+        let slot = &Slot { scene, medium: &self.medium, set: self.set, radius_m: self.radius_m, level: self.level };
+        sensed_power::sense(slot, self.noise_w, rows_db);
+    }
+
+    /// Writes, for each pair, the others' rewards less what they would have been had it kept silent.
+    ///
+    /// `scene` must be the last slot's.
+    pub fn find_effects(&mut self, scene: &Scene, rewards: &Rewards, effect: &mut [f32]) {
+        let slot = &Slot { scene, medium: &self.medium, set: self.set, radius_m: self.radius_m, level: self.level };
+        let reach_squared =
+            if self.interference == Interference::All { f32::INFINITY } else { self.radius_m * self.radius_m };
+        let Self { signal_w, floor_w, snr_per_watt, hearings, .. } = self;
+        let played = Played { reach_squared, signal_w, floor_w, snr_per_watt, hearings };
+        dispatch!(slot.set, simd => self.effects.find(simd, slot, &played, rewards, effect));
     }
 
     /// One pair's SINR in the last slot had every co-channel pair interfered. `scene` must be that slot's.

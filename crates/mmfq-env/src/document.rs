@@ -109,7 +109,11 @@ pub struct Document {
     origin: Option<String>,
     /// Keys whose values did not come from the file.
     changed: Vec<String>,
+    /// The file as written, without defaults.
+    given: Table,
+    /// Where relative paths start: those in the file, and those in changes.
     folder: PathBuf,
+    changes_folder: PathBuf,
 }
 
 impl Document {
@@ -148,7 +152,8 @@ impl Document {
     pub fn parse(text: &str, origin: &str) -> Result<Self, SettingsError> {
         let syntax = |problem: String| SettingsError::Syntax { origin: origin.to_owned(), problem };
         let table = text.parse().map_err(|error: toml::de::Error| syntax(error.to_string().trim_end().to_owned()))?;
-        Ok(Self { table: fold_keys(table).map_err(syntax)?, origin: Some(origin.to_owned()), ..Self::default() })
+        let table = fold_keys(table).map_err(syntax)?;
+        Ok(Self { given: table.clone(), table, origin: Some(origin.to_owned()), ..Self::default() })
     }
 
     /// Settings that are already whole.
@@ -193,6 +198,23 @@ impl Document {
     /// The folder that relative paths in the file start from.
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    /// Makes relative paths in changes start from `folder`, not from the working directory.
+    pub fn with_changes_from(self, folder: &Path) -> Self {
+        Self { changes_folder: folder.to_owned(), ..self }
+    }
+
+    /// The absolute path of a file that `key` names.
+    pub(crate) fn locate(&self, key: &str, file: &str) -> String {
+        let path = if self.is_changed(key) { &self.changes_folder } else { &self.folder }.join(file);
+        std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned()
+    }
+
+    /// Whether the user set a key of a section, in the file or afterwards.
+    pub(crate) fn is_given(&self, key: &str) -> bool {
+        self.is_changed(key)
+            || key.split_once('.').and_then(|(section, key)| self.given.get(section)?.get(key)).is_some()
     }
 
     /// Whether a key was changed after the file was read.
@@ -247,10 +269,15 @@ impl Document {
             };
         }
         match (place, value) {
-            (Value::Table(table), Value::Table(changes)) => merge(table, changes),
-            (place, value) => *place = value,
+            (Value::Table(table), Value::Table(changes)) => {
+                list_keys(&changes, &format!("{key}."), &mut self.changed);
+                merge(table, changes);
+            }
+            (place, value) => {
+                *place = value;
+                self.changed.push(key);
+            }
         }
-        self.changed.push(key);
         Ok(())
     }
 

@@ -82,7 +82,7 @@ impl Jamming {
     pub fn start(&mut self, scenario: &Scenario, path_rng: &mut Stream, rng: &mut Stream) {
         let (keys, area) = (&scenario.jammers, scenario.area);
         self.units.clear();
-        for _ in 0..keys.count {
+        for jammer in 0..keys.count {
             let anywhere = area.random_point(path_rng);
             let start = if keys.path == PathKind::Circle { area.centre() } else { anywhere };
             let mut unit = Unit {
@@ -99,6 +99,9 @@ impl Jamming {
                 slots_to_hop: (1.0 - rng.random::<f64>()) * keys.dwell_slots,
                 heard_w: VecDeque::new(),
             };
+            if let Some(trace) = scenario.flights().jammers.get(jammer) {
+                unit.path = Path::Track(trace.track.clone());
+            }
             unit.hop(scenario, rng);
             self.units.push(unit);
         }

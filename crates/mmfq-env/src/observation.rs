@@ -20,6 +20,10 @@ pub struct Observation {
     /// Rows of whole blocks: one for each pair, or a single one that all pairs share.
     pub(crate) jammed: Column<u8>,
     pub(crate) neighbours: NeighbourCounts,
+    /// Rows of whole blocks. Like the next, empty unless the policy needs it.
+    pub(crate) sensed_power_db: Column,
+    pub(crate) own_snr_db: Column,
+    covertness_weight: Column,
 }
 
 impl Observation {
@@ -38,6 +42,9 @@ impl Observation {
             jammer_distance_m: vec![Column::zeros(n_pairs); scenario.jammers.count],
             jammed: Column::zeros(n_views * n_channels.next_multiple_of(LANES)),
             neighbours: NeighbourCounts::zeros(n_pairs, n_channels),
+            sensed_power_db: Column::default(),
+            own_snr_db: Column::default(),
+            covertness_weight: scenario.per_pair(|kind| kind.covertness_weight),
         }
     }
 
@@ -136,6 +143,29 @@ impl Observation {
     #[inline]
     pub fn neighbours(&self) -> &NeighbourCounts {
         &self.neighbours
+    }
+
+    /// For each channel, the mean power of all other pairs at a pair's receiver, without fading or jammers, in dB over
+    /// the noise: 0 on a channel that nobody else used. It is hidden or delayed along with the mean action.
+    ///
+    /// # Panics
+    ///
+    /// Unless the episode began with [`crate::Needs::sensed_power`].
+    #[inline]
+    pub fn sensed_power_db(&self, pair: usize) -> &[f32] {
+        &self.sensed_power_db[pair * self.n_channels.next_multiple_of(LANES)..][..self.n_channels]
+    }
+
+    /// Each pair's mean SNR on its own link at full power; empty without [`crate::Needs::sensed_power`].
+    #[inline]
+    pub fn own_snr_db(&self) -> &Column {
+        &self.own_snr_db
+    }
+
+    /// Each pair's own λ.
+    #[inline]
+    pub fn covertness_weights(&self) -> &Column {
+        &self.covertness_weight
     }
 
     /// The paper's mean action: the share of a pair's neighbours on each channel, or all zeros if it has none.

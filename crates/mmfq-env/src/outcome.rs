@@ -24,6 +24,8 @@ pub struct Outcome {
     pub risk: Column,
     /// The SINR at the listener that hears the pair best, if there are listeners.
     pub listener_sinr_db: Option<Column>,
+    /// The other pairs' rewards less what they would have been had this pair kept silent, if [`crate::Needs::effect`].
+    pub effect: Option<Column>,
 }
 
 /// Turns SINRs into an [`Outcome`].
@@ -45,6 +47,7 @@ impl Outcome {
             success: zeros(),
             risk: zeros(),
             listener_sinr_db,
+            effect: None,
         }
     }
 }
@@ -60,7 +63,7 @@ impl Scorer {
     }
 
     pub fn score(&self, kernel: &Kernel, full_power_w: &Column, outcome: &mut Outcome) {
-        let Outcome { reward, throughput, rate_bit_s, success, risk, listener_sinr_db } = outcome;
+        let Outcome { reward, throughput, rate_bit_s, success, risk, listener_sinr_db, .. } = outcome;
         let columns = [reward, throughput, rate_bit_s, success, risk].map(Column::blocks_mut);
         share_out(columns[0].len(), GRAIN_BLOCKS, columns, |blocks, columns| {
             dispatch!(simd => self.score_blocks(simd, kernel, full_power_w, blocks, columns));

@@ -19,6 +19,10 @@ pub struct Action {
 pub struct Needs {
     /// Calls to [`Policy::act_centrally`]. Reports flag such a policy as central.
     pub true_state: bool,
+    /// [`Observation::sensed_power_db`] and [`Observation::own_snr_db`]. The cost grows as pairs².
+    pub sensed_power: bool,
+    /// [`crate::Outcome::effect`], which is for training only: no pair could sense it.
+    pub effect: bool,
 }
 
 /// Chooses every pair's action. A decentralised policy decides for each pair from that pair's part of the observation.

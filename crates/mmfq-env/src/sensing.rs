@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use mmfq_channel::{Kernel, NeighbourCounts};
+use mmfq_simd::math::decibels;
 use mmfq_simd::{Column, Points, dispatch, noise, prelude::*};
 use rand::Rng;
 
@@ -31,6 +32,7 @@ pub(crate) struct Sensors {
     risk: Delay<Column>,
     jammer_distance_m: Delay<Vec<Column>>,
     neighbours: Delay<NeighbourCounts>,
+    sensed_power_db: Delay<Column>,
 }
 
 /// The true state that is sensed.
@@ -71,6 +73,23 @@ impl Sensors {
             }
             self.neighbours.pass(&mut seen.neighbours, keys.mean_action_delay_slots, is_first);
         }
+    }
+
+    /// The part of the observation that only some policies need. It has a stream of its own, so that asking for it
+    /// changes no other draw.
+    pub fn sense_power(&mut self, keys: &SensingSettings, truth: Truth, rng: &mut Stream, seen: &mut Observation) {
+        let (swarm, n_channels) = (truth.swarm, seen.n_channels());
+        seen.own_snr_db.resize(seen.n_pairs());
+        let snrs = truth.kernel.snr_per_watt().blocks().iter().zip(swarm.full_power_w.blocks());
+        dispatch!(simd => for (snr_db, (snr_per_watt, power_w)) in seen.own_snr_db.blocks_mut().iter_mut().zip(snrs) {
+            *snr_db = decibels(load(simd, snr_per_watt) * load(simd, power_w)).to_array();
+        });
+        if keys.mean_action_hidden {
+            return seen.sensed_power_db.resize(seen.n_pairs() * n_channels.next_multiple_of(LANES));
+        }
+        truth.kernel.sense_power(&swarm.scene(n_channels, &[], &[], 0), &mut seen.sensed_power_db);
+        add_noise(&mut seen.sensed_power_db, keys.sensed_power_noise_db, f32::INFINITY, rng);
+        self.sensed_power_db.pass(&mut seen.sensed_power_db, keys.mean_action_delay_slots, seen.slot == 0);
     }
 }
 

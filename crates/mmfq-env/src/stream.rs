@@ -60,6 +60,8 @@ pub enum Purpose {
     Task = 9,
     /// Samples that estimate a statistic.
     Statistics = 10,
+    /// Errors in sensed power.
+    PowerSensing = 11,
 }
 
 /// The stream for one purpose in one episode.

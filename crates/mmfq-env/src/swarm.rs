@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use mmfq_channel::{Jammer, Listener, Scene};
-use mmfq_mobility::{GaussMarkov, GaussMarkovFlight, Mobility};
+use mmfq_mobility::{GaussMarkov, GaussMarkovFlight, Mobility, TrackFlight};
 use mmfq_simd::{Column, Points, dispatch, prelude::*};
 use rand::RngExt;
 
@@ -28,8 +28,12 @@ impl Swarm {
         let SwarmSettings { pairs, speed_memory, speed_deviation_m_s, heading_memory, heading_deviation_rad, .. } =
             scenario.swarm;
         let law = GaussMarkov { speed_memory, speed_deviation_m_s, heading_memory, heading_deviation_rad };
-        let built_in =
-            || Box::new(GaussMarkovFlight::new(law, &scenario.per_pair::<Vec<_>>(|kind| kind.speed_m_s))) as _;
+        let built_in = || -> Box<dyn Mobility> {
+            match &scenario.flights().pairs[..] {
+                [] => Box::new(GaussMarkovFlight::new(law, &scenario.per_pair::<Vec<_>>(|kind| kind.speed_m_s))),
+                traces => Box::new(TrackFlight::new(traces.iter().map(|trace| trace.track.clone()).collect())),
+            }
+        };
         let full_power_w: Column = scenario.per_pair(|kind| kind.power_w);
         Self {
             mobility: scenario.mobility.as_ref().map_or_else(built_in, |make| make()),

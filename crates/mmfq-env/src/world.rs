@@ -1,6 +1,6 @@
 //! The game itself: reset, step, and whole episodes.
 
-use mmfq_channel::{Jammer, Kernel, Listener, Scene, dbm_to_watts};
+use mmfq_channel::{Jammer, Kernel, Listener, Rewards, Scene, dbm_to_watts};
 use mmfq_mobility::Path;
 use nalgebra::Point3;
 use rand::{Rng, RngExt};
@@ -10,8 +10,8 @@ use crate::outcome::Scorer;
 use crate::sensing::{Sensors, Truth};
 use crate::swarm::Swarm;
 use crate::{
-    Action, Episode, Metrics, Needs, Observation, Outcome, Policy, PolicyError, Purpose, Scenario, Stream, Tally,
-    stream,
+    Action, Column, Episode, Metrics, Needs, Observation, Outcome, Policy, PolicyError, Purpose, Scenario, Stream,
+    Tally, stream,
 };
 
 /// Why a step was refused. The world is left as it was.
@@ -38,6 +38,7 @@ struct Streams {
     fading: Stream,
     jamming: Stream,
     sensing: Stream,
+    power_sensing: Stream,
     policy: Stream,
 }
 
@@ -46,7 +47,7 @@ impl Streams {
         let [mobility, fading, jamming, sensing, policy] =
             [Purpose::Mobility, Purpose::Fading, Purpose::Jamming, Purpose::Sensing, Purpose::Policy]
                 .map(|purpose| stream(seed, purpose, episode));
-        Self { mobility, fading, jamming, sensing, policy }
+        Self { mobility, fading, jamming, sensing, power_sensing: stream(seed, Purpose::PowerSensing, episode), policy }
     }
 }
 
@@ -113,14 +114,19 @@ impl World {
     pub fn reset_for(&mut self, needs: Needs, seed: u64, episode: Episode) -> &Observation {
         let (scenario, rng) = (&self.scenario, |purpose| stream(seed, purpose, episode));
         (self.needs, self.has_begun, self.seen.slot, self.streams) = (needs, true, 0, Streams::new(seed, episode));
+        self.outcome.effect = needs.effect.then(|| Column::zeros(scenario.swarm.pairs));
         self.swarm.start(scenario, &mut self.streams.mobility);
         self.jamming.start(scenario, &mut rng(Purpose::JammerPaths), &mut self.streams.jamming);
         let (centre, mut path_rng) = (scenario.area.centre(), rng(Purpose::ListenerPaths));
         self.listener_paths.clear();
-        self.listener_paths.extend(scenario.listeners.iter().map(|keys| {
-            let start = Point3::new(keys.x_m.unwrap_or(centre.x), keys.y_m.unwrap_or(centre.y), keys.height_m);
-            draw_path(keys.path, start, keys.speed_m_s, keys.circle_radius_m, scenario.area, &mut path_rng)
-        }));
+        self.listener_paths.extend(scenario.listeners.iter().zip(&scenario.flights().listeners).map(
+            |(keys, trace)| {
+                let start = Point3::new(keys.x_m.unwrap_or(centre.x), keys.y_m.unwrap_or(centre.y), keys.height_m);
+                let drawn =
+                    draw_path(keys.path, start, keys.speed_m_s, keys.circle_radius_m, scenario.area, &mut path_rng);
+                trace.as_ref().map_or(drawn, |trace| Path::Track(trace.track.clone()))
+            },
+        ));
         let (n_channels, mut opening) = (scenario.spectrum.channels, rng(Purpose::Opening));
         self.actions.fill_with(|| Action { channel: opening.random_range(0..n_channels), power_level: 0 });
         self.swarm.choose(n_channels, &self.actions).expect("the opening channels lie in the band");
@@ -153,8 +159,25 @@ impl World {
         }
         self.fading_key = streams.fading.next_u64();
         let n_channels = scenario.spectrum.channels;
-        kernel.transmit(&swarm.scene(n_channels, &jamming.now, &self.listeners, self.fading_key));
+        let scene = swarm.scene(n_channels, &jamming.now, &self.listeners, self.fading_key);
+        kernel.transmit(&scene);
         self.scorer.score(kernel, &swarm.full_power_w, outcome);
+        if let Some(effect) = &mut outcome.effect {
+            let Scorer { rate, risk, covertness_weight, .. } = &self.scorer;
+            kernel.find_effects(
+                &scene,
+                &Rewards { rate, risk, full_power_w: &swarm.full_power_w, covertness_weight },
+                effect,
+            );
+        }
+        if self.needs.sensed_power {
+            self.sensors.sense_power(
+                &scenario.sensing,
+                Truth { swarm, jamming, outcome, kernel },
+                &mut streams.power_sensing,
+                seen,
+            );
+        }
         self.sensors.sense(&scenario.sensing, Truth { swarm, jamming, outcome, kernel }, &mut streams.sensing, seen);
         jamming.listen(scenario, &swarm.scene(n_channels, &[], &[], 0), kernel.medium());
         jamming.plan(scenario, time_s(seen.slot + 1), &mut streams.jamming);

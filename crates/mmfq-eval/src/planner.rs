@@ -298,7 +298,7 @@ impl Policy for Planner {
     }
 
     fn needs(&self) -> Needs {
-        Needs { true_state: true }
+        Needs { true_state: true, ..Needs::default() }
     }
 
     fn act_centrally(&mut self, world: &World, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {

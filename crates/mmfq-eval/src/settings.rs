@@ -133,12 +133,18 @@ impl Settings {
         table
     }
 
-    /// Every key as TOML that loads again, with the optional keys that are not set listed in a comment.
+    /// Every key as TOML that loads again, with comments on the flight logs read and the optional keys not set.
     pub fn to_toml(&self) -> String {
         let table = self.to_table();
         let set = keys_of(&table);
         let unset = keys_of(&template()).into_iter().filter(|key| !set.contains(key)).map(|key| format!("#   {key}\n"));
-        format!("{table}\n# Optional keys that are not set:\n{}", unset.collect::<String>())
+        let read = self
+            .scenario
+            .flights()
+            .iter()
+            .map(|trace| format!("Read {}: {}", trace.name, trace.description).replace(char::is_control, " "));
+        let read: String = read.map(|line| format!("# {line}\n")).collect();
+        format!("{read}{table}\n# Optional keys that are not set:\n{}", unset.collect::<String>())
     }
 
     /// The recipe in text that [`Self::to_toml`] wrote. The scenario is not checked, since its files may be gone.

@@ -13,13 +13,16 @@
 
 mod area;
 mod gauss_markov;
+pub mod logs;
 mod path;
+mod track;
 
 pub use area::Area;
 pub use gauss_markov::{GaussMarkov, GaussMarkovFlight};
 pub use mmfq_simd::{Column, Points};
 pub use path::Path;
 use rand::Rng;
+pub use track::{Track, TrackFlight};
 
 /// Moves a swarm's transmitters. Implement it for a mobility model of your own.
 pub trait Mobility: Send {

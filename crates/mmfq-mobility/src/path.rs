@@ -1,8 +1,10 @@
 //! Paths that are known in advance, for jammers and listeners.
 
+use std::sync::Arc;
+
 use nalgebra::{Point3, Vector2, Vector3};
 
-use crate::Area;
+use crate::{Area, Track};
 
 /// A position for every moment.
 #[derive(Clone, Debug)]
@@ -18,6 +20,8 @@ pub enum Path {
         /// The walls.
         area: Area,
     },
+    /// Follows a log.
+    Track(Arc<Track>),
     /// Circles anticlockwise.
     Circle {
         /// The circle's middle, at the height of the flight.
@@ -36,6 +40,7 @@ impl Path {
     pub fn at(&self, time_s: f64) -> Point3<f64> {
         match *self {
             Self::Fixed(point) => point,
+            Self::Track(ref track) => track.at(time_s),
             Self::Line { start, velocity_m_s, area } => {
                 let unfolded = start.xy() + velocity_m_s * time_s;
                 let fold = |at_m: f64, wall_m: f64| (at_m - 2.0 * wall_m * (at_m / (2.0 * wall_m)).round()).abs();

@@ -93,7 +93,13 @@ impl BuiltIn {
             (by_action, "spectrum.channels", trained.channels, wanted.channels, PER_ACTION),
             (by_action, "swarm.power_levels_db (length)", trained.power_levels, wanted.power_levels, PER_ACTION),
             (power_control_changes, "swarm.power_levels_db (length)", trained.power_levels, wanted.power_levels, POWER),
-            (!is_table, "jammers.count", trained.jammers, wanted.jammers, PER_JAMMER),
+            (
+                !is_table && self.train.algorithm != Algorithm::Cooperative,
+                "jammers.count",
+                trained.jammers,
+                wanted.jammers,
+                PER_JAMMER,
+            ),
         ];
         match rules.into_iter().find(|&(matters, _, trained, wanted, _)| matters && trained != wanted) {
             Some((_, key, trained, wanted, reason)) => {

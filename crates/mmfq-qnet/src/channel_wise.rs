@@ -3,7 +3,7 @@
 use mmfq_simd::prelude::*;
 
 use crate::fused::Scratch;
-use crate::inputs::ActionInputs;
+use crate::inputs::{ActionInputs, MAX_ACTION_INPUTS};
 use crate::network::{Shape, add_scaled};
 
 /// Scores every action of one row, with the channels across the lanes.
@@ -38,7 +38,9 @@ pub(crate) fn score<S: Simd>(
                 5 => layer.run::<_, 5>(simd, active),
                 6 => layer.run::<_, 6>(simd, active),
                 7 => layer.run::<_, 7>(simd, active),
-                _ => layer.run::<_, 8>(simd, active),
+                8 => layer.run::<_, 8>(simd, active),
+                9 => layer.run::<_, 9>(simd, active),
+                _ => layer.run::<_, MAX_ACTION_INPUTS>(simd, active),
             };
             *scores = inputs.mask_padding(simd, block, sum + bias);
         }

@@ -6,10 +6,10 @@
 use mmfq_env::Action;
 use mmfq_simd::prelude::*;
 
-use crate::{Algorithm, Architecture, Sizes, TrainSettings};
+use crate::{Algorithm, Architecture, Sizes, TrainSettings, cooperative};
 
 /// The most inputs that one action has.
-pub(crate) const MAX_ACTION_INPUTS: usize = 8;
+pub(crate) const MAX_ACTION_INPUTS: usize = 10;
 
 /// What a network is told about a pair and about each of its actions.
 ///
@@ -18,6 +18,7 @@ pub(crate) const MAX_ACTION_INPUTS: usize = 8;
 pub struct Inputs {
     pub(crate) sizes: Sizes,
     pub(crate) is_flat: bool,
+    pub(crate) is_cooperative: bool,
     pub(crate) mean_field: bool,
     own_channel: bool,
     channel_index: bool,
@@ -37,13 +38,13 @@ impl ActionInputs {
     }
 
     #[inline(always)]
-    fn push<S: Simd>(&mut self, id: usize, is_used: bool, values: Floats<S>) {
+    pub fn push<S: Simd>(&mut self, id: usize, is_used: bool, values: Floats<S>) {
         self.values[id] = values.to_array();
         self.used |= u32::from(is_used) << id;
     }
 
     #[inline(always)]
-    fn push_flags<S: Simd>(&mut self, simd: S, id: usize, flags: u32) {
+    pub fn push_flags<S: Simd>(&mut self, simd: S, id: usize, flags: u32) {
         self.push(id, flags & 0xffff != 0, where_set(simd, flags, 1.0));
     }
 
@@ -71,6 +72,7 @@ impl Inputs {
         Self {
             sizes,
             is_flat: train.network == Architecture::Flat,
+            is_cooperative: train.algorithm == Algorithm::Cooperative,
             mean_field: train.algorithm != Algorithm::Iql,
             own_channel: train.own_channel,
             channel_index: train.channel_index,
@@ -80,7 +82,7 @@ impl Inputs {
     /// Inputs about the pair: last success, last risk, the clipped count on its own channel, and each jammer's distance.
     #[inline(always)]
     pub fn n_pair_inputs(&self) -> usize {
-        3 + self.sizes.jammers
+        if self.is_cooperative { cooperative::N_PAIR_INPUTS } else { 3 + self.sizes.jammers }
     }
 
     /// Inputs about one action.
@@ -90,7 +92,12 @@ impl Inputs {
     /// last action, and the mean action.
     #[inline(always)]
     pub fn n_action_inputs(&self) -> usize {
-        if self.is_flat { 3 } else { 6 + 2 * usize::from(self.sizes.power_levels > 1) }
+        if self.is_flat { 3 } else { self.n_channel_inputs() + 2 * usize::from(self.sizes.power_levels > 1) }
+    }
+
+    #[inline(always)]
+    fn n_channel_inputs(&self) -> usize {
+        if self.is_cooperative { cooperative::N_CHANNEL_INPUTS } else { 6 }
     }
 
     #[inline(always)]
@@ -107,7 +114,9 @@ impl Inputs {
     /// The words in a row.
     #[inline(always)]
     pub fn row_len(&self) -> usize {
-        self.n_pair_inputs() + 1 + self.n_channel_blocks() * (2 + if self.is_flat { LANES } else { 0 })
+        self.n_pair_inputs()
+            + 1
+            + self.n_channel_blocks() * (2 + if self.is_flat || self.is_cooperative { LANES } else { 0 })
     }
 
     /// An action's number.
@@ -136,10 +145,11 @@ impl Inputs {
         let packed = &row[self.n_pair_inputs()..];
         let (last, counts, jamming) = (self.action(packed[0]), packed[1 + 2 * block], packed[2 + 2 * block]);
         let own = u32::from(self.own_channel & (last.channel / LANES == block)) << (last.channel % LANES);
+        let floats = &packed[1 + 2 * self.n_channel_blocks()..];
         out.used = 0;
         if self.is_flat {
             let is_first = u32::from(level == 0);
-            let shares = bytemuck::cast_slice(&packed[1 + 2 * self.n_channel_blocks() + block * LANES..][..LANES]);
+            let shares = bytemuck::cast_slice(&floats[block * LANES..][..LANES]);
             out.push_flags(simd, 0, jamming * is_first);
             out.push_flags(simd, 1, own * u32::from(level == last.power_level));
             return out.push(2, counts * is_first != 0, Floats::from_slice(simd, shares));
@@ -150,11 +160,17 @@ impl Inputs {
         let index = to_floats(count_from(simd, block * LANES)).mul_add(step, -1.0);
         out.push(2, self.channel_index, index * f32::from(self.channel_index));
         out.push_flags(simd, 3, own);
-        out.push(4, counts != 0, where_set(simd, counts, 0.5) + where_set(simd, counts >> 16, 1.0));
-        out.push_flags(simd, 5, counts | counts >> 16);
+        if self.is_cooperative {
+            let sensed = Floats::from_slice(simd, bytemuck::cast_slice(&floats[block * LANES..][..LANES]));
+            cooperative::of_channels(self.of_pair(row), counts, sensed, out);
+        } else {
+            out.push(4, counts != 0, where_set(simd, counts, 0.5) + where_set(simd, counts >> 16, 1.0));
+            out.push_flags(simd, 5, counts | counts >> 16);
+        }
         if self.sizes.power_levels > 1 {
-            out.push(6, level > 0, splat(simd, level as f32 / (self.sizes.power_levels - 1) as f32));
-            out.push(7, level == last.power_level, splat(simd, f32::from(level == last.power_level)));
+            let first = self.n_channel_inputs();
+            out.push(first, level > 0, splat(simd, level as f32 / (self.sizes.power_levels - 1) as f32));
+            out.push(first + 1, level == last.power_level, splat(simd, f32::from(level == last.power_level)));
         }
     }
 

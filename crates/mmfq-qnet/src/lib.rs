@@ -24,6 +24,7 @@ mod centre;
 mod channel_wise;
 pub mod codec;
 mod composed;
+mod cooperative;
 mod encoder;
 mod error;
 mod flat;

@@ -1,7 +1,7 @@
-//! Deep Q-learning with replay and a target network: `mfq`, and `iql` without the mean action.
+//! Deep Q-learning with replay and a target network: `mfq`, `iql` and `cooperative`, which differ in their inputs.
 
 use candle_core::Tensor;
-use mmfq_env::{Action, Observation, Outcome, Policy, PolicyError, Scenario, SettingsError, Stream, invalid};
+use mmfq_env::{Action, Needs, Observation, Outcome, Policy, PolicyError, Scenario, SettingsError, Stream, invalid};
 use serde::{Deserialize, Serialize};
 
 use crate::boltzmann::Movers;
@@ -44,6 +44,7 @@ pub struct QLearner {
     encoder: Encoder,
     movers: Movers,
     numbers: Vec<u32>,
+    rewards: Vec<f32>,
     batch: Batch,
 }
 
@@ -58,6 +59,9 @@ impl QLearner {
         let (shape, is_shared) = (Shape::new(train, sizes), train.weights == Sharing::Shared);
         let (n_sets, pair_stride) =
             if is_shared { (1, sizes.pairs.div_ceil(MAX_RECORDED_PAIRS)) } else { (sizes.pairs, 1) };
+        if shape.inputs.is_cooperative {
+            mmfq_env::within("swarm.pairs", sizes.pairs, 1..=crate::cooperative::MAX_PAIRS)?;
+        }
         check_memory(train, &shape, n_sets, pair_stride)?;
         let online = match start {
             Start::Adapt(weights) => {
@@ -86,6 +90,7 @@ impl QLearner {
             encoder: Encoder::new(shape.inputs, scenario),
             movers: Movers::default(),
             numbers: Vec::new(),
+            rewards: Vec::new(),
             batch: Batch::default(),
         })
     }
@@ -157,6 +162,11 @@ fn check_memory(train: &TrainSettings, shape: &Shape, n_sets: usize, pair_stride
 }
 
 impl Policy for QLearner {
+    fn needs(&self) -> Needs {
+        let is_cooperative = self.online.inputs().is_cooperative;
+        Needs { sensed_power: is_cooperative, effect: is_cooperative && !self.is_frozen, true_state: false }
+    }
+
     fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
         let (temperature, reconsider) =
             self.pace.schedule.at(if self.is_frozen { u64::MAX } else { self.progress.slots });
@@ -231,13 +241,18 @@ impl Differentiable for QLearner {
     fn remember(&mut self, outcome: &Outcome, next: &Observation) -> Result<bool, PolicyError> {
         let progress = &mut self.progress;
         progress.slots += 1;
-        progress.replay.reward(&outcome.reward);
+        self.rewards.clear();
+        self.rewards.extend_from_slice(&outcome.reward);
+        if let Some(effect) = outcome.effect.as_ref().filter(|_| self.online.inputs().is_cooperative) {
+            self.rewards.iter_mut().zip(effect.iter()).for_each(|(reward, effect)| *reward += effect);
+        }
+        progress.replay.reward(&self.rewards);
         if next.is_last() {
             // The time limit is no end of the world: the last transition leads on to this observation.
             progress.replay.push(self.encoder.encode(next), &[]);
         }
         if self.train.centre_rewards {
-            progress.centre.update(&outcome.reward);
+            progress.centre.update(&self.rewards);
         }
         if progress.slots.is_multiple_of(self.train.target_sync_slots) {
             self.target = Some(self.online.deep_copy()?);

@@ -18,11 +18,13 @@ pub enum Algorithm {
     Iql,
     /// Probabilistic Q-learning: a table for each pair.
     Pql,
+    /// Beyond the paper: senses the power on each channel, and is rewarded for its effect on others too.
+    Cooperative,
 }
 
 impl Algorithm {
     /// Every algorithm.
-    pub const ALL: [Self; 4] = [Self::Mmfq, Self::Mfq, Self::Iql, Self::Pql];
+    pub const ALL: [Self; 5] = [Self::Mmfq, Self::Mfq, Self::Iql, Self::Pql, Self::Cooperative];
 
     /// The name that users type.
     pub fn name(self) -> &'static str {
@@ -31,6 +33,7 @@ impl Algorithm {
             Self::Mfq => "mfq",
             Self::Iql => "iql",
             Self::Pql => "pql",
+            Self::Cooperative => "cooperative",
         }
     }
 }
@@ -151,6 +154,12 @@ impl TrainSettings {
             return Err(invalid(
                 "train.weights",
                 "is \"shared\", but `pql` keeps a table for each pair; set \"per-pair\"",
+            ));
+        }
+        if self.algorithm == Algorithm::Cooperative && self.network == Architecture::Flat {
+            return Err(invalid(
+                "train.network",
+                "is \"flat\", but `cooperative` scores channel by channel; set \"channel-wise\"",
             ));
         }
         within("train.discount", self.discount, 0.0..=0.9999)?;

@@ -45,8 +45,9 @@ impl Points {
     }
 
     /// Every point in order.
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = Point3<f32>> {
-        (0..self.len()).map(|index| self.get(index))
+        self.x.iter().zip(self.y.iter()).zip(self.z.iter()).map(|((&x, &y), &z)| Point3::new(x, y, z))
     }
 
     /// The x, y and z of one block of points.

@@ -25,6 +25,9 @@ const WEIGHT: RangeInclusive<f64> = 0.0..=100.0;
 const SHARE: RangeInclusive<f64> = 0.0..=1.0;
 const DELAY_SLOTS: usize = 1000;
 
+/// The tallest mast of the 3GPP deployments.
+pub(super) const MAX_MAST_M: f64 = 35.0;
+
 type Checked = Result<(), SettingsError>;
 
 pub(super) fn check(all: &ScenarioSettings) -> Checked {
@@ -32,7 +35,7 @@ pub(super) fn check(all: &ScenarioSettings) -> Checked {
     within("area.depth_m", all.area.depth_m, 1.0..=LENGTH_M)?;
     within("episode.slots", all.episode.slots, 1..=10_000_000)?;
     within("episode.slot_s", all.episode.slot_s, 1e-6..=3600.0)?;
-    [spectrum, risk, swarm, propagation, interference, jammers, listeners, sensing, ground]
+    [spectrum, risk, swarm, propagation, interference, jammers, listeners, sensing, traces, ground]
         .iter()
         .try_for_each(|section| section(all))
 }
@@ -202,11 +205,33 @@ fn sensing(all: &ScenarioSettings) -> Checked {
     within("sensing.risk_noise", keys.risk_noise, 0.0..=10.0)?;
     within("sensing.jammer_distance_noise_m", keys.jammer_distance_noise_m, 0.0..=LENGTH_M)?;
     within("sensing.mean_action_noise_pairs", keys.mean_action_noise_pairs, 0.0..=1000.0)?;
+    within("sensing.sensed_power_noise_db", keys.sensed_power_noise_db, 0.0..=100.0)?;
     // A delay keeps that many copies of what it delays.
     let most = |values_per_pair: usize| 0..=DELAY_SLOTS.min(MAX_CELLS / (all.swarm.pairs * values_per_pair.max(1)));
     within("sensing.risk_delay_slots", keys.risk_delay_slots, most(1))?;
     within("sensing.jammer_distance_delay_slots", keys.jammer_distance_delay_slots, most(all.jammers.count))?;
     within("sensing.mean_action_delay_slots", keys.mean_action_delay_slots, most(all.spectrum.channels))
+}
+
+fn traces(all: &ScenarioSettings) -> Checked {
+    let keys = &all.traces;
+    for (key, offset_m) in [
+        ("traces.offset_x_m", keys.offset_x_m),
+        ("traces.offset_y_m", keys.offset_y_m),
+        ("traces.offset_z_m", keys.offset_z_m),
+    ] {
+        within(key, offset_m, -1e8..=1e8)?;
+    }
+    within("traces.start_s", keys.start_s, 0.0..=1e9)?;
+    optional("traces.origin_latitude_deg", keys.origin_latitude_deg, -90.0..=90.0)?;
+    optional("traces.origin_longitude_deg", keys.origin_longitude_deg, -360.0..=360.0)?;
+    if keys.origin_latitude_deg.is_some() != keys.origin_longitude_deg.is_some() {
+        return Err(invalid(
+            "traces.origin_latitude_deg",
+            "and `traces.origin_longitude_deg` go together; set both or neither",
+        ));
+    }
+    Ok(())
 }
 
 /// The 3GPP models are refused outside the range that they were measured in.
@@ -229,8 +254,7 @@ fn ground(all: &ScenarioSettings) -> Checked {
         in_range("jammers.height_m", all.jammers.height_m, model.heights_m())?;
     }
     for (at, keys) in all.listeners.iter().enumerate() {
-        // The tallest mast of the three deployments.
-        in_range(&format!("listeners.{at}.height_m"), keys.height_m, 0.0..=35.0)?;
+        in_range(&format!("listeners.{at}.height_m"), keys.height_m, 0.0..=MAX_MAST_M)?;
         let farthest = |at_m: Option<f64>, side_m: f64| match keys.path {
             PathKind::Line => side_m,
             _ => at_m.map_or(side_m / 2.0, |at_m| at_m.abs().max((side_m - at_m).abs())),

@@ -4,6 +4,7 @@ mod check;
 mod derived;
 mod preset;
 mod settings;
+mod traces;
 
 use std::fmt;
 use std::ops::Deref;
@@ -16,6 +17,7 @@ use mmfq_channel::{ChannelModel, EnergyDetector, Propagation, Risk};
 use mmfq_mobility::Mobility;
 pub use preset::Preset;
 pub use settings::*;
+pub use traces::{Trace, Traces};
 
 use crate::{Document, JammerModel, SettingsError, Template, to_table};
 
@@ -28,6 +30,7 @@ type Factory<T> = Option<Arc<dyn Fn() -> Box<T> + Send + Sync>>;
 #[derive(Clone)]
 pub struct Scenario {
     settings: Arc<ScenarioSettings>,
+    traces: Arc<Traces>,
     detector: Arc<OnceLock<Arc<EnergyDetector>>>,
     channel_model: Option<Arc<dyn ChannelModel>>,
     pub(crate) mobility: Factory<dyn Mobility>,
@@ -35,15 +38,23 @@ pub struct Scenario {
 }
 
 impl Scenario {
-    /// Checks settings, before anything of their size is allocated.
+    /// Checks settings, before anything of their size is allocated, and reads their flight logs.
     ///
     /// # Errors
     ///
     /// Names the first key whose value cannot be used, and the mend.
     pub fn new(settings: ScenarioSettings) -> Result<Self, SettingsError> {
         check::check(&settings)?;
+        let traces = Traces::read(&settings)?;
+        Self::with_traces(settings, traces)
+    }
+
+    fn with_traces(mut settings: ScenarioSettings, traces: Traces) -> Result<Self, SettingsError> {
+        traces.check(&settings)?;
+        settings.traces.checksum = traces.checksum();
         Ok(Self {
             settings: Arc::new(settings),
+            traces: Arc::new(traces),
             detector: Arc::default(),
             channel_model: None,
             mobility: None,
@@ -71,7 +82,33 @@ impl Scenario {
         let (mut document, mut template) = (document.clone(), to_table(&ScenarioSettings::template()));
         template.extend(LEARNING_SECTIONS.map(|section| (section.to_owned(), toml::Table::new().into())));
         document.conform(&template)?;
-        Self::new(document.extract()?).map_err(|error| document.blame(error))
+        Self::resolve(&document, document.extract()?).map_err(|error| document.blame(error))
+    }
+
+    /// Makes the logs' paths absolute, and takes the numbers of pairs and jammers from them unless those were given.
+    fn resolve(document: &Document, mut settings: ScenarioSettings) -> Result<Self, SettingsError> {
+        settings.swarm.traces.iter_mut().for_each(|file| *file = document.locate("swarm.traces", file));
+        settings.jammers.traces.iter_mut().for_each(|file| *file = document.locate("jammers.traces", file));
+        for (at, listener) in settings.listeners.iter_mut().enumerate() {
+            listener.trace =
+                listener.trace.as_ref().map(|file| document.locate(&format!("listeners.{at}.trace"), file));
+        }
+        // The groups are checked against the number of pairs once that is known.
+        check::check(&ScenarioSettings {
+            swarm: SwarmSettings { groups: Vec::new(), ..settings.swarm.clone() },
+            ..settings.clone()
+        })?;
+        let traces = Traces::read(&settings)?;
+        for (key, count, flights) in [
+            ("swarm.pairs", &mut settings.swarm.pairs, &traces.pairs),
+            ("jammers.count", &mut settings.jammers.count, &traces.jammers),
+        ] {
+            if !flights.is_empty() && !document.is_given(key) {
+                *count = flights.len();
+            }
+        }
+        check::check(&settings)?;
+        Self::with_traces(settings, traces)
     }
 
     /// Other settings with this scenario's own models.
@@ -102,6 +139,11 @@ impl Scenario {
     /// The keys.
     pub fn settings(&self) -> &ScenarioSettings {
         &self.settings
+    }
+
+    /// The flights that come from logs.
+    pub fn flights(&self) -> &Traces {
+        &self.traces
     }
 
     /// How signals travel.

@@ -54,6 +54,7 @@ impl Preset {
                 speed_memory: 0.8,
                 heading_deviation_rad: 0.3,
                 heading_memory: 0.8,
+                traces: Vec::new(),
                 groups: Vec::new(),
             },
             propagation: PropagationSettings {
@@ -77,6 +78,7 @@ impl Preset {
                 speed_m_s: 10.0,
                 path: PathKind::Line,
                 circle_radius_m: 100.0,
+                traces: Vec::new(),
                 kind: JammerKind::Sweep,
                 width_channels: if self == Self::Contested { 10 } else { 1 },
                 dwell_slots: 1.93,
@@ -94,6 +96,7 @@ impl Preset {
                 detector_samples: 100,
             },
             sensing: SensingSettings::default(),
+            traces: TraceSettings::default(),
         }
     }
 }

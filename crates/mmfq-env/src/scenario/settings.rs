@@ -2,6 +2,7 @@
 
 use mmfq_channel::Interference;
 use mmfq_mobility::Area;
+use mmfq_mobility::logs::{Axes, DecimalMark, LengthUnit, TimeUnit};
 use serde::{Deserialize, Serialize};
 
 use crate::{Preset, Template};
@@ -29,6 +30,8 @@ pub struct ScenarioSettings {
     pub risk: RiskSettings,
     /// Faults in what pairs observe.
     pub sensing: SensingSettings,
+    /// How flight logs are read and placed.
+    pub traces: TraceSettings,
 }
 
 /// `[episode]`.
@@ -82,6 +85,8 @@ pub struct SwarmSettings {
     pub heading_deviation_rad: f64,
     /// The correlation of heading between slots.
     pub heading_memory: f64,
+    /// Flight logs for the transmitters, in place of Gauss-Markov flight.
+    pub traces: Vec<String>,
     /// Pairs that differ from the rest. Groups take the first pairs, in order.
     pub groups: Vec<GroupSettings>,
 }
@@ -190,6 +195,8 @@ pub struct JammerSettings {
     pub path: PathKind,
     /// The radius of a circle about the centre of the area.
     pub circle_radius_m: f64,
+    /// Flight logs, in place of `path`.
+    pub traces: Vec<String>,
     /// How they choose channels.
     pub kind: JammerKind,
     /// How many channels each covers at once.
@@ -254,6 +261,8 @@ pub struct ListenerSettings {
     pub speed_m_s: f64,
     /// The radius, if it circles.
     pub circle_radius_m: f64,
+    /// A flight log, in place of `path`.
+    pub trace: Option<String>,
 }
 
 impl Default for ListenerSettings {
@@ -266,6 +275,7 @@ impl Default for ListenerSettings {
             path: PathKind::Fixed,
             speed_m_s: 10.0,
             circle_radius_m: 100.0,
+            trace: None,
         }
     }
 }
@@ -320,6 +330,63 @@ pub struct SensingSettings {
     pub mean_action_delay_slots: usize,
     /// The standard deviation of normal noise on each count, which is then rounded.
     pub mean_action_noise_pairs: f64,
+    /// The standard deviation of normal noise on the power sensed on each channel.
+    pub sensed_power_noise_db: f64,
+}
+
+/// `[traces]`, for all of a scenario's flight logs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TraceSettings {
+    /// Is added to every x.
+    pub offset_x_m: f64,
+    /// Is added to every y.
+    pub offset_y_m: f64,
+    /// Is added to every height that a log gives.
+    pub offset_z_m: f64,
+    /// How far into the logs each episode begins.
+    pub start_s: f64,
+    /// What happens when a log ends before the episode.
+    pub at_end: AtEnd,
+    /// Whether the logs' times are on one clock.
+    pub clock: Clock,
+    /// The latitude of x = y = 0; that of the first position read if not set.
+    pub origin_latitude_deg: Option<f64>,
+    /// Its longitude.
+    pub origin_longitude_deg: Option<f64>,
+    /// For a time column whose header has no unit.
+    pub time_unit: Option<TimeUnit>,
+    /// For length columns whose headers have none.
+    pub length_unit: Option<LengthUnit>,
+    /// What x, y and z mean in a plain table.
+    pub axes: Option<Axes>,
+    /// For a file whose numbers could be read either way.
+    pub decimal_mark: Option<DecimalMark>,
+    /// Is filled in from the flights, so that no run or sweep mixes results of different logs. It is never an input.
+    pub checksum: Option<String>,
+}
+
+/// What happens when a log ends before the episode.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum AtEnd {
+    /// The scenario is refused.
+    #[default]
+    Refuse,
+    /// The drone hovers at its last position.
+    Hold,
+    /// It jumps back to its first.
+    Repeat,
+}
+
+/// How the times of several flights relate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Clock {
+    /// Each file starts at its own first row.
+    #[default]
+    Own,
+    /// Time 0 is the earliest row of all, and later flights wait at their first position.
+    Shared,
 }
 
 impl Template for ScenarioSettings {
@@ -337,7 +404,24 @@ impl Template for ScenarioSettings {
         (all.propagation.los_a, all.propagation.los_b, all.propagation.rician_k_db) = (some, some, some);
         all.interference.neighbour_threshold_dbm = some;
         all.jammers.stride_channels = Some(0);
-        all.listeners = vec![ListenerSettings { x_m: some, y_m: some, noise_dbm: some, ..ListenerSettings::default() }];
+        all.listeners = vec![ListenerSettings {
+            x_m: some,
+            y_m: some,
+            noise_dbm: some,
+            trace: Some(String::new()),
+            ..ListenerSettings::default()
+        }];
+        (all.swarm.traces, all.jammers.traces) = (vec![String::new()], vec![String::new()]);
+        all.traces = TraceSettings {
+            origin_latitude_deg: some,
+            origin_longitude_deg: some,
+            time_unit: Some(TimeUnit::S),
+            length_unit: Some(LengthUnit::M),
+            axes: Some(Axes::Enu),
+            decimal_mark: Some(DecimalMark::Point),
+            checksum: Some(String::new()),
+            ..all.traces
+        };
         all
     }
 }

@@ -117,7 +117,7 @@ impl Request<'_> {
 
     /// The scenario with all changes, and the `options.…` among them.
     fn document(&self, algorithm: &str, more: &[(String, Value)]) -> Result<(Document, Table), SettingsError> {
-        let (mut document, mut options) = (self.scenario.clone(), Document::default());
+        let (mut document, mut options) = (self.scenario.clone().with_changes_from(self.folder), Document::default());
         document.set("train.algorithm", algorithm.into())?;
         for (key, value) in self.changes.iter().chain(more) {
             match key.strip_prefix("options.") {
