@@ -87,3 +87,34 @@ fn a_start_learned_on_lines_carries_to_circles() {
         sandbox.read("circles/metrics.csv").lines().nth(1).unwrap().split(',').nth(2).unwrap().parse().unwrap();
     assert!(first_episode > 0.72 && sandbox.reward("circles paper --set jammers.path=circle --episodes 4") > 0.72);
 }
+
+#[test]
+fn the_planner_is_as_strong_as_an_independent_one_and_is_flagged() {
+    let sandbox = Sandbox::new();
+    for (preset, want) in [("paper", 0.876), ("open-air", 0.681), ("contested", 0.676)] {
+        let result = sandbox.evaluate(&format!("planner {preset} --episodes 40 --set episode.slots=200"));
+        assert!(result["reward"].as_f64().unwrap() > want - 0.01 && result["is_central"] == true, "{preset}: {result}");
+    }
+}
+
+#[test]
+fn cooperative_beats_the_best_rule() {
+    let sandbox = Sandbox::new();
+    for (preset, best_rule) in [("paper", "first-fit"), ("contested", "least-used")] {
+        sandbox.run(&format!("train {preset} --algorithm cooperative --set train.episodes=6 --out {preset}-run"));
+        let [ours, theirs] = [&format!("{preset}-run"), best_rule]
+            .map(|policy| sandbox.reward(&format!("{policy} {preset} --episodes 2")));
+        assert!(ours > theirs + 0.02, "{preset}: {ours} against {theirs}");
+    }
+}
+
+#[test]
+fn crowding_hides_a_pair_and_gives_away_its_channel() {
+    let sandbox = Sandbox::new();
+    let errors = |channels: usize| {
+        let result = sandbox.evaluate(&format!("random open-air --episodes 2 --set listeners.0.noise_dbm=-50 --set jammers.count=0 --set spectrum.channels={channels}"));
+        ["pair_detection_error", "channel_detection_error"].map(|key| result[key].as_f64().unwrap())
+    };
+    let ([pair_alone, channel_alone], [pair_crowded, channel_crowded]) = (errors(800), errors(4));
+    assert!(pair_crowded > pair_alone + 0.1 && channel_crowded < channel_alone - 0.1);
+}

@@ -4,3 +4,5 @@ mod figures;
 mod refusals;
 mod runs;
 mod sandbox;
+mod stored;
+mod sweeps;

@@ -20,7 +20,7 @@ fn bad_settings_are_refused_before_a_folder_is_made() {
         ),
         ("--algorithm pql --set meta.method=reptile", "`meta.method` needs gradients"),
         ("--algorithm mfq --set meta.family.pairs=[5]", "`meta.family` is used only by the meta loop"),
-        ("--algorithm dqn", "possible values: mmfq, mfq, iql, pql"),
+        ("--algorithm dqn", "possible values: mmfq, mfq, iql, pql, cooperative"),
     ] {
         sandbox.refuses(&format!("train paper {options} --out run"), message);
         assert!(!sandbox.path("run").exists(), "{options}");

@@ -5,22 +5,24 @@ use std::process::Command;
 
 use crate::sandbox::{MMFQ, Sandbox, wait_until};
 
-const LEARNERS: [&str; 6] = [
+const LEARNERS: [&str; 7] = [
     "--algorithm mmfq",
     "--algorithm mmfq --set train.weights=per-pair --set meta.tasks_per_round=3 --set meta.method=reptile",
     "--algorithm mfq",
     "--algorithm mfq --set train.weights=per-pair --set train.batch_size=64 --set train.network=flat",
     "--algorithm iql",
     "--algorithm pql",
+    "--algorithm cooperative --set swarm.power_levels_db=[0,-20] --set sensing.miss_probability=0.1",
 ];
 
 #[test]
 fn a_run_cut_anywhere_and_moved_ends_with_the_same_bytes_on_any_threads() {
     for learner in LEARNERS {
         let sandbox = Sandbox::new();
-        for (command, name) in
-            [(format!("train small.toml {learner}"), "trained"), ("adapt trained small.toml".into(), "adapted")]
-        {
+        for (command, name) in [
+            (format!("train small.toml {learner}"), "trained"),
+            (format!("adapt trained small.toml {}", learner.find("--set").map_or("", |at| &learner[at..])), "adapted"),
+        ] {
             sandbox.run(&format!("{command} --seed 3 --out {name} --threads 1"));
             for cut in 1..=4 {
                 sandbox.run(&format!("{command} --seed 3 --out first --threads 4 --set train.episodes={cut}"));

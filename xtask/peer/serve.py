@@ -16,7 +16,7 @@ def slots(job: str, preset: str, pairs: str, channels: str, width_m: str, depth_
     import world as w
 
     size = {"pairs": int(pairs), "channels": int(channels), "width_m": float(width_m), "depth_m": float(depth_m)}
-    scenario = replace(w.PRESETS[preset], **size)  # type: ignore[arg-type]
+    scenario = replace(w.PRESETS[preset], **size)
     if job == "train":
         from learner import train
 
@@ -30,10 +30,7 @@ def slots(job: str, preset: str, pairs: str, channels: str, width_m: str, depth_
     return (world.step(actions[slot % 64]) for slot in count())
 
 
-def main() -> None:
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    work = slots(*sys.argv[1:])
+def answer(work: Iterator[object]) -> None:
     list(islice(work, 20))  # compiles
     for line in sys.stdin:
         began, done = time.perf_counter(), 0
@@ -43,4 +40,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    answer(slots(*sys.argv[1:]))

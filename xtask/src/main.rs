@@ -5,6 +5,7 @@ mod ci;
 mod layers;
 mod python;
 mod shell;
+mod slurm;
 
 use clap::Parser;
 
@@ -22,6 +23,8 @@ enum Task {
         #[arg(long, value_name = "FOLDER")]
         out: Option<std::path::PathBuf>,
     },
+    /// Run a sweep through a private one-node Slurm, and compare it with a local run (needs root and Slurm's packages)
+    Slurm,
     /// Time mmfq against a Numba and JAX peer, and time everything else that users call
     Bench {
         /// The tables to measure [default: all]
@@ -32,6 +35,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Ci => ci::run(),
+        Task::Slurm => slurm::run(),
         Task::Reproduce { quick, out } => {
             let out = out.map_or_else(
                 || Ok(if quick { "results/quick" } else { "results/paper" }.into()),

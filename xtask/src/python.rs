@@ -24,12 +24,19 @@ impl Venv {
         Ok(venv)
     }
 
+    /// The environment of the Python checks, with a fresh build of the package `mmfq`.
+    pub fn with_package() -> Result<Self> {
+        let venv = Self::with("venv", "xtask/requirements.txt")?;
+        shell::run(&mut venv.python("-m maturin develop --release --skip-install --quiet"))?;
+        Ok(venv)
+    }
+
     pub fn python(&self, arguments: &str) -> Command {
         let mut python = shell::without_cargo_variables(command(
             self.0.join(if cfg!(windows) { "Scripts/python" } else { "bin/python" }),
             arguments,
         ));
-        python.env("VIRTUAL_ENV", &self.0);
+        python.env("VIRTUAL_ENV", &self.0).env("PYTHONPATH", root().join("crates/mmfq-py/python"));
         python
     }
 }

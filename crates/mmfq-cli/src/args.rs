@@ -69,6 +69,25 @@ pub enum Command {
         #[command(flatten)]
         scenario: ScenarioArgs,
     },
+    /// Record a held-out episode as one HTML page that plays it back
+    Replay {
+        /// A run folder, or random, stay-on-success, least-used, first-fit or planner
+        policy: PathBuf,
+        #[command(flatten)]
+        scenario: ScenarioArgs,
+        /// The page to write
+        #[arg(long, value_name = "FILE.html")]
+        out: PathBuf,
+        /// A second policy to show beside it, on the same flights
+        #[arg(long, value_name = "POLICY")]
+        versus: Option<PathBuf>,
+        /// Which of the episodes that `evaluate` plays, counted from 0
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        episode: u64,
+        /// Picks the episodes
+        #[arg(long, default_value_t = 0)]
+        seed: u64,
+    },
     /// Run the cells of a sweep file that its folder lacks, then write the report
     Sweep(SweepArgs),
     /// Write a sweep's report from the cells that have run

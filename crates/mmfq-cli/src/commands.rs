@@ -1,12 +1,13 @@
 //! What each command does.
 
 use std::io::{Write, stdout};
+use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use mmfq_env::{InstructionSet, MODEL_VERSION};
 use mmfq_eval::run::{self, Job, Run, Summary};
 use mmfq_eval::sweep::{self, Invocation, Options, Plan, Shard};
-use mmfq_eval::{Error, Settings, VERSION, report};
+use mmfq_eval::{Error, Settings, VERSION, replay, report};
 use serde_json::json;
 
 use crate::args::{Command, JobArgs, SweepArgs};
@@ -16,13 +17,7 @@ use crate::{Program, print};
 pub fn run(command: Command, program: &Program, progress: &Progress) -> Result<()> {
     let text = match command {
         Command::Train { scenario, job, algorithm } => {
-            let mut document = scenario.document()?;
-            if let Some(algorithm) = algorithm {
-                document.set("train.algorithm", algorithm.into())?;
-            } else if job.resume && document.get("train.algorithm").is_none() && Run::is_in(&job.out) {
-                document.set("train.algorithm", Run::open(&job.out)?.recipe()?.train().algorithm.name().into())?;
-            }
-            let settings = Settings::from_document(&document)?;
+            let settings = run::settings_for(scenario.document()?, algorithm.as_deref(), &job.out, job.resume)?;
             learn(&settings, &job, progress, |job| run::train(&settings, job))?
         }
         Command::Adapt { run, scenario, job } => {
@@ -47,6 +42,19 @@ pub fn run(command: Command, program: &Program, progress: &Progress) -> Result<(
             }
         }
         Command::Scenario { scenario } => Settings::from_document(&scenario.document()?)?.to_toml(),
+        Command::Replay { policy, scenario, out, versus, episode, seed } => {
+            let document = scenario.document()?;
+            let scenario = Settings::scenario_of(&document)?;
+            let named = |path: PathBuf| {
+                Ok((
+                    path.display().to_string(),
+                    program.registry.contender(&path)?.with_changes(&document)?.policy(&scenario)?,
+                ))
+            };
+            let policies = [policy].into_iter().chain(versus).map(named).collect::<Result<_, Error>>()?;
+            replay::write(policies, &scenario, seed, episode, &out, progress)?;
+            format!("Open {} in a browser.\n", out.display())
+        }
         Command::Sweep(args) => run_sweep(args, program, progress)?,
         Command::Report { folder } => print::report(&report::write(folder)?),
     };

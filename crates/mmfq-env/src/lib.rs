@@ -46,7 +46,7 @@ pub use limits::{invalid, within};
 pub use metrics::{Metrics, Tally};
 pub use mmfq_channel::{self as channel, Column, InstructionSet, Points};
 pub use mmfq_mobility as mobility;
-pub use observation::Observation;
+pub use observation::{Observation, mean_action};
 pub use outcome::Outcome;
 pub use policy::{Action, Needs, Policy, PolicyError};
 pub use rand::{Rng, RngExt};

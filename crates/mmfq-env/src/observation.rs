@@ -171,8 +171,13 @@ impl Observation {
     /// The paper's mean action: the share of a pair's neighbours on each channel, or all zeros if it has none.
     #[inline]
     pub fn mean_action(&self, pair: usize) -> impl Iterator<Item = f32> {
-        let counts = self.neighbours.of(pair);
-        let total = counts.iter().map(|&count| u32::from(count)).sum::<u32>().max(1) as f32;
-        counts.iter().map(move |&count| f32::from(count) / total)
+        mean_action(self.neighbours.of(pair))
     }
+}
+
+/// Counts of neighbours over their sum, or all zeros if there are none.
+#[inline]
+pub fn mean_action(counts: &[u16]) -> impl Iterator<Item = f32> {
+    let total = counts.iter().map(|&count| u32::from(count)).sum::<u32>().max(1) as f32;
+    counts.iter().map(move |&count| f32::from(count) / total)
 }

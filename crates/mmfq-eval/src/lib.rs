@@ -16,6 +16,7 @@ mod evaluation;
 mod figure;
 mod planner;
 mod registry;
+pub mod replay;
 pub mod report;
 mod rules;
 pub mod run;

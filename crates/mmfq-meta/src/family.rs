@@ -16,6 +16,8 @@ pub struct Family {
     pub jammer_kinds: Vec<JammerKind>,
     /// Values of `swarm.pairs`.
     pub pairs: Vec<usize>,
+    /// Whether the area grows and shrinks with the swarm. List both values for tasks of both sorts.
+    pub same_density: Vec<bool>,
     /// Values of `spectrum.channels`.
     pub channels: Vec<usize>,
     /// Values of `risk.covertness_weight`.
@@ -42,6 +44,11 @@ impl Family {
         let (mut task, rng) = (scenario.settings().clone(), &mut stream(seed, Purpose::Task, episode));
         pick(&mut task.jammers.kind, &self.jammer_kinds, rng);
         pick(&mut task.swarm.pairs, &self.pairs, rng);
+        let mut is_same_density = false;
+        pick(&mut is_same_density, &self.same_density, rng);
+        if is_same_density {
+            keep_density(&mut task, scenario.swarm.pairs);
+        }
         pick(&mut task.spectrum.channels, &self.channels, rng);
         pick(&mut task.risk.covertness_weight, &self.covertness_weights, rng);
         for listener in task.listeners.iter_mut().filter(|_| self.listeners_anywhere) {
@@ -66,10 +73,16 @@ impl Family {
                 .map_err(|error| invalid("meta.family", format!("holds a task in which {error}")))
         };
         for pairs in [self.pairs.iter().min(), self.pairs.iter().max()] {
-            for channels in [self.channels.iter().min(), self.channels.iter().max()] {
+            let (fewest, most) = (self.channels.iter().min(), self.channels.iter().max());
+            for (channels, density) in
+                [(fewest, self.same_density.iter().min()), (most, self.same_density.iter().max())]
+            {
                 try_with(&|task| {
                     task.swarm.pairs = *pairs.unwrap_or(&task.swarm.pairs);
                     task.spectrum.channels = *channels.unwrap_or(&task.spectrum.channels);
+                    if density == Some(&true) {
+                        keep_density(task, scenario.swarm.pairs);
+                    }
                     for listener in task.listeners.iter_mut().filter(|_| self.listeners_anywhere) {
                         (listener.x_m, listener.y_m) = (Some(0.0), Some(0.0));
                     }
@@ -80,12 +93,19 @@ impl Family {
     }
 }
 
+/// Scales an area that was meant for `usual_pairs` pairs.
+fn keep_density(task: &mut ScenarioSettings, usual_pairs: usize) {
+    let scale = (task.swarm.pairs as f64 / usual_pairs as f64).sqrt();
+    (task.area.width_m, task.area.depth_m) = (scale * task.area.width_m, scale * task.area.depth_m);
+}
+
 impl Template for Family {
     fn template() -> Self {
         let jammer_kinds = vec![JammerKind::Sweep];
         Self {
             jammer_kinds,
             pairs: vec![0],
+            same_density: vec![false],
             channels: vec![0],
             covertness_weights: vec![0.0],
             listeners_anywhere: false,

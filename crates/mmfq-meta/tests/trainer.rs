@@ -42,12 +42,14 @@ fn a_family_varies_each_key_and_is_checked_beforehand() {
     let family = Family {
         jammer_kinds,
         pairs: vec![10, 30],
+        same_density: vec![true],
         channels: vec![8, 16],
         covertness_weights: vec![0.0, 2.0],
         listeners_anywhere: true,
     };
     let keys = |index| {
         let task = family.draw(&scenario, 0, Episode::training(index)).unwrap();
+        assert!((task.swarm.pairs as f64 / (task.area.width_m * task.area.depth_m) - 8e-4).abs() < 1e-12);
         format!(
             "{:?}",
             (
@@ -55,7 +57,7 @@ fn a_family_varies_each_key_and_is_checked_beforehand() {
                 task.swarm.pairs,
                 task.spectrum.channels,
                 task.risk.covertness_weight,
-                task.listeners[0].x_m < Some(250.0)
+                task.listeners[0].x_m < Some(task.area.width_m / 2.0)
             )
         )
     };

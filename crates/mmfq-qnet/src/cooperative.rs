@@ -8,12 +8,12 @@ use crate::inputs::ActionInputs;
 
 /// Sensing every other pair costs pairs² in each slot.
 pub(crate) const MAX_PAIRS: usize = 20_000;
-pub(crate) const N_PAIR_INPUTS: usize = 12;
+pub(crate) const N_PAIR_INPUTS: usize = 16;
 pub(crate) const N_CHANNEL_INPUTS: usize = 8;
 /// Levels in dB are divided by this.
 const DB_UNIT: f32 = 20.0;
 /// The weight of the newest slot in a smoothed value.
-const SMOOTHING: f32 = 0.15;
+const SMOOTHING: f32 = 0.05;
 /// Where the pair's own SNR is among its inputs.
 const OWN_SNR: usize = 3;
 
@@ -23,19 +23,37 @@ pub(crate) struct Memory {
     risk: Column,
     /// The log-odds of the risk, which still move where the risk itself is flat.
     odds: Column,
+    /// The same two since the pair came to its channel, and the slots that it has spent there.
+    risk_here: Column,
+    odds_here: Column,
+    slots_here: Column,
+    channel: Column<u32>,
 }
 
 impl Memory {
     pub fn update(&mut self, seen: &Observation) {
-        self.risk.resize(seen.n_pairs());
-        self.odds.resize(seen.n_pairs());
-        let weight = SMOOTHING.max(1.0 / (seen.slot() + 1) as f32);
-        let smoothed = self.risk.blocks_mut().iter_mut().zip(self.odds.blocks_mut());
-        dispatch!(simd => for ((risk, odds), now) in smoothed.zip(seen.risks().blocks()) {
-            let now = load(simd, now);
-            let now_odds = log2((now + 1e-6) / (splat(simd, 1.0) - now + 1e-6)) * 0.1;
-            *risk = now.mul_add(weight, load(simd, risk) * (1.0 - weight)).to_array();
-            *odds = now_odds.mul_add(weight, load(simd, odds) * (1.0 - weight)).to_array();
+        if seen.slot() == 0 || self.risk.len() != seen.n_pairs() {
+            let zeros = || Column::zeros(seen.n_pairs());
+            *self = Self {
+                risk: zeros(),
+                odds: zeros(),
+                risk_here: zeros(),
+                odds_here: zeros(),
+                slots_here: zeros(),
+                channel: seen.channels().clone(),
+            };
+        }
+        dispatch!(simd => for (block, (risk, channel)) in seen.risks().blocks().iter().zip(seen.channels().blocks()).enumerate() {
+            let (risk, one) = (load(simd, risk), splat(simd, 1.0));
+            let odds = log2((risk + 1e-6) / (one - risk + 1e-6)) * 0.1;
+            let has_stayed = load_words(simd, channel).simd_eq(load_words(simd, &self.channel.blocks()[block]));
+            let slots_here = has_stayed.select(load(simd, &self.slots_here.blocks()[block]) + 1.0, one);
+            (self.channel.blocks_mut()[block], self.slots_here.blocks_mut()[block]) = (*channel, slots_here.to_array());
+            let (ever, here) = (splat(simd, SMOOTHING.max(1.0 / (seen.slot() + 1) as f32)), (one / slots_here).max(2.0 * SMOOTHING));
+            for (column, now, weight) in [(&mut self.risk, risk, ever), (&mut self.odds, odds, ever), (&mut self.risk_here, risk, here), (&mut self.odds_here, odds, here)] {
+                let before = load(simd, &column.blocks()[block]);
+                column.blocks_mut()[block] = (now - before).mul_add(weight, before).to_array();
+            }
         });
     }
 
@@ -55,6 +73,12 @@ impl Memory {
             (own_snr - on_own - 1.0).clamp(-1.5, 1.5),
             2.0 * self.risk[pair],
             self.odds[pair],
+            2.0 * self.risk_here[pair],
+            self.odds_here[pair],
+            self.slots_here[pair].recip(),
+            3.0 * seen.neighbours().of(pair).iter().map(|&count| u32::from(count > 0)).sum::<u32>() as f32
+                * per_channel
+                - 1.0,
             empty_share,
             own_snr - sum(simd, sensed) as f32 * per_channel / (1.0 - empty_share).max(0.01) - 1.0,
             100.0 / (100.0 + nearest_jammer_m),

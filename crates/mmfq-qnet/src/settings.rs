@@ -118,7 +118,7 @@ impl TrainSettings {
             Sharing::Shared => (1e-3, 128, 4),
             Sharing::PerPair => (3e-3, 16, 16),
         };
-        Self {
+        let usual = Self {
             algorithm,
             episodes: 200,
             weights,
@@ -139,6 +139,22 @@ impl TrainSettings {
             centre_rewards: true,
             own_channel: true,
             channel_index: true,
+        };
+        if algorithm != Algorithm::Cooperative {
+            return usual;
+        }
+        // Its reward already holds the harm that it does to others, so a short horizon is enough and less noisy. It
+        // always reconsiders, and learns when to stay. It leaves out the index, which would tie it to one band.
+        Self {
+            hidden_units: 64,
+            discount: 0.5,
+            learning_rate: 2.0 * learning_rate,
+            batch_size: 2 * batch_size,
+            replay_slots: 1000,
+            temperature_end: 0.015,
+            reconsider_end: 1.0,
+            channel_index: false,
+            ..usual
         }
     }
 

@@ -14,11 +14,12 @@ use super::jobs;
 use super::timing::{self, header, time};
 use crate::shell;
 
-const LEARNERS: [(&str, &str); 8] = [
+const LEARNERS: [(&str, &str); 9] = [
     ("`mfq`", "train.algorithm=mfq"),
     ("`mmfq`", "train.algorithm=mmfq"),
     ("`iql`", "train.algorithm=iql"),
     ("`pql`", "train.algorithm=pql"),
+    ("`cooperative`", "train.algorithm=cooperative"),
     ("`mfq`, flat network", "train.algorithm=mfq train.network=flat"),
     (
         "`mfq`, per pair, as many samples as shared",
@@ -98,6 +99,7 @@ pub fn commands() -> Result<()> {
         "scenario paper",
         "evaluate shared paper --episodes 1 --set episode.slots=1",
         "evaluate shared paper --threads 1",
+        "replay shared paper --out replay.html",
     ] {
         let call = || shell::read(shell::command(&mmfq, line).current_dir(folder.path())).map(|_| 1);
         println!("| `mmfq {line}` | {} |", time(Box::new(call))?.times(1e3));

@@ -4,6 +4,7 @@
 //! a downstream crate's would be.
 
 mod calls;
+mod features;
 mod jobs;
 mod peer;
 mod scale;
@@ -24,6 +25,10 @@ pub enum Table {
     Threads,
     /// From 20 to 100,000 pairs
     Scale,
+    /// The optional parts of a scenario, and flight logs
+    Features,
+    /// The batched and PettingZoo interfaces against the crate
+    Python,
 }
 
 pub fn run(tables: &[Table]) -> Result<()> {
@@ -38,6 +43,8 @@ pub fn run(tables: &[Table]) -> Result<()> {
             Table::Commands => calls::commands(),
             Table::Threads => scale::threads(),
             Table::Scale => scale::sizes(),
+            Table::Features => features::table(),
+            Table::Python => peer::python(),
         })?;
     }
     Ok(())

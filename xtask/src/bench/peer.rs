@@ -1,13 +1,13 @@
-//! Ours and the Numba and JAX peer in turns, on one core.
+//! The crates and a Python script in turns, on one core.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use mmfq_eval::Planner;
 
 use super::jobs;
-use super::timing::{STRETCH_S, header, in_turns, stretch};
+use super::timing::{Job, Rounds, STRETCH_S, header, in_turns, stretch};
 use crate::python::Venv;
 
 const CASES: [(&str, &str, usize, usize); 13] = [
@@ -37,19 +37,11 @@ pub fn table() -> Result<()> {
             "train" => jobs::training(&settings)?,
             _ => jobs::acting(scenario, Box::new(Planner::new(scenario)?)),
         };
-        let mut peer = venv.python(&format!(
+        let peer = venv.python(&format!(
             "xtask/peer/serve.py {job} {preset} {pairs} {channels} {} {}",
             area.width_m, area.depth_m
         ));
-        let mut peer = peer.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let (mut ask, mut answers) =
-            (peer.stdin.take().context("no pipe")?, BufReader::new(peer.stdout.take().context("no pipe")?).lines());
-        let their_stretch = move || {
-            writeln!(ask, "{STRETCH_S}")?;
-            Ok(answers.next().context("the peer stopped")??.parse()?)
-        };
-        let (theirs, ours) = in_turns(their_stretch, || stretch(&mut ours))?;
-        peer.wait()?;
+        let (theirs, ours) = race(peer, &mut ours)?;
         println!(
             "| {job} | `{preset}` | {pairs} × {channels} | {} | {} | {} |",
             ours.times(1e6),
@@ -58,4 +50,41 @@ pub fn table() -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// mmfq's own Python interfaces against the crate.
+pub fn python() -> Result<()> {
+    let venv = Venv::with_package()?;
+    header(&["Interface", "Worlds", "Pairs × channels", "µs a slot of one world", "Share of the crate's speed, %"]);
+    let batched = [(1, 100, 80), (16, 100, 80), (64, 100, 80), (256, 100, 80), (64, 30, 25), (4, 2000, 130)]
+        .map(|case| ("batched", case));
+    for (job, (worlds, pairs, channels)) in
+        batched.into_iter().chain([("PettingZoo", (1, 100, 80)), ("PettingZoo", (1, 700, 130))])
+    {
+        let scenario = format!("paper {}", jobs::sized(pairs, channels));
+        let mut native = jobs::simulation(&jobs::settings(&scenario)?.scenario, Default::default());
+        let (python, native) =
+            race(venv.python(&format!("xtask/peer/ours.py {job} {worlds} {scenario}")), &mut native)?;
+        let python = python.times(1.0 / f64::from(worlds));
+        println!(
+            "| {job} | {worlds} | {pairs} × {channels} | {} | {} |",
+            python.times(1e6),
+            native.over(&python).times(100.0)
+        );
+    }
+    Ok(())
+}
+
+/// Times a script that speaks as `serve.py` does, and a job of ours, in turns.
+fn race(mut script: Command, ours: &mut Job) -> Result<(Rounds, Rounds)> {
+    let mut script = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let (mut ask, mut answers) =
+        (script.stdin.take().context("no pipe")?, BufReader::new(script.stdout.take().context("no pipe")?).lines());
+    let their_stretch = move || {
+        writeln!(ask, "{STRETCH_S}")?;
+        Ok(answers.next().context("the script stopped")??.parse()?)
+    };
+    let rounds = in_turns(their_stretch, || stretch(ours));
+    script.wait()?;
+    rounds
 }

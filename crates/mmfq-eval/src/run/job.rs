@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use mmfq_env::{InstructionSet, MODEL_VERSION, Split, Tally};
+use mmfq_env::{Document, InstructionSet, MODEL_VERSION, Split, Tally};
 use mmfq_qnet::Start;
 use toml::{Table, Value};
 
@@ -28,6 +28,25 @@ pub struct Job<'a> {
     pub resume: bool,
     /// Is told of each slot.
     pub watch: &'a dyn Watch,
+}
+
+/// The settings for [`train`]. A run that is resumed keeps its algorithm unless another is named.
+///
+/// # Errors
+///
+/// Names the key that cannot be used, or says why the run cannot be read.
+pub fn settings_for(
+    mut document: Document,
+    algorithm: Option<&str>,
+    out: &Path,
+    resume: bool,
+) -> Result<Settings, Error> {
+    if let Some(algorithm) = algorithm {
+        document.set("train.algorithm", algorithm.into())?;
+    } else if resume && document.get("train.algorithm").is_none() && Run::is_in(out) {
+        document.set("train.algorithm", Run::open(out)?.recipe()?.train().algorithm.name().into())?;
+    }
+    Ok(Settings::from_document(&document)?)
 }
 
 /// Trains from scratch until the run has `train.episodes` episodes.

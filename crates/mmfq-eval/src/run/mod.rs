@@ -7,5 +7,5 @@ mod summary;
 
 pub(crate) use checkpoint::sha256;
 pub use checkpoint::{Parent, Run};
-pub use job::{Job, adapt, train};
+pub use job::{Job, adapt, settings_for, train};
 pub use summary::Summary;

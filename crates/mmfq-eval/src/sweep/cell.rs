@@ -1,10 +1,11 @@
 //! One policy in one scenario under one seed.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use mmfq_env::{Episode, InstructionSet, Policy, Scenario, Split};
 use mmfq_meta::MetaSettings;
-use mmfq_qnet::{LearnError, Recipe, Start};
+use mmfq_qnet::{LearnError, Recipe, Start, Weights};
 use serde::{Deserialize, Serialize};
 
 use super::best_response;
@@ -19,7 +20,12 @@ pub(super) struct Stage {
     pub scenario: Scenario,
     pub meta: MetaSettings,
     pub episodes: u64,
+    /// All but the seed that its weights depend on.
+    pub identity: String,
 }
+
+/// The weights of each pre-training and seed, which many cells may share.
+pub(super) type Pretrained = Mutex<HashMap<(String, u64), Weights>>;
 
 #[derive(Clone)]
 pub(super) enum Player {
@@ -85,9 +91,9 @@ impl Cell {
     }
 
     /// Plays the cell. Gives nothing if the watch stopped it.
-    pub fn play(&self, watch: &dyn Watch) -> Option<Outcome> {
+    pub fn play(&self, pretrained: &Pretrained, watch: &dyn Watch) -> Option<Outcome> {
         // A user's learner may panic, and the other cells must go on.
-        Some(match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.finish(watch))) {
+        Some(match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.finish(pretrained, watch))) {
             Ok(Ok(finished)) => Outcome::Finished(Box::new(finished)),
             _ if watch.should_stop() => return None,
             Ok(Err(error @ Error::Learn(LearnError::Diverged { .. }))) => Outcome::Diverged(error.to_string()),
@@ -100,11 +106,12 @@ impl Cell {
         })
     }
 
-    fn finish(&self, watch: &dyn Watch) -> Result<Finished, Error> {
+    fn finish(&self, pretrained: &Pretrained, watch: &dyn Watch) -> Result<Finished, Error> {
         let (mut policy, learning): (Box<dyn Policy>, _) = match &self.player {
             Player::Fixed(make) => (make(&self.scenario)?, None),
             Player::Learner { before, stage, split } => {
-                let (policy, learning) = self.learn(before.as_deref(), stage, *split, watch)?;
+                let start = before.as_ref().map(|before| self.pretrain(before, pretrained, watch)).transpose()?;
+                let (policy, learning) = self.learn(start, stage, *split, watch)?;
                 (policy, Some(learning))
             }
         };
@@ -116,24 +123,42 @@ impl Cell {
         Ok(Finished { evaluation, learning, best_response_gain, instruction_set: InstructionSet::best().name().into() })
     }
 
+    /// The weights, and the pair-slots that they cost.
+    fn pretrain(&self, stage: &Stage, pretrained: &Pretrained, watch: &dyn Watch) -> Result<(Weights, u64), Error> {
+        let (key, cache) = ((stage.identity.clone(), self.seed), || {
+            pretrained.lock().expect("no thread panics while it holds the lock")
+        });
+        let known = cache().get(&key).cloned();
+        let weights = if let Some(weights) = known {
+            watch.advance(stage.episodes * stage.scenario.episode.slots as u64);
+            weights
+        } else {
+            let mut training = Training::new(&*stage.recipe, &stage.scenario, &stage.meta, self.seed)?;
+            training.run(stage.episodes, watch, drop)?;
+            let weights = training.weights()?;
+            cache().insert(key, weights.clone());
+            weights
+        };
+        let samples = |index| {
+            stage
+                .meta
+                .family
+                .draw(&stage.scenario, self.seed, Episode::training(index))
+                .map(|task| task.swarm.pairs as u64 * task.episode.slots as u64)
+        };
+        Ok((weights, (0..stage.episodes).map(samples).sum::<Result<_, _>>()?))
+    }
+
     fn learn(
         &self,
-        before: Option<&Stage>,
+        start: Option<(Weights, u64)>,
         stage: &Stage,
         split: Split,
         watch: &dyn Watch,
     ) -> Result<(Box<dyn Policy>, Learning), Error> {
-        let (recipe, scenario, mut samples_before) = (&*stage.recipe, &stage.scenario, 0);
-        let mut training = match before {
-            Some(before) => {
-                let mut earlier = Training::new(&*before.recipe, &before.scenario, &before.meta, self.seed)?;
-                earlier.run(before.episodes, watch, drop)?;
-                for index in 0..before.episodes {
-                    let task = before.meta.family.draw(&before.scenario, self.seed, Episode::training(index))?;
-                    samples_before += task.swarm.pairs as u64 * task.episode.slots as u64;
-                }
-                Training::plain(recipe, scenario, Start::Adapt(&earlier.weights()?), split, self.seed)?
-            }
+        let (recipe, scenario, (weights, samples_before)) = (&*stage.recipe, &stage.scenario, start.unzip());
+        let mut training = match &weights {
+            Some(weights) => Training::plain(recipe, scenario, Start::Adapt(weights), split, self.seed)?,
             None if stage.meta.method == mmfq_meta::Method::None => {
                 Training::plain(recipe, scenario, Start::Fresh, split, self.seed)?
             }
@@ -141,6 +166,6 @@ impl Cell {
         };
         let mut recorder = Recorder::default();
         training.run(stage.episodes, watch, |round| recorder.add(&round))?;
-        Ok((training.into_policy()?, recorder.finish(samples_before)))
+        Ok((training.into_policy()?, recorder.finish(samples_before.unwrap_or(0))))
     }
 }

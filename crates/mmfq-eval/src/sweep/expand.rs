@@ -74,6 +74,7 @@ impl Request<'_> {
                 Some(Made::Policy(Arc::new(move |scenario| contender.policy(scenario))))
             }
         };
+        identity.insert("policy".into(), policy.into());
         let player = match made {
             Some(Made::Policy(_)) if self.pretrain.is_some() => {
                 return Err(invalid("pretrained", format!("lists `{name}`, which learns nothing; remove it")).into());
@@ -93,7 +94,6 @@ impl Request<'_> {
         let best_response_episodes = cap(self.best_response_episodes, |quick| quick.episodes);
         mmfq_env::within("evaluation_episodes", evaluation_episodes, 1..=1_000_000)?;
         mmfq_env::within("best_response_episodes", best_response_episodes, 0..=1_000_000)?;
-        identity.insert("policy".into(), policy.into());
         let common = format!(
             "mmfq_version = \"{VERSION}\"\nmodel_version = {MODEL_VERSION}\nmethod_version = {METHOD_VERSION}\n\
              evaluation_episodes = {evaluation_episodes}\nbest_response_episodes = {best_response_episodes}\n{identity}"
@@ -165,7 +165,13 @@ impl Request<'_> {
             table["train"]["episodes"] = (episodes as i64).into();
             identity.insert(key.into(), table.into());
             let recipe = own.clone().unwrap_or_else(|| Arc::new(settings.recipe));
-            Box::new(Stage { recipe, scenario: settings.scenario, meta: settings.meta, episodes })
+            Box::new(Stage {
+                recipe,
+                scenario: settings.scenario,
+                meta: settings.meta,
+                episodes,
+                identity: identity.to_string(),
+            })
         };
         let (before, stage) = if let Some(pretrain) = &self.pretrain {
             let before = Settings::from_document(&self.document(algorithm, pretrain)?.0)?;

@@ -64,6 +64,7 @@ pub(super) struct Variant {
     pub label: String,
     pub policy: Option<String>,
     pub set: Table,
+    pub pretrain: Table,
     pub evaluation_episodes: Option<u64>,
 }
 

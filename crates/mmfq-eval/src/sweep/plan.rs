@@ -249,9 +249,15 @@ impl Planning<'_> {
                         dotted(outside.table()),
                     ]
                     .concat(),
-                    pretrain: pretrained
-                        .contains(&variant.label)
-                        .then(|| [dotted(&top.pretrain), dotted(&keys.pretrain), draft.pretrain.clone()].concat()),
+                    pretrain: pretrained.contains(&variant.label).then(|| {
+                        [
+                            dotted(&top.pretrain),
+                            dotted(&keys.pretrain),
+                            dotted(&variant.pretrain),
+                            draft.pretrain.clone(),
+                        ]
+                        .concat()
+                    }),
                     split: if pretrained.is_empty() { Split::Training } else { Split::Adaptation },
                     evaluation_episodes: keys
                         .evaluation_episodes

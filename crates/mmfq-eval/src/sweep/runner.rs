@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::cell::{Cell, Outcome};
+use super::cell::{Cell, Outcome, Pretrained};
 use super::plan::{Layout, Plan};
 use crate::store::{Worth, create_folder, replace};
 use crate::{Error, Watch};
@@ -169,8 +169,10 @@ const LOT: u64 = 64;
 
 impl Watch for CellWatch<'_> {
     fn advance(&self, slots: u64) {
-        if (self.slots.fetch_add(slots, Ordering::Relaxed) + slots).is_multiple_of(LOT) {
-            self.sweep.advance(LOT * self.pairs);
+        let before = self.slots.fetch_add(slots, Ordering::Relaxed);
+        let lots = (before + slots) / LOT - before / LOT;
+        if lots > 0 {
+            self.sweep.advance(lots * LOT * self.pairs);
         }
     }
 
@@ -202,7 +204,7 @@ pub fn run(plan: &Plan, folder: &Path, shard: Shard, watch: &dyn Watch) -> Resul
         .fold(0u64, |work, cell| work.saturating_add(cell.slots().saturating_mul(cell.scenario.swarm.pairs as u64)));
     watch.begin("sweeping", work, 0);
     let (threads, n_cells) = (rayon::current_num_threads(), missing.len() + progress.reused);
-    let workers = threads.min(missing.len());
+    let (workers, pretrained) = (threads.min(missing.len()), Pretrained::default());
     let shared = Mutex::new((missing.into_iter(), progress));
     let lock = || shared.lock().expect("no worker panics while it holds the lock");
     // Each worker has a pool of its own. In a common one, a cell that waits could take up a whole other cell.
@@ -214,7 +216,7 @@ pub fn run(plan: &Plan, folder: &Path, shard: Shard, watch: &dyn Watch) -> Resul
         loop {
             let Some(cell) = lock().0.next() else { return Ok(()) };
             let counter = CellWatch { sweep: watch, pairs: cell.scenario.swarm.pairs as u64, slots: AtomicU64::new(0) };
-            let outcome = pool.install(|| cell.play(&counter)).ok_or(Error::Stopped)?;
+            let outcome = pool.install(|| cell.play(&pretrained, &counter)).ok_or(Error::Stopped)?;
             write(&cell_path(folder, &cell.id), Saved { settings: cell.settings.clone(), outcome: outcome.clone() })?;
             let progress = &mut lock().1;
             progress.played += 1;

@@ -88,8 +88,11 @@ impl<'a> Table<'a> {
         let (mut reader, mut record) = (reader(&self.text, self.delimiter), StringRecord::new());
         while reader.read_record(&mut record).map_err(|error| (None, error.to_string()))? {
             let is_header = cell(&record, self.columns.time) == self.time_heading;
+            // A spreadsheet's errors, such as #DIV/0!, start like comments.
+            let is_comment =
+                cell(&record, 0).strip_prefix('#').is_some_and(|rest| !rest.ends_with(['!', '?']) && rest != "N/A");
             if !is_header
-                && !cell(&record, 0).starts_with('#')
+                && !is_comment
                 && !each(&record).map_err(|problem| (Some(self.line(offset(&record))), problem))?
             {
                 break;
@@ -176,7 +179,7 @@ impl<'a> Table<'a> {
         let unit_s = self
             .columns
             .seconds
-            .filter(|_| !self.columns.is_unit_assumed || number.is_nan() || number < IMPLAUSIBLE_SECONDS);
+            .filter(|_| !self.columns.is_unit_assumed || !number.is_finite() || number < IMPLAUSIBLE_SECONDS);
         Ok((
             "",
             number

@@ -1,0 +1,195 @@
+//! Observations as NumPy arrays that belong to the user.
+
+use mmfq_env::Observation as Seen;
+use mmfq_simd::{dispatch, share_out};
+use numpy::ndarray::{ArrayD, IxDyn};
+use numpy::{Element, PyArrayDyn, PyArrayMethods};
+use pyo3::prelude::*;
+
+/// Rows that are worth handing to another thread.
+const GRAIN_PAIRS: usize = 4096;
+
+pub type Array<T> = Py<PyArrayDyn<T>>;
+
+/// Hands a vector to NumPy without a copy.
+pub fn array<T: Element>(py: Python, values: Vec<T>, outer: &[usize], inner: &[usize]) -> Array<T> {
+    let values = ArrayD::from_shape_vec(IxDyn(&[outer, inner].concat()), values).expect("the values fill the shape");
+    PyArrayDyn::from_owned_array(py, values).unbind()
+}
+
+/// One column of each world, end to end.
+pub fn stack<'a, T: Copy + 'a>(columns: impl ExactSizeIterator<Item = &'a [T]>, len: usize) -> Vec<T> {
+    let mut all = Vec::with_capacity(columns.len() * len);
+    columns.for_each(|column| all.extend_from_slice(column));
+    all
+}
+
+/// Copies of some worlds' observations, made without the GIL.
+pub struct Copied {
+    slot: usize,
+    is_last: bool,
+    /// Pairs, channels, jammers, power levels, and the views of jamming in a world.
+    sizes: [usize; 5],
+    channel: Vec<i64>,
+    power_level: Vec<i64>,
+    success: Vec<f32>,
+    risk: Vec<f32>,
+    jammer_distance_m: Vec<f32>,
+    jammed: Vec<u8>,
+    neighbours: Vec<u16>,
+    power_db: Option<(Vec<f32>, Vec<f32>)>,
+}
+
+impl Copied {
+    pub fn of(all: &[&Seen]) -> Self {
+        let first = all[0];
+        let (n_pairs, n_channels, n_jammers) = (first.n_pairs(), first.n_channels(), first.jammer_distances_m().len());
+        let n_views = if first.is_jamming_common() { 1 } else { n_pairs };
+        let whole_numbers = |column: fn(&Seen) -> &[u32]| {
+            let mut numbers = Vec::with_capacity(all.len() * n_pairs);
+            all.iter().for_each(|seen| numbers.extend(column(seen).iter().map(|&number| i64::from(number))));
+            numbers
+        };
+        let rows =
+            |per_world: usize| (0..all.len() * per_world).map(move |row| (all[row / per_world], row % per_world));
+        let mut jammer_distance_m = vec![0.0; all.len() * n_pairs * n_jammers];
+        for (seen, of_world) in all.iter().zip(jammer_distance_m.chunks_mut((n_pairs * n_jammers).max(1))) {
+            for (jammer, distances_m) in seen.jammer_distances_m().iter().enumerate() {
+                of_world
+                    .chunks_exact_mut(n_jammers)
+                    .zip(distances_m.iter())
+                    .for_each(|(row, &distance_m)| row[jammer] = distance_m);
+            }
+        }
+        let mut neighbours = vec![0; all.len() * n_pairs * n_channels];
+        share_out(all.len(), GRAIN_PAIRS / n_pairs, &mut neighbours[..], |worlds, counts| {
+            for (seen, counts) in all[worlds].iter().zip(counts.chunks_exact_mut(n_pairs * n_channels)) {
+                counts
+                    .chunks_exact_mut(n_channels)
+                    .enumerate()
+                    .for_each(|(pair, row)| row.copy_from_slice(seen.neighbours().of(pair)));
+            }
+        });
+        let power_db = (!first.own_snr_db().is_empty()).then(|| {
+            (
+                stack(rows(n_pairs).map(|(seen, pair)| seen.sensed_power_db(pair)), n_channels),
+                stack(all.iter().map(|seen| &**seen.own_snr_db()), n_pairs),
+            )
+        });
+        Self {
+            slot: first.slot(),
+            is_last: first.is_last(),
+            sizes: [n_pairs, n_channels, n_jammers, first.n_power_levels(), n_views],
+            channel: whole_numbers(|seen| seen.channels()),
+            power_level: whole_numbers(|seen| seen.power_levels()),
+            success: stack(all.iter().map(|seen| &**seen.successes()), n_pairs),
+            risk: stack(all.iter().map(|seen| &**seen.risks()), n_pairs),
+            jammed: stack(rows(n_views).map(|(seen, pair)| seen.jammed(pair)), n_channels),
+            jammer_distance_m,
+            neighbours,
+            power_db,
+        }
+    }
+
+    /// `worlds` is the leading axis of every array, or empty for none.
+    pub fn into_python(self, py: Python, worlds: &[usize]) -> Observation {
+        let [n_pairs, n_channels, n_jammers, n_power_levels, n_views] = self.sizes;
+        let (sensed_db, own_db) = self.power_db.unzip();
+        Observation {
+            slot: self.slot,
+            is_last: self.is_last,
+            n_channels,
+            n_power_levels,
+            channel: array(py, self.channel, worlds, &[n_pairs]),
+            power_level: array(py, self.power_level, worlds, &[n_pairs]),
+            success: array(py, self.success, worlds, &[n_pairs]),
+            risk: array(py, self.risk, worlds, &[n_pairs]),
+            jammer_distance_m: array(py, self.jammer_distance_m, worlds, &[n_pairs, n_jammers]),
+            jammed: array(py, self.jammed.into_iter().map(|flag| flag != 0).collect(), worlds, &[n_views, n_channels]),
+            neighbours: array(py, self.neighbours, worlds, &[n_pairs, n_channels]),
+            sensed_power_db: sensed_db.map(|values| array(py, values, worlds, &[n_pairs, n_channels])),
+            own_snr_db: own_db.map(|values| array(py, values, worlds, &[n_pairs])),
+            shape: [worlds, &[n_pairs]].concat(),
+        }
+    }
+}
+
+/// What the pairs know when a slot ends. The simulator never touches these arrays again.
+#[pyclass(frozen, module = "mmfq")]
+pub struct Observation {
+    #[pyo3(get)]
+    slot: usize,
+    #[pyo3(get)]
+    is_last: bool,
+    #[pyo3(get)]
+    n_channels: usize,
+    #[pyo3(get)]
+    n_power_levels: usize,
+    #[pyo3(get)]
+    channel: Array<i64>,
+    #[pyo3(get)]
+    power_level: Array<i64>,
+    #[pyo3(get)]
+    success: Array<f32>,
+    #[pyo3(get)]
+    risk: Array<f32>,
+    #[pyo3(get)]
+    jammer_distance_m: Array<f32>,
+    #[pyo3(get)]
+    neighbours: Array<u16>,
+    #[pyo3(get)]
+    sensed_power_db: Option<Array<f32>>,
+    #[pyo3(get)]
+    own_snr_db: Option<Array<f32>>,
+    jammed: Array<bool>,
+    /// That of `channel`.
+    shape: Vec<usize>,
+}
+
+#[pymethods]
+impl Observation {
+    /// Whether each pair sensed jamming on each channel, as a read-only view.
+    #[getter]
+    fn jammed<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        py.import("numpy")?.call_method1("broadcast_to", (&self.jammed, [&self.shape[..], &[self.n_channels]].concat()))
+    }
+
+    /// The share of each pair's neighbours on each channel, worked out on each access.
+    #[getter]
+    fn mean_action(&self, py: Python) -> PyResult<Array<f32>> {
+        let counts = self.neighbours.bind(py).try_readonly()?;
+        let counts = counts.as_slice()?;
+        let mut shares = Vec::with_capacity(counts.len());
+        dispatch!(_simd => for counts in counts.chunks_exact(self.n_channels) {
+            shares.extend(mmfq_env::mean_action(counts));
+        });
+        Ok(array(py, shares, &self.shape, &[self.n_channels]))
+    }
+
+    /// Each pair's observation as one row: success, risk, each jammer's distance in km, then for each channel whether
+    /// it was the pair's, whether it was jammed, and the mean action; with power control, also which level it used.
+    fn vector(&self, py: Python) -> PyResult<Array<f32>> {
+        let [success, risk, distance_m] =
+            [&self.success, &self.risk, &self.jammer_distance_m].map(|array| array.bind(py).try_readonly());
+        let [channel, level] = [&self.channel, &self.power_level].map(|array| array.bind(py).try_readonly());
+        let (success, risk, distance_m, channel, level) = (success?, risk?, distance_m?, channel?, level?);
+        let (jammed, counts) = (self.jammed.bind(py).try_readonly()?, self.neighbours.bind(py).try_readonly()?);
+        let (success, risk, distance_m, channel) =
+            (success.as_slice()?, risk.as_slice()?, distance_m.as_slice()?, channel.as_slice()?);
+        let (level, jammed, counts, n_channels) =
+            (level.as_slice()?, jammed.as_slice()?, counts.as_slice()?, self.n_channels);
+        let (n_jammers, n_levels) =
+            (distance_m.len() / risk.len(), if self.n_power_levels > 1 { self.n_power_levels } else { 0 });
+        let (width, rows_per_view) = (2 + n_jammers + 3 * n_channels + n_levels, counts.len() / jammed.len());
+        let mut rows = Vec::with_capacity(risk.len() * width);
+        dispatch!(_simd => for (row, counts) in counts.chunks_exact(n_channels).enumerate() {
+            rows.extend([success[row], risk[row]]);
+            rows.extend(distance_m[row * n_jammers..][..n_jammers].iter().map(|distance_m| distance_m / 1000.0));
+            rows.extend((0..n_channels as i32).map(|other| f32::from(other == channel[row] as i32)));
+            rows.extend(jammed[row / rows_per_view * n_channels..][..n_channels].iter().map(|&flag| f32::from(flag)));
+            rows.extend(mmfq_env::mean_action(counts));
+            rows.extend((0..n_levels as i64).map(|other| f32::from(other == level[row])));
+        });
+        Ok(array(py, rows, &self.shape, &[width]))
+    }
+}

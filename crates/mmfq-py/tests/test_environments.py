@@ -1,0 +1,138 @@
+import threading
+import time
+import warnings
+
+import numpy as np
+import pytest
+from pettingzoo.test import parallel_api_test, parallel_seed_test
+
+import mmfq
+
+SMALL = {"swarm.pairs": 7, "spectrum.channels": 5, "episode.slots": 30}
+ODD = SMALL | {
+    "swarm.power_levels_db": [0, -10, -20],
+    "sensing": {"false_alarm_probability": 0.2, "jammer_distance_noise_m": 900, "risk_noise": 1},
+}
+LONELY = {"swarm.pairs": 1, "spectrum.channels": 1, "episode.slots": 1, "jammers.count": 0, "listeners": []}
+
+
+def play(env, seed):
+    rng, (seen, _) = np.random.default_rng(0), env.reset(seed=seed)
+    steps = [(seen,)]
+    while env.agents:
+        steps.append(env.step({agent: rng.integers(env.action_space(agent).n) for agent in env.agents}))
+        assert env.state_space.contains(env.state())
+    return steps
+
+
+@pytest.mark.parametrize("changes", [SMALL, ODD, LONELY])
+def test_pettingzoo_accepts_it_and_whole_episodes_stay_in_their_spaces(changes):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        parallel_api_test(mmfq.parallel_env("paper", set=changes), num_cycles=20)
+        parallel_seed_test(lambda: mmfq.parallel_env("paper", set=changes))
+    env = mmfq.parallel_env("paper", set=changes)
+    steps = play(env, 1)
+    assert all(env.observation_space(agent).contains(row) for step in steps for agent, row in step[0].items())
+    assert [all(step[3].values()) for step in steps[1:]] == [False] * (changes["episode.slots"] - 1) + [True]
+    assert not any(ended for step in steps[1:] for ended in step[2].values())
+
+
+def test_a_seed_repeats_a_whole_episode_and_the_next_differs():
+    env = mmfq.parallel_env("contested", set=SMALL)
+    first, following, again, other = (play(env, seed) for seed in (4, None, 4, 5))
+    np.testing.assert_equal(first, again)
+    assert first[-1][1] != following[-1][1] and first[-1][1] != other[-1][1]
+
+
+def test_rows_hold_what_the_arrays_do():
+    seen = mmfq.Worlds("contested", 3, set=ODD).reset()
+    counts = seen.neighbours.astype(np.float32)
+    np.testing.assert_allclose(seen.mean_action, counts / np.maximum(counts.sum(-1, keepdims=True), 1))
+    parts = [seen.success[..., None], seen.risk[..., None], seen.jammer_distance_m / 1000, np.eye(5)[seen.channel]]
+    parts += [seen.jammed, seen.mean_action, np.eye(3)[seen.power_level]]
+    np.testing.assert_allclose(seen.vector(), np.concatenate(parts, -1), rtol=1e-6)
+
+
+def test_the_picture_shows_the_listener_at_the_centre():
+    env = mmfq.parallel_env("paper", render_mode="rgb_array")
+    env.reset()
+    picture = env.render()
+    assert (picture.shape, picture.dtype, picture[160, 320].tolist()) == ((320, 640, 3), np.uint8, [0, 0, 0])
+
+
+def test_a_batch_holds_the_episodes_of_single_worlds_on_any_threads():
+    channels = np.random.default_rng(0).integers(0, 80, (40, 100))
+    rewards = []
+    for threads in (1, 3):
+        worlds = mmfq.Worlds("paper", 40, seed=2, threads=threads)
+        worlds.reset()
+        rewards.append(worlds.step(np.asfortranarray(channels) if threads == 3 else channels)[1].reward)
+    single = mmfq.Worlds("paper", seed=2)
+    single.reset(episode=33)
+    np.testing.assert_equal(rewards[0], rewards[1])
+    np.testing.assert_equal(rewards[0][33:34], single.step(channels[33:34].tolist())[1].reward)
+
+
+def test_arrays_that_were_handed_out_never_change():
+    worlds = mmfq.Worlds("paper", 2, set=SMALL, sensed_power=True)
+    worlds.reset()
+    seen, outcome = worlds.step(np.zeros((2, 7), np.uint8))
+    arrays = [seen.channel, seen.risk, seen.neighbours, seen.jammed, seen.sensed_power_db, outcome.reward]
+    copies = [array.copy() for array in arrays]
+    for _ in range(10):
+        worlds.step(np.ones((2, 7), int))
+    worlds.reset()
+    np.testing.assert_equal(arrays, copies)
+
+
+def test_other_threads_run_during_a_step():
+    worlds = mmfq.Worlds("open-air", set={"swarm.pairs": 20_000, "spectrum.channels": 1})
+    worlds.reset()
+    stepping = threading.Thread(target=worlds.step, args=[np.zeros((1, 20_000), int)])
+    stepping.start()
+    # The worlds are borrowed only during the step, so finding them so proves that this thread ran meanwhile.
+    with pytest.raises(RuntimeError, match="borrowed"):
+        while stepping.is_alive():
+            assert worlds.scenario
+            time.sleep(0.001)
+    stepping.join()
+
+
+@pytest.mark.parametrize(
+    ("channels", "error", "message"),
+    [
+        (np.zeros((2, 7)), TypeError, "must be integers, not float64"),
+        (np.zeros(7, int), ValueError, r"have shape \[7\]; give \[2, 7\]"),
+        ([[0] * 7, [0, 0, 5, 0, 0, 0, 0]], ValueError, "hold 5 for pair 2; choose from 0 to 4"),
+        (np.full((2, 7), -1), ValueError, "hold -1 for pair 0"),
+    ],
+)
+def test_bad_actions_raise_and_move_no_world(channels, error, message):
+    worlds = mmfq.Worlds("paper", 2, set=SMALL)
+    with pytest.raises(RuntimeError, match="call `reset` first"):
+        worlds.step(channels)
+    worlds.reset()
+    with pytest.raises(error, match=message):
+        worlds.step(channels)
+    assert worlds.step(np.zeros((2, 7), int))[0].slot == 1
+
+
+def test_bad_agents_and_settings_raise():
+    env = mmfq.parallel_env("paper", set=SMALL)
+    env.reset()
+    good = dict.fromkeys(env.agents, 0)
+    for actions, error, message in [
+        (good | {"pair_3": 5}, ValueError, "pair_3 chose action 5"),
+        (good | {"pair_3": 0.5}, TypeError, "must be integers"),
+        (good | {"eve": 0}, ValueError, "'eve' is no agent"),
+        ({}, ValueError, "'pair_0' is missing"),
+    ]:
+        with pytest.raises(error, match=message):
+            env.step(actions)
+    with pytest.raises(ValueError, match="did you mean `swarm.pairs`"):
+        mmfq.parallel_env("paper", set={"swarm.pair": 3})
+    with pytest.raises(TypeError, match="`swarm.pairs` cannot be None"):
+        mmfq.Worlds("paper", set={"swarm.pairs": None})
+    with pytest.raises(ValueError, match="`count` is 0"):
+        mmfq.Worlds("paper", 0)
