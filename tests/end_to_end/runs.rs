@@ -78,7 +78,7 @@ fn the_smallest_world_runs_with_every_learner() {
     for learner in LEARNERS {
         let sandbox = Sandbox::new();
         sandbox.run(&format!("train {smallest} {learner} --set train.episodes=40 --out run"));
-        let result = sandbox.evaluate(&format!("run {smallest} --episodes 1"));
+        let result = sandbox.evaluate("run run/settings.toml --episodes 1");
         assert!(
             result["risk"] == 0.0 && result["listener_sinr_db"].is_null() && result["interval"].is_null(),
             "{result}"

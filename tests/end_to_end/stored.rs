@@ -24,9 +24,9 @@ fn runs_and_sweeps_of_format_1_open_and_go_on() {
     let sandbox = Sandbox::new();
     copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("stored/format-1"), &sandbox.path(""));
     for algorithm in ["mmfq", "mfq", "pql"] {
+        assert!(sandbox.reward(&format!("{algorithm} {TINY}")) > 0.0);
         sandbox.run(&format!("train {TINY} --set train.episodes=4 --out {algorithm} --resume"));
         assert_eq!(sandbox.read(&format!("{algorithm}/metrics.csv")).lines().count(), 5);
-        assert!(sandbox.reward(&format!("{algorithm} {TINY}")) > 0.0);
     }
     assert!(sandbox.run("report sweep").contains("holds  mfq earns something."));
 }

@@ -80,7 +80,7 @@ impl Figure {
             .draw()?;
         for (at, line) in (0..).zip(&self.lines) {
             let (red, green, blue) = COLOURS[line.style % COLOURS.len()];
-            let (colour, dash) = (RGBColor(red, green, blue), (line.style / COLOURS.len()) as u32);
+            let (colour, dash) = (RGBColor(red, green, blue), 2 + 6 / (line.style / COLOURS.len()).max(1) as u32);
             let edge = |end: fn(Interval) -> f64| {
                 line.points.iter().filter_map(move |point| Some((x(point), end(point.band?))))
             };
@@ -90,12 +90,12 @@ impl Figure {
             let (left, middle) =
                 ((60 + at % columns * ((WIDTH - 60) / columns)) as i32, (at / columns * LEGEND_ROW + 10) as i32);
             let sample = [(left, middle), (left + 26, middle)];
-            if dash == 0 {
+            if line.style < COLOURS.len() {
                 chart.draw_series([PathElement::new(path.clone().collect::<Vec<_>>(), stroke)])?;
                 legend.draw(&PathElement::new(sample, stroke))?;
             } else {
-                chart.draw_series(DashedLineSeries::new(path.clone(), 2 + 6 / dash, 4, stroke))?;
-                legend.draw(&plotters::element::DashedPathElement::new(sample, 2 + 6 / dash, 4, stroke))?;
+                chart.draw_series(DashedLineSeries::new(path.clone(), dash, 4, stroke))?;
+                legend.draw(&plotters::element::DashedPathElement::new(sample, dash, 4, stroke))?;
             }
             chart.draw_series(
                 path.filter(|_| line.points.len() <= 12).map(|point| Circle::new(point, 3, colour.filled())),

@@ -62,6 +62,6 @@ fn a_family_varies_each_key_and_is_checked_beforehand() {
         )
     };
     assert_eq!((0..400).map(keys).collect::<std::collections::HashSet<_>>().len(), 32);
-    let error = Family { pairs: vec![10, 0], ..family }.check(&scenario).unwrap_err().to_string();
+    let error = Family { pairs: vec![10, 0], same_density: vec![], ..family }.check(&scenario).unwrap_err().to_string();
     assert!(error.starts_with("`meta.family` holds a task in which `swarm.pairs` is 0"), "{error}");
 }

@@ -168,6 +168,9 @@ impl Policy for QLearner {
     }
 
     fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+        if self.needs().sensed_power && seen.own_snr_db().is_empty() {
+            return Err("`cooperative` senses power; reset the world with its `needs()`".into());
+        }
         let (temperature, reconsider) =
             self.pace.schedule.at(if self.is_frozen { u64::MAX } else { self.progress.slots });
         let (inputs, rows) = (self.online.inputs(), self.encoder.encode(seen));

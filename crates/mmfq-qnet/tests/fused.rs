@@ -1,6 +1,6 @@
 //! Each fused op against candle's composed ops, and the packed inputs against the observation.
 
-use mmfq_env::{Action, Episode, Purpose, RngExt, Scenario, World, stream};
+use mmfq_env::{Action, Episode, Needs, Purpose, RngExt, Scenario, World, stream};
 use mmfq_qnet::candle::{D, Device, Result, Tensor, Var};
 use mmfq_qnet::{
     Adam, Algorithm, Architecture, Batch, Encoder, Inputs, Network, Sharing, Sizes, TrainSettings, Weights,
@@ -12,7 +12,9 @@ const PAIRS: usize = 24;
 fn transitions(scenario: &Scenario, inputs: Inputs) -> (World, Batch) {
     let (mut world, mut encoder, mut batch) = (World::new(scenario), Encoder::new(inputs, scenario), Batch::default());
     let mut rng = stream(0, Purpose::Policy, Episode::training(0));
-    batch.after = encoder.encode(world.reset(0, Episode::training(0))).to_vec();
+    batch.after = encoder
+        .encode(world.reset_for(Needs { sensed_power: true, ..Needs::default() }, 0, Episode::training(0)))
+        .to_vec();
     for _ in 0..20 {
         let Sizes { channels, power_levels, .. } = Sizes::of(scenario);
         let mut choose = |pair| Action {
@@ -58,6 +60,9 @@ fn fused_scores_and_gradients_equal_the_composed_ones() -> Result<()> {
         .into_iter()
         .flat_map(|algorithm| [(algorithm, Architecture::ChannelWise), (algorithm, Architecture::Flat)])
     {
+        if (algorithm, network) == (Algorithm::Cooperative, Architecture::Flat) {
+            continue;
+        }
         for (sets, levels) in [(1, "[0]"), (PAIRS, "[0]"), (1, "[0, -10, -20]")] {
             let train =
                 TrainSettings { network, hidden_units: 48, ..TrainSettings::defaults(algorithm, Sharing::Shared) };

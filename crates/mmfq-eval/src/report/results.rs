@@ -6,7 +6,7 @@ use std::path::Path;
 use super::measure::{Measure, Reading};
 use crate::Error;
 use crate::stats::{Interval, bootstrap, interquartile_mean, mean, variance};
-use crate::sweep::{Case, Experiment, Finished, Layout, Outcome, load_cell};
+use crate::sweep::{Case, Experiment, Finished, Layout, Learning, Outcome, load_cell};
 
 pub(super) struct Results {
     pub layout: Layout,
@@ -83,14 +83,16 @@ impl Results {
     /// The reward that counts as converged, common to all learners of a case.
     pub fn threshold(&self, experiment: &Experiment, case: &Case) -> f64 {
         experiment.threshold.unwrap_or_else(|| {
-            let ends = |policy: usize, end: fn(&[(u64, f64)]) -> Option<&(u64, f64)>| {
+            let ends = |policy: usize, end: fn(&Learning) -> Option<&(u64, f64)>| {
                 let cells = self.finished(Place { experiment, case, policy });
-                mean(&cells.filter_map(|cell| Some(end(&cell?.learning.as_ref()?.curve)?.1)).collect::<Vec<_>>())
+                mean(&cells.filter_map(|cell| Some(end(cell?.learning.as_ref()?)?.1)).collect::<Vec<_>>())
             };
-            let worst_start =
-                (0..experiment.policies.len()).filter_map(|policy| ends(policy, <[_]>::first)).reduce(f64::min);
-            let best_end =
-                (0..experiment.policies.len()).filter_map(|policy| ends(policy, <[_]>::last)).reduce(f64::max);
+            let worst_start = (0..experiment.policies.len())
+                .filter_map(|policy| ends(policy, |learning| learning.curve.first()))
+                .reduce(f64::min);
+            let best_end = (0..experiment.policies.len())
+                .filter_map(|policy| ends(policy, |learning| learning.curve.last()))
+                .reduce(f64::max);
             worst_start.zip(best_end).map_or(0.0, |(start, end)| (start + end) / 2.0)
         })
     }
