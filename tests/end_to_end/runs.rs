@@ -124,3 +124,22 @@ fn a_write_that_fails_halfway_leaves_the_run_as_it_was() {
     );
     assert!(sandbox.files("run") == before);
 }
+
+#[test]
+fn a_printed_scenario_serves_any_algorithm_and_any_run() {
+    let sandbox = Sandbox::new();
+    let own = "--set train.replay_slots=77";
+    sandbox.write("printed.toml", sandbox.run(&format!("scenario small.toml {own}")));
+    for change in ["algorithm=mfq", "algorithm=pql", "algorithm=cooperative", "weights=per-pair"] {
+        let [printed, short] = ["printed.toml", &format!("small.toml {own}")]
+            .map(|file| sandbox.run(&format!("scenario {file} --set train.{change}")));
+        assert_eq!(printed, short);
+    }
+    sandbox.run("train printed.toml --algorithm cooperative --out run");
+    let moved = "--set listeners.0.x_m=5";
+    assert_eq!(
+        sandbox.evaluate(&format!("run printed.toml {moved}")),
+        sandbox.evaluate(&format!("run small.toml {moved}"))
+    );
+    assert!(sandbox.reward("run small.toml --set train.temperature_end=100") < sandbox.reward("run small.toml"));
+}

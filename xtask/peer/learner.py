@@ -23,7 +23,9 @@ PAIR_INPUTS = 5
 
 
 @w.kernel
-def _pair_inputs(success: Array, risk: Array, rx: Array, jammers: Array, counts: Array, channel: Array, diagonal: float) -> Array:
+def _pair_inputs(
+    success: Array, risk: Array, rx: Array, jammers: Array, counts: Array, channel: Array, diagonal: float
+) -> Array:
     x = np.empty((len(rx), PAIR_INPUTS), np.float32)
     for n in range(len(rx)):
         x[n, 0], x[n, 1], x[n, 2] = success[n], risk[n], min(counts[n, channel[n]], 3) / 2
@@ -58,7 +60,8 @@ def train(scenario: w.Scenario, slots: int, seed: int) -> Iterator[w.World]:
         pair, cells = inputs(*seen)
         shared, per_cell = pair @ weights["in"][:PAIR_INPUTS] + weights["in_bias"], weights["in"][PAIR_INPUTS:]
         return weights["out_bias"] + sum(
-            weights["out"][h, 0] * jax.nn.relu(shared[:, h, None] + sum(c * per_cell[k, h] for k, c in enumerate(cells)))
+            weights["out"][h, 0]
+            * jax.nn.relu(shared[:, h, None] + sum(c * per_cell[k, h] for k, c in enumerate(cells)))
             for h in range(HIDDEN)
         )
 
@@ -76,7 +79,9 @@ def train(scenario: w.Scenario, slots: int, seed: int) -> Iterator[w.World]:
     optimiser = optax.adam(1e-3)
 
     @jax.jit
-    def update(weights: Weights, target: Weights, state: Any, seen: Seen, action: Array, reward: Array, then: Seen) -> tuple[Weights, Any]:
+    def update(
+        weights: Weights, target: Weights, state: Any, seen: Seen, action: Array, reward: Array, then: Seen
+    ) -> tuple[Weights, Any]:
         goal = reward + DISCOUNT * q_all(target, then).max(-1)
         gradient = jax.grad(lambda p: ((q_taken(p, seen, action) - goal) ** 2).mean())(weights)
         step, state = optimiser.update(gradient, state)

@@ -10,7 +10,17 @@ FADING_SAMPLES = 24
 
 
 @w.kernel
-def _value(members: Array, size: int, gains: Array, jamming: Array, heard: Array, cover: float, fading: Array, full_rate: Array, cap: float) -> float:
+def _value(
+    members: Array,
+    size: int,
+    gains: Array,
+    jamming: Array,
+    heard: Array,
+    cover: float,
+    fading: Array,
+    full_rate: Array,
+    cap: float,
+) -> float:
     """Summed reward of the pairs on one channel, averaged over the fading samples."""
     value = 0.0
     for s in range(FADING_SAMPLES):
@@ -29,7 +39,19 @@ def _value(members: Array, size: int, gains: Array, jamming: Array, heard: Array
 
 
 @w.kernel
-def _improve(channel: Array, tx: Array, rx: Array, jammers: Array, share: Array, listener: Array, exponent: float, reach: float, cap: float, fading: Array, order: Array) -> Array:
+def _improve(
+    channel: Array,
+    tx: Array,
+    rx: Array,
+    jammers: Array,
+    share: Array,
+    listener: Array,
+    exponent: float,
+    reach: float,
+    cap: float,
+    fading: Array,
+    order: Array,
+) -> Array:
     pairs, channels = len(tx), share.shape[1]
     gains, heard, full_rate = np.zeros((pairs, pairs)), np.empty((FADING_SAMPLES, pairs)), np.empty(pairs)
     jamming, cover = np.zeros((channels, pairs)), np.zeros(channels)

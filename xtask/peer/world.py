@@ -145,7 +145,17 @@ def neighbour_counts(tx: Array, rx: Array, channel: Array, channels: int, radius
 
 
 @kernel
-def transmit(tx: Array, rx: Array, channel: Array, jammers: Array, share: Array, listener: Array, exponent: float, reach: float, cap: float) -> Array:
+def transmit(
+    tx: Array,
+    rx: Array,
+    channel: Array,
+    jammers: Array,
+    share: Array,
+    listener: Array,
+    exponent: float,
+    reach: float,
+    cap: float,
+) -> Array:
     """Rows: throughput, success, risk, listener SINR in dB."""
     pairs, channels = len(tx), share.shape[1]
     out = np.zeros((4, pairs))

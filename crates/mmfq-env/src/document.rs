@@ -180,14 +180,16 @@ impl Document {
         Self { table, ..self }
     }
 
-    /// Only the keys that were changed after the file was read.
-    pub fn changes(&self) -> Self {
-        let mut changes = Self::default();
-        for (key, value) in self.changed.iter().filter_map(|key| Some((key, self.get(key)?))) {
-            // A key that led through a list cannot stand alone, and is left out.
-            let _ = changes.set(key, value.clone());
-        }
-        changes
+    /// The file as it was written, without defaults or later changes.
+    pub fn as_written(&self) -> Self {
+        Self { table: self.given.clone(), changed: Vec::new(), ..self.clone() }
+    }
+
+    /// Drops the keys of a section that were not changed after the file was read, if `is_dropped` says so.
+    pub fn drop_unchanged(&mut self, section: &str, is_dropped: impl Fn(&str, &Value) -> bool) {
+        let Some(Value::Table(mut keys)) = self.table.get(section).cloned() else { return };
+        keys.retain(|key, value| self.is_changed(&format!("{section}.{key}")) || !is_dropped(key, value));
+        self.table.insert(section.into(), keys.into());
     }
 
     /// The keys and values.

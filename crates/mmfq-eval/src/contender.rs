@@ -67,7 +67,11 @@ impl Contender {
     /// If one of them would change what the weights mean.
     pub fn with_changes(self, document: &Document) -> Result<Self, Error> {
         let Self::Trained(recipe, weights) = self else { return Ok(self) };
-        Ok(Self::Trained(Box::new(carry_on(&document.changes(), &recipe)?), weights))
+        let mut changes = document.clone();
+        for section in ["train", "adapt", "meta"] {
+            changes.drop_unchanged(section, |_, _| true);
+        }
+        Ok(Self::Trained(Box::new(carry_on(&changes, &recipe)?), weights))
     }
 
     /// The rule's or the algorithm's name.

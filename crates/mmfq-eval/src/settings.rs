@@ -35,10 +35,35 @@ struct Train<T> {
     train: T,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 struct Choice {
     algorithm: Algorithm,
     weights: Sharing,
+}
+
+impl Choice {
+    fn of(document: &Document) -> Result<Self, SettingsError> {
+        document.clone().over(&Train { train: Self::default() }).extract().map(|keys: Train<Self>| keys.train)
+    }
+}
+
+/// A file that `mmfq scenario` wrote spells out one algorithm's defaults. When another algorithm or other weights are
+/// chosen on top of it, those values were nobody's choice: kept, they would run `mfq` under the meta loop, say.
+fn forget_other_defaults(document: &mut Document) -> Result<(), SettingsError> {
+    let mut written = document.as_written();
+    written.conform(&template())?;
+    let choice = Choice::of(&written)?;
+    if written.get("train.algorithm").is_none() || choice == Choice::of(document)? {
+        return Ok(());
+    }
+    let train = TrainSettings::defaults(choice.algorithm, choice.weights);
+    let (adapt, meta) = (AdaptSettings::defaults(&train), MetaSettings::defaults(&train));
+    let weights = TrainSettings::defaults(choice.algorithm, Sharing::default()).weights;
+    for (section, mut defaults) in to_table(&Learning { train: TrainSettings { weights, ..train }, adapt, meta }) {
+        defaults.as_table_mut().map(|keys| keys.remove("algorithm"));
+        document.drop_unchanged(&section, |key, value| defaults.get(key) == Some(value));
+    }
+    Ok(())
 }
 
 fn template() -> Table {
@@ -55,8 +80,8 @@ fn template() -> Table {
 /// Reads the sections on learning. Keys that are missing come from `earlier`, or else from the algorithm's defaults.
 fn read_learning(mut document: Document, earlier: Option<&BuiltIn>) -> Result<(BuiltIn, MetaSettings), SettingsError> {
     document.conform(&template())?;
-    let Train { train: Choice { algorithm, weights } } =
-        document.clone().over(&Train { train: Choice::default() }).extract()?;
+    forget_other_defaults(&mut document)?;
+    let Choice { algorithm, weights } = Choice::of(&document)?;
     let usual = earlier.map_or_else(|| TrainSettings::defaults(algorithm, weights), |recipe| recipe.train().clone());
     let Train::<TrainSettings> { train } = document.clone().over(&Train { train: usual }).extract()?;
     let adapt = earlier.map_or_else(|| AdaptSettings::defaults(&train), |recipe| recipe.adapt().clone());
@@ -169,7 +194,10 @@ pub(crate) fn carry_on(document: &Document, trained: &BuiltIn) -> Result<BuiltIn
     }
     let value = |table: &Table, key: &str| table[key.trim_start_matches("train.")].to_string();
     match fixed.into_iter().find(|key| value(&before, key) != value(&now, key)) {
-        None => Ok(recipe),
+        None => Ok(BuiltIn::new(
+            TrainSettings { algorithm: trained.train().algorithm, ..recipe.train().clone() },
+            recipe.adapt().clone(),
+        )?),
         Some(key) => {
             let (trained, wanted) = (value(&to_table(trained.train()), key), value(&to_table(recipe.train()), key));
             Err(LearnError::Mismatch { key, trained, wanted, reason: "its weights depend on that; leave the key out" }

@@ -31,6 +31,11 @@ pub trait Task: Send {
     fn gradient(&mut self, data: Data, weights: &[f32], gradient: &mut [f32]) -> Result<bool, PolicyError>;
 }
 
+/// The outer loop has diverged.
+#[derive(Debug, thiserror::Error)]
+#[error("a weight of the start is no longer finite")]
+pub struct NotFinite;
+
 /// A start that is being learned, with its optimiser.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MetaLoop {
@@ -53,7 +58,7 @@ impl MetaLoop {
     ///
     /// # Errors
     ///
-    /// The first task's error, or divergence.
+    /// The first task's error, or [`NotFinite`].
     pub fn step<T: Task>(&mut self, settings: &MetaSettings, tasks: &mut [T]) -> Result<bool, PolicyError> {
         let directions: Vec<_> = tasks.par_iter_mut().map(|task| inner_loop(settings, &self.weights, task)).collect();
         // Summed in the tasks' order, so that threads change nothing.
@@ -64,10 +69,7 @@ impl MetaLoop {
         }
         let gradient = mean(&directions.concat(), self.weights.len());
         if !self.adam.step(&mut self.weights, &gradient, settings.outer_rate as f32, settings.averaging_steps as f32) {
-            return Err(
-                "meta-training diverged: a weight is no longer finite; lower `meta.inner_rate` or `meta.outer_rate`"
-                    .into(),
-            );
+            return Err(NotFinite.into());
         }
         Ok(true)
     }

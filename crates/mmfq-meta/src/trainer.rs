@@ -4,7 +4,7 @@ use mmfq_env::{Episode, PolicyError, Scenario, Tally, World};
 use mmfq_qnet::{LearnError, Learner, Recipe, Start, Weights};
 use serde::{Deserialize, Serialize};
 
-use crate::{Data, MetaLoop, MetaSettings, Task};
+use crate::{Data, MetaLoop, MetaSettings, NotFinite, Task};
 
 /// Called after every slot, on any thread. An error stops the work.
 type AfterSlot<'a> = &'a (dyn Fn() -> Result<(), PolicyError> + Sync);
@@ -85,7 +85,12 @@ impl<'a> MetaTrainer<'a> {
         let mut tasks =
             (first..whole.min(budget)).map(|index| self.task(index, after_slot)).collect::<Result<Vec<_>, _>>()?;
         let mut meta_loop = self.state.meta_loop.clone();
-        while meta_loop.step(&self.settings, &mut tasks)? {}
+        let slot = first * self.scenario.episode.slots as u64;
+        let diverged = |error: PolicyError| match error.is::<NotFinite>() {
+            true => LearnError::Diverged { slot, symptom: error.to_string(), key: "meta.outer_rate" }.into(),
+            false => error,
+        };
+        while meta_loop.step(&self.settings, &mut tasks).map_err(diverged)? {}
         self.weights.values = meta_loop.start().to_vec();
         if whole <= budget {
             self.state = MetaState { episodes: whole, meta_loop };
@@ -100,7 +105,14 @@ impl<'a> MetaTrainer<'a> {
         let learner = self.recipe.learner(&scenario, start, self.seed, episode)?;
         let mut world = World::new(&scenario);
         world.reset_for(learner.needs(), self.seed, episode);
-        Ok(EpisodeTask { copies: learner.weights()?.sets, world, learner, tally: Tally::default(), after_slot })
+        Ok(EpisodeTask {
+            copies: learner.weights()?.sets,
+            owed: self.settings.inner_steps + 1,
+            world,
+            learner,
+            tally: Tally::default(),
+            after_slot,
+        })
     }
 }
 
@@ -110,6 +122,8 @@ struct EpisodeTask<'a> {
     world: World,
     learner: Box<dyn Learner>,
     copies: usize,
+    /// Gradients that it still owes before it has served one outer step.
+    owed: usize,
     tally: Tally,
     after_slot: AfterSlot<'a>,
 }
@@ -122,14 +136,21 @@ impl Task for EpisodeTask<'_> {
     /// Support and query are separate draws from the task's replay, with slots played under `weights` before each.
     fn gradient(&mut self, _: Data, weights: &[f32], gradient: &mut [f32]) -> Result<bool, PolicyError> {
         self.learner.differentiable().ok_or(NO_GRADIENTS)?.set_weights(weights)?;
-        while !self.world.observation().is_last() {
+        let mut is_due = false;
+        while !is_due && !self.world.observation().is_last() {
             self.tally.add(self.world.step_with(&mut *self.learner)?);
             (self.after_slot)()?;
-            let learner = self.learner.differentiable().ok_or(NO_GRADIENTS)?;
-            if learner.remember(self.world.outcome(), self.world.observation())? {
-                return learner.gradient(gradient).map(|()| true);
-            }
+            is_due = self
+                .learner
+                .differentiable()
+                .ok_or(NO_GRADIENTS)?
+                .remember(self.world.outcome(), self.world.observation())?;
         }
-        Ok(false)
+        // An episode too short for one outer step completes it from replay, or it would teach nothing.
+        if !is_due && self.owed == 0 {
+            return Ok(false);
+        }
+        self.owed = self.owed.saturating_sub(1);
+        self.learner.differentiable().ok_or(NO_GRADIENTS)?.gradient(gradient).map(|()| true)
     }
 }

@@ -2,7 +2,8 @@
 
 use mmfq_env::scenario::JammerKind;
 use mmfq_env::{Episode, PolicyError, Scenario, Template};
-use mmfq_meta::{Data, Family, MetaLoop, MetaSettings, Method, Task};
+use mmfq_meta::{Data, Family, MetaLoop, MetaSettings, MetaTrainer, Method, Task};
+use mmfq_qnet::{Algorithm, BuiltIn};
 
 /// The loss (w − centre)² / 2, with one centre for the support and another for the query.
 struct Bowl {
@@ -64,4 +65,14 @@ fn a_family_varies_each_key_and_is_checked_beforehand() {
     assert_eq!((0..400).map(keys).collect::<std::collections::HashSet<_>>().len(), 32);
     let error = Family { pairs: vec![10, 0], same_density: vec![], ..family }.check(&scenario).unwrap_err().to_string();
     assert!(error.starts_with("`meta.family` holds a task in which `swarm.pairs` is 0"), "{error}");
+}
+
+#[test]
+fn even_episodes_of_one_slot_move_the_start() {
+    let (scenario, recipe) =
+        (Scenario::load("paper", &["episode.slots=1"]).unwrap(), BuiltIn::defaults(Algorithm::Mmfq));
+    let mut trainer = MetaTrainer::new(&recipe, &scenario, &MetaSettings::template(), 0).unwrap();
+    let untrained = trainer.weights().clone();
+    trainer.round(2, &|| Ok(())).unwrap();
+    assert!(*trainer.weights() != untrained);
 }

@@ -46,7 +46,7 @@ pub(super) fn of(results: &Results, experiment: &Experiment) -> Vec<Table> {
     };
     if let [case] = &experiment.cases[..] {
         let columns = experiment.measures.iter().map(|&measure| (measure.label().to_owned(), 0, measure)).collect();
-        return vec![table(experiment.name.clone(), &case.label, columns)];
+        return vec![table(experiment.name.clone(), &format!("In {}", case.label), columns)];
     }
     let by_case = |measure: Measure| {
         experiment.cases.iter().enumerate().map(|(at, case)| (case.label.clone(), at, measure)).collect()

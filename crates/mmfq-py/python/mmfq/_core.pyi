@@ -84,7 +84,17 @@ class Outcome:
 
 @final
 class Worlds:
-    def __new__(cls, scenario: _Path, count: int = 1, *, set: _Changes = None, seed: int = 0, held_out: bool = False, sensed_power: bool = False, threads: int | None = None) -> Self: ...
+    def __new__(
+        cls,
+        scenario: _Path,
+        count: int = 1,
+        *,
+        set: _Changes = None,
+        seed: int = 0,
+        held_out: bool = False,
+        sensed_power: bool = False,
+        threads: int | None = None,
+    ) -> Self: ...
     @property
     def scenario(self) -> dict[str, Any]: ...
     def reset(self, *, seed: int | None = None, episode: int | None = None) -> Observation: ...
@@ -93,12 +103,59 @@ class Worlds:
     def render(self, world: int = 0) -> NDArray[np.uint8]: ...
 
 def scenario(scenario: _Path, *, set: _Changes = None) -> dict[str, Any]: ...
-def train(scenario: _Path, out: _Path, *, algorithm: str | None = None, set: _Changes = None, seed: int | None = None, resume: bool = False, threads: int | None = None) -> dict[str, Any]: ...
-def adapt(run: _Path, scenario: _Path, out: _Path, *, set: _Changes = None, seed: int | None = None, resume: bool = False, threads: int | None = None) -> dict[str, Any]: ...
+def train(
+    scenario: _Path,
+    out: _Path,
+    *,
+    algorithm: str | None = None,
+    set: _Changes = None,
+    seed: int | None = None,
+    resume: bool = False,
+    threads: int | None = None,
+) -> dict[str, Any]: ...
+def adapt(
+    run: _Path,
+    scenario: _Path,
+    out: _Path,
+    *,
+    set: _Changes = None,
+    seed: int | None = None,
+    resume: bool = False,
+    threads: int | None = None,
+) -> dict[str, Any]: ...
 def load_run(folder: _Path) -> dict[str, Any]: ...
-def evaluate(policy: _Path | Policy, scenario: _Path, *, episodes: int = 20, set: _Changes = None, seed: int = 0, threads: int | None = None) -> dict[str, Any]: ...
-def learn(learner: Learner, scenario: _Path, *, episodes: int, set: _Changes = None, seed: int = 0) -> list[dict[str, Any]]: ...
-def replay(policy: _Path | Policy, scenario: _Path, out: _Path, *, versus: _Path | Policy | None = None, episode: int = 0, set: _Changes = None, seed: int = 0) -> None: ...
-def sweep(sweep: _Path, out: _Path, *, own: dict[str, type] | None = None, set: _Changes = None, seed: int = 0, quick: bool = False, shard: str | None = None, threads: int | None = None) -> dict[str, Any]: ...
+def evaluate(
+    policy: _Path | Policy,
+    scenario: _Path,
+    *,
+    episodes: int = 20,
+    set: _Changes = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> dict[str, Any]: ...
+def learn(
+    learner: Learner, scenario: _Path, *, episodes: int, set: _Changes = None, seed: int = 0
+) -> list[dict[str, Any]]: ...
+def replay(
+    policy: _Path | Policy,
+    scenario: _Path,
+    out: _Path,
+    *,
+    versus: _Path | Policy | None = None,
+    episode: int = 0,
+    set: _Changes = None,
+    seed: int = 0,
+) -> None: ...
+def sweep(
+    sweep: _Path,
+    out: _Path,
+    *,
+    own: dict[str, type] | None = None,
+    set: _Changes = None,
+    seed: int = 0,
+    quick: bool = False,
+    shard: str | None = None,
+    threads: int | None = None,
+) -> dict[str, Any]: ...
 def report(folder: _Path) -> dict[str, Any]: ...
 def run_command(arguments: Sequence[str], invocation: Sequence[_Path], own: dict[str, type] | None) -> int: ...
