@@ -1,95 +1,20 @@
 //! Settings as the user wrote them: a TOML file over its defaults, then `KEY=VALUE` changes.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use crate::{Preset, invalid};
+use crate::keys::{conform_table, fold_key, fold_keys, fold_value, list_keys, merge};
+use crate::{Preset, SettingsError, invalid, keys_of, nearest, to_table};
 
 /// Settings files are a few kilobytes; anything larger than this is some other file.
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
-/// Why settings were refused.
-#[derive(Debug, thiserror::Error)]
-pub enum SettingsError {
-    /// The file could not be read.
-    #[error("cannot read {}: {reason}", path.display())]
-    Unreadable {
-        /// The file.
-        path: PathBuf,
-        /// The cause and the mend.
-        reason: String,
-    },
-    /// The text is not TOML, or not `KEY=VALUE`.
-    #[error("{origin}: {problem}")]
-    Syntax {
-        /// The file or the argument.
-        origin: String,
-        /// What is wrong, with its line.
-        problem: String,
-    },
-    /// No such key exists.
-    #[error("{}unknown key `{key}`; did you mean `{nearest}`?", prefix(origin))]
-    UnknownKey {
-        /// The file, if the key came from one.
-        origin: Option<String>,
-        /// The key as given.
-        key: String,
-        /// The most similar key that exists.
-        nearest: String,
-    },
-    /// A value cannot be used.
-    #[error("{}`{key}` {problem}", prefix(origin))]
-    Invalid {
-        /// The file, if the value came from one.
-        origin: Option<String>,
-        /// The key.
-        key: String,
-        /// What is wrong and how to mend it.
-        problem: String,
-    },
-}
-
-fn prefix(origin: &Option<String>) -> String {
-    origin.as_ref().map_or_else(String::new, |origin| format!("{origin}: "))
-}
-
-/// Settings that can list their keys.
-pub trait Template: Serialize {
-    /// A value with every optional key set and one entry in every list. Text that must stay as typed, such as a file's
-    /// name, is empty; an empty table accepts any keys.
-    fn template() -> Self;
-}
-
-/// Settings as a TOML table.
-///
-/// # Panics
-///
-/// If `settings` is not a struct of values that TOML can hold.
-pub fn to_table(settings: &impl Serialize) -> Table {
-    Table::try_from(settings).expect("settings are plain structs")
-}
-
-/// The candidate that is most like `word`.
-pub fn nearest<T: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = T>) -> Option<T> {
-    let leaf = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
-    let likeness = |candidate: &T| {
-        let candidate = candidate.as_ref();
-        strsim::normalized_damerau_levenshtein(word, candidate)
-            + 1.5 * strsim::jaro_winkler(&leaf(word), &leaf(candidate))
-    };
-    candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-}
-
 /// Reads a settings file.
-///
-/// # Errors
-///
-/// If it is missing, unreadable or far too large.
-pub fn read_text(path: &Path) -> Result<String, SettingsError> {
-    use std::io::Read;
+fn read_text(path: &Path) -> Result<String, SettingsError> {
     let unreadable = |reason: String| SettingsError::Unreadable { path: path.to_owned(), reason };
     let mut bytes = Vec::new();
     std::fs::File::open(path)
@@ -256,6 +181,9 @@ impl Document {
     /// If the key leads through a plain value or past the end of a list.
     pub fn set(&mut self, key: &str, value: Value) -> Result<(), SettingsError> {
         let key = fold_key(key);
+        if key == "base" {
+            return Err(invalid("base", "belongs at the top of a file; here, name the preset itself as the scenario"));
+        }
         let value = fold_value(value).map_err(|problem| invalid(&key, problem))?;
         let mut parts = key.split('.');
         let mut place = self.table.entry(parts.next().unwrap_or_default()).or_insert(Table::new().into());
@@ -309,6 +237,9 @@ impl Document {
             {
                 problem = problem.replace(&format!("expected {rust}"), &format!("expected {plain}"));
             }
+            if let Some((found, _)) = problem.split_once("expected struct") {
+                problem = format!("{found}expected a section of keys");
+            }
             self.blame(invalid(
                 &key,
                 format!("cannot be read: {}", problem.replace("expected f64", "expected a number")),
@@ -325,88 +256,5 @@ impl Document {
             origin.clone_from(&self.origin);
         }
         error
-    }
-}
-
-fn fold_key(key: &str) -> String {
-    key.to_lowercase().replace('-', "_")
-}
-
-fn fold_keys(table: Table) -> Result<Table, String> {
-    let mut folded = Table::new();
-    for (key, value) in table {
-        if folded.insert(fold_key(&key), fold_value(value)?).is_some() {
-            return Err(format!("`{key}` is given twice, in different spellings; keep one"));
-        }
-    }
-    Ok(folded)
-}
-
-fn fold_value(value: Value) -> Result<Value, String> {
-    Ok(match value {
-        Value::Table(table) => Value::Table(fold_keys(table)?),
-        Value::Array(list) => Value::Array(list.into_iter().map(fold_value).collect::<Result<_, _>>()?),
-        plain => plain,
-    })
-}
-
-fn merge(under: &mut Table, over: Table) {
-    for (key, value) in over {
-        match (under.get_mut(&key), value) {
-            (Some(Value::Table(under)), Value::Table(over)) => merge(under, over),
-            (_, value) => drop(under.insert(key, value)),
-        }
-    }
-}
-
-/// Fails with the first key that the template lacks.
-fn conform_table(table: &mut Table, template: &Table, path: &str) -> Result<(), String> {
-    for (key, value) in table.iter_mut().filter(|_| !template.is_empty()) {
-        let key_path = format!("{path}{key}");
-        let Some(model) = template.get(key) else {
-            let mut leaves = Vec::new();
-            value.as_table().inspect(|inner| list_keys(inner, &format!("{key_path}."), &mut leaves));
-            return Err(leaves.into_iter().next().unwrap_or(key_path));
-        };
-        conform_value(value, model, &key_path)?;
-    }
-    Ok(())
-}
-
-fn conform_value(value: &mut Value, model: &Value, path: &str) -> Result<(), String> {
-    match (&mut *value, model) {
-        (Value::Table(table), Value::Table(model)) => conform_table(table, model, &format!("{path}."))?,
-        (Value::Array(list), Value::Array(model)) => {
-            for ((at, value), model) in list.iter_mut().enumerate().zip(model.iter().take(1).cycle()) {
-                conform_value(value, model, &format!("{path}.{at}"))?;
-            }
-        }
-        (single, Value::Array(_)) => {
-            *value = Value::Array(vec![single.clone()]);
-            conform_value(value, model, path)?;
-        }
-        (Value::Float(number), Value::Integer(_)) if number.fract() == 0.0 => *value = Value::Integer(*number as i64),
-        (Value::String(word), Value::String(model)) if !model.is_empty() => {
-            *word = word.trim().to_lowercase().replace(['_', ' '], "-");
-        }
-        _ => {}
-    }
-    Ok(())
-}
-
-/// The dotted keys of a table's plain values. A list of tables is represented by its first entry.
-pub fn keys_of(table: &Table) -> Vec<String> {
-    let mut keys = Vec::new();
-    list_keys(table, "", &mut keys);
-    keys
-}
-
-fn list_keys(table: &Table, path: &str, keys: &mut Vec<String>) {
-    for (key, value) in table {
-        match (value, value.get(0)) {
-            (Value::Table(inner), _) if !inner.is_empty() => list_keys(inner, &format!("{path}{key}."), keys),
-            (_, Some(Value::Table(inner))) => list_keys(inner, &format!("{path}{key}.0."), keys),
-            _ => keys.push(format!("{path}{key}")),
-        }
     }
 }

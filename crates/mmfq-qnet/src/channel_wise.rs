@@ -2,7 +2,7 @@
 
 use mmfq_simd::prelude::*;
 
-use crate::fused::Scratch;
+use crate::fused::{Sample, Scratch};
 use crate::inputs::{ActionInputs, MAX_ACTION_INPUTS};
 use crate::network::{Shape, add_scaled};
 
@@ -85,7 +85,7 @@ pub(crate) fn learn<S: Simd>(
     simd: S,
     shape: &Shape,
     weights: &[f32],
-    (row, action, goal, scale): (&[u32], u32, f32, f32),
+    Sample { row, action, goal, scale }: Sample,
     scratch: &mut Scratch,
     gradient: &mut [f32],
 ) -> f32 {

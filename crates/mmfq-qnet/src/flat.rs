@@ -2,7 +2,7 @@
 
 use mmfq_simd::prelude::*;
 
-use crate::fused::Scratch;
+use crate::fused::{Sample, Scratch};
 use crate::network::{Shape, add_scaled};
 
 /// Works out the hidden units, and lists the inputs by action that are not 0; most are.
@@ -68,7 +68,7 @@ pub(crate) fn learn<S: Simd>(
     simd: S,
     shape: &Shape,
     weights: &[f32],
-    (row, action, goal, scale): (&[u32], u32, f32, f32),
+    Sample { row, action, goal, scale }: Sample,
     scratch: &mut Scratch,
     gradient: &mut [f32],
 ) -> f32 {

@@ -18,6 +18,15 @@ const GRAIN_ROWS: usize = 512;
 /// Rows that are scored before any is picked from. A pick is one long chain of steps, and several can overlap.
 const AT_ONCE: usize = 16;
 
+/// One action's Q, and the goal that it should move toward.
+pub(crate) struct Sample<'a> {
+    pub row: &'a [u32],
+    pub action: u32,
+    pub goal: f32,
+    /// The loss's slope for each unit of error.
+    pub scale: f32,
+}
+
 /// Room to work on one row.
 pub(crate) struct Scratch {
     /// One value for each hidden unit.
@@ -116,7 +125,7 @@ impl Network {
                             shape.score(simd, target, &batch.after[at * row_len..][..row_len], &mut scratch, scores.blocks_mut());
                             goal += discount * highest(simd, scores.blocks());
                         }
-                        let sample = (&batch.before[at * row_len..][..row_len], batch.actions[at], goal, 2.0 / per_set as f32);
+                        let sample = Sample { row: &batch.before[at * row_len..][..row_len], action: batch.actions[at], goal, scale: 2.0 / per_set as f32 };
                         let error = match shape.inputs.is_flat {
                             true => flat::learn(simd, shape, weights, sample, &mut scratch, gradient),
                             false => channel_wise::learn(simd, shape, weights, sample, &mut scratch, gradient),

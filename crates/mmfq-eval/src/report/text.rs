@@ -77,14 +77,27 @@ pub(super) fn markdown(table: &Table) -> String {
 }
 
 pub(super) fn latex(table: &Table) -> String {
-    let lines = lines(table, escape_latex, " & ");
-    let rows: String = lines[1..].iter().map(|line| format!("    {line} \\\\\n")).collect();
+    let heading = |text: &String| match text.chars().count() > 16 {
+        true => format!(r" & \parbox[b]{{3cm}}{{\raggedleft {}}}", escape_latex(text)),
+        false => format!(" & {}", escape_latex(text)),
+    };
+    let headings: String = table.columns.iter().map(heading).collect();
+    let rows: String = lines(table, escape_latex, " & ")[1..].iter().map(|line| format!("    {line} \\\\\n")).collect();
+    let (caption, columns) = (escape_latex(&table.caption), "r".repeat(table.columns.len()));
     format!(
-        "% Needs \\usepackage{{booktabs}}.\n\\begin{{table*}}\n  \\centering\n  \\caption{{{}}}\n  \\begin{{tabular}}{{l{}}}\n    \\toprule\n    {} \\\\\n    \
-         \\midrule\n{rows}    \\bottomrule\n  \\end{{tabular}}\n\\end{{table*}}\n",
-        escape_latex(&table.caption),
-        "r".repeat(table.columns.len()),
-        lines[0],
+        r"% Needs \usepackage{{booktabs,graphicx}}. It shrinks only if it is wider than the text.
+\begin{{table*}}
+  \centering
+  \caption{{{caption}}}
+  \resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{%
+  \begin{{tabular}}{{l{columns}}}
+    \toprule
+    Policy{headings} \\
+    \midrule
+{rows}    \bottomrule
+  \end{{tabular}}}}
+\end{{table*}}
+"
     )
 }
 

@@ -4,17 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use mmfq_env::{Document, Preset, SettingsError, Split, invalid};
-use serde::{Deserialize, Serialize};
-use toml::{Table, Value};
 
+use super::cases::{MAX_CELLS, drafts, number, varied_key};
 use super::cell::Cell;
 use super::expand::{Request, dotted};
-use super::file::{CaseKeys, Claim, ExperimentKeys, Published, Seeds, SweepFile, Variant};
+use super::file::{ExperimentKeys, Seeds, SweepFile, Variant};
+use super::layout::{Case, Experiment, Layout, is_file_name};
 use crate::Error;
 use crate::registry::Registry;
 use crate::report::{Measure, comparisons};
 
-const MAX_CELLS: usize = 100_000;
 const EVALUATION_EPISODES: u64 = 10;
 
 /// Changes to a sweep from outside its file.
@@ -28,75 +27,11 @@ pub struct Options {
     pub seed_offset: u64,
 }
 
-/// All that a report needs besides the cells' results. A sweep's folder holds it as `sweep.json`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Layout {
-    /// The sweep's title.
-    pub title: String,
-    /// Words on the whole sweep.
-    pub note: String,
-    /// Ways in which this run differs from its file.
-    pub caveats: Vec<String>,
-    /// The experiments in order.
-    pub experiments: Vec<Experiment>,
-    /// The claims, fixed before any cell ran.
-    pub claims: Vec<Claim>,
-}
-
-/// Some policies in some cases under some seeds.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Experiment {
-    /// Names its files.
-    pub name: String,
-    /// Its heading.
-    pub title: String,
-    /// Words under the heading.
-    pub note: String,
-    /// What its tables show.
-    pub measures: Vec<Measure>,
-    /// The reward that counts as converged; if absent, halfway from the worst start to the best end in each case.
-    pub threshold: Option<f64>,
-    /// Whether to draw learning curves.
-    pub curves: bool,
-    /// The horizontal axis of its figures, in place of the key that varies.
-    pub plot_against: Option<Measure>,
-    /// The numeric key that tells the cases apart, if there is one.
-    pub varied_key: Option<String>,
-    /// The policies' labels.
-    pub policies: Vec<String>,
-    /// The seeds.
-    pub seeds: Vec<u64>,
-    /// The cases.
-    pub cases: Vec<Case>,
-    /// Numbers to show beside ours.
-    pub published: Vec<Published>,
-}
-
-/// One scenario of an experiment.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Case {
-    /// Its column's heading.
-    pub label: String,
-    /// The value of [`Experiment::varied_key`].
-    pub x: Option<f64>,
-    /// For each policy and seed, the cell's id.
-    pub cells: Vec<Vec<String>>,
-}
-
 /// A sweep that has passed every check and is ready to run.
 pub struct Plan {
     pub(super) layout: Layout,
     /// Each distinct cell once, the longest first so that the cores finish together.
     pub(super) cells: Vec<Cell>,
-}
-
-/// A case before its cells are made.
-#[derive(Clone, Default)]
-struct Draft {
-    labels: Vec<String>,
-    scenario: usize,
-    changes: Vec<(String, Value)>,
-    pretrain: Vec<(String, Value)>,
 }
 
 struct Planning<'a> {
@@ -161,10 +96,6 @@ impl Plan {
     }
 }
 
-pub(super) fn is_file_name(name: &str) -> bool {
-    (1..=80).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
-}
-
 fn distinct<T: Ord + std::fmt::Debug>(key: &str, items: &[T]) -> Result<(), SettingsError> {
     let mut seen = BTreeSet::new();
     items
@@ -178,10 +109,6 @@ fn listed<T: Ord + std::fmt::Debug>(key: &str, items: Option<Vec<T>>) -> Result<
         .filter(|items| !items.is_empty())
         .ok_or_else(|| invalid(key, "is missing or empty; list at least one"))?;
     distinct(key, &items).map(|()| items)
-}
-
-fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 impl Planning<'_> {
@@ -306,68 +233,4 @@ impl Planning<'_> {
             cases,
         })
     }
-}
-
-/// Every scenario with every listed case and every combination of the varied keys, if there is `room` for them.
-fn drafts(
-    scenarios: &[String],
-    cases: &[CaseKeys],
-    vary: [&Table; 2],
-    room: usize,
-) -> Result<Vec<Draft>, SettingsError> {
-    let setting = |(key, value): &(String, Value)| format!("{key} = {}", plain(value));
-    let label_of =
-        |scenario: usize| scenarios.get(scenario).filter(|_| scenarios.len() > 1).cloned().into_iter().collect();
-    let mut axes = vec![
-        (0..scenarios.len())
-            .map(|scenario| Draft { labels: label_of(scenario), scenario, ..Draft::default() })
-            .collect::<Vec<_>>(),
-    ];
-    if !cases.is_empty() {
-        let case = |keys: &CaseKeys| {
-            let changes = dotted(&keys.set);
-            let labels = keys.label.clone().map_or_else(|| changes.iter().map(setting).collect(), |label| vec![label]);
-            Draft { labels, changes, pretrain: dotted(&keys.pretrain), ..Draft::default() }
-        };
-        axes.push(cases.iter().map(case).collect());
-    }
-    for (key, values) in vary.into_iter().flat_map(dotted) {
-        let values = values.as_array().filter(|values| !values.is_empty());
-        let values =
-            values.ok_or_else(|| invalid(&format!("vary.{key}"), "must be a list of values, such as [1, 2]"))?;
-        let change = values.iter().map(|value| (key.clone(), value.clone()));
-        axes.push(
-            change
-                .map(|change| Draft { labels: vec![setting(&change)], changes: vec![change], ..Draft::default() })
-                .collect(),
-        );
-    }
-    if axes.iter().fold(1usize, |count, axis| count.saturating_mul(axis.len())) > room {
-        return Err(invalid(
-            "vary",
-            format!("with the policies and seeds makes more than {MAX_CELLS} cells; split the sweep"),
-        ));
-    }
-    let join = |a: &Draft, b: &Draft| Draft {
-        labels: [&a.labels[..], &b.labels].concat(),
-        scenario: a.scenario + b.scenario,
-        changes: [&a.changes[..], &b.changes].concat(),
-        pretrain: [&a.pretrain[..], &b.pretrain].concat(),
-    };
-    Ok(axes.iter().fold(vec![Draft::default()], |drafts, axis| {
-        drafts.iter().flat_map(|a| axis.iter().map(move |b| join(a, b))).collect()
-    }))
-}
-
-fn number(draft: &Draft, key: &str) -> Option<f64> {
-    let (_, value) = draft.changes.iter().rfind(|(changed, _)| changed == key)?;
-    value.as_float().or(value.as_integer().map(|whole| whole as f64)).filter(|number| number.is_finite())
-}
-
-/// The first key whose value rises from each case to the next.
-fn varied_key(drafts: &[Draft]) -> Option<String> {
-    let rises = |key: &&String| {
-        drafts.windows(2).all(|two| number(&two[0], key).is_some() && number(&two[0], key) < number(&two[1], key))
-    };
-    drafts[0].changes.iter().map(|(key, _)| key).find(rises).filter(|_| drafts.len() > 1).cloned()
 }

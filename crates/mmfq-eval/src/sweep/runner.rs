@@ -10,7 +10,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::cell::{Cell, Outcome, Pretrained};
-use super::plan::{Layout, Plan};
+use super::layout::{Layout, is_file_name};
+use super::plan::Plan;
 use crate::store::{Worth, create_folder, replace};
 use crate::{Error, Watch};
 
@@ -120,7 +121,7 @@ impl Layout {
             let is_full = |cells: &[Vec<String>]| {
                 cells.len() == experiment.policies.len() && cells.iter().all(|ids| ids.len() == experiment.seeds.len())
             };
-            super::plan::is_file_name(&experiment.name)
+            is_file_name(&experiment.name)
                 && !experiment.cases.is_empty()
                 && experiment.cases.iter().all(|case| is_full(&case.cells))
         });
