@@ -1,4 +1,4 @@
-//! One slot of the kernel from 20 to 10,000 pairs, and its cost per link on each instruction set.
+//! One slot of the kernel from 20 to 10,000 pairs, and its cost per link on each instruction set, on one thread.
 
 #[path = "../tests/plain/mod.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -13,6 +13,7 @@ use plain::{NOISE_W, Swarm};
 use rand::{RngExt, SeedableRng};
 
 fn by_size(criterion: &mut Criterion) {
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
     for interference in [Interference::Neighbours, Interference::All] {
         let mut group = criterion.benchmark_group(format!("pairs/{interference:?}"));
         for n_pairs in [20, 100, 400, 2000, 10_000] {

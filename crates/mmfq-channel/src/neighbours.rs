@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
-use mmfq_simd::fearless_simd::u16x32;
+use mmfq_simd::fearless_simd::{u16x16, u16x32};
 use mmfq_simd::{Column, dispatch, prelude::*, share_out};
 
 use crate::grid::Grid;
@@ -44,11 +44,23 @@ impl NeighbourCounts {
         &self.rows[self.row(pair)][..self.n_channels]
     }
 
-    /// One pair's count on each channel.
+    /// One pair's counts, padded to a multiple of 32 with zeros that must stay so.
     #[inline(always)]
-    pub fn of_mut(&mut self, pair: usize) -> &mut [u16] {
+    pub fn padded_mut(&mut self, pair: usize) -> &mut [u16] {
         let row = self.row(pair);
-        &mut self.rows[row][..self.n_channels]
+        &mut self.rows[row]
+    }
+
+    /// Copies all counts into a dense (pairs, channels) array.
+    pub fn copy_to(&self, dense: &mut [u16]) {
+        dispatch!(simd => for pair in 0..self.row_of.len() {
+            let (blocks, rest) = (self.blocks_of(pair), &mut dense[pair * self.n_channels..]);
+            // Whole blocks are quicker than an exact copy, and the next row overwrites their padding.
+            match rest.as_chunks_mut::<LANES>().0.get_mut(..blocks.len()) {
+                Some(room) => room.iter_mut().zip(blocks).for_each(|(room, block)| u16x16::load_array_ref(simd, block).store_array(room)),
+                None => rest[..self.n_channels].copy_from_slice(self.of(pair)),
+            }
+        });
     }
 
     /// One pair's counts as whole blocks, padded with zeros.

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use mmfq_channel::{Kernel, NeighbourCounts};
+use mmfq_simd::fearless_simd::u16x32;
 use mmfq_simd::math::decibels;
 use mmfq_simd::{Column, Points, dispatch, noise, prelude::*};
 use rand::Rng;
@@ -105,13 +106,16 @@ fn add_noise(values: &mut Column, deviation: f64, most: f32, rng: &mut Stream) {
 }
 
 fn miscount(seen: &mut Observation, deviation: f32, key: u64) {
-    let mut drawn = 0;
+    let (n_channels, mut drawn) = (seen.n_channels() as u32, 0);
     dispatch!(simd => for pair in 0..seen.n_pairs() {
-        for counts in seen.neighbours.of_mut(pair).chunks_mut(LANES) {
-            let errors = (noise::normals(noise::bits(key, count_from(simd, drawn))).0 * deviation).round_ties_even();
-            for (count, error) in counts.iter_mut().zip(to_words(errors).to_array()) {
-                *count = count.saturating_add_signed(error as i16);
+        for (at, two) in seen.neighbours.padded_mut(pair).as_chunks_mut::<{ 2 * LANES }>().0.iter_mut().enumerate() {
+            let (counts, normals) = (u16x32::load_array_ref(simd, two).widen(), noise::normals(noise::bits(key, count_from(simd, drawn))));
+            let mut noisy = [counts.0, counts.1];
+            for (half, normal) in [normals.0, normals.1].iter().enumerate() {
+                let count = to_words(normal.mul_add(deviation, to_floats(noisy[half]) + 0.5).max(0.0).min(65535.0));
+                noisy[half] = count_from(simd, (2 * at + half) * LANES).simd_lt(n_channels).select(count, Words::splat(simd, 0));
             }
+            noisy[0].narrow(noisy[1]).store_array(two);
             drawn += LANES;
         }
     });

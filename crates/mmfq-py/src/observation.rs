@@ -1,13 +1,10 @@
 //! Observations as NumPy arrays that belong to the user.
 
 use mmfq_env::Observation as Seen;
-use mmfq_simd::{dispatch, share_out};
+use mmfq_simd::dispatch;
 use numpy::ndarray::{ArrayD, IxDyn};
 use numpy::{Element, PyArrayDyn, PyArrayMethods};
 use pyo3::prelude::*;
-
-/// Rows that are worth handing to another thread.
-const GRAIN_PAIRS: usize = 4096;
 
 pub type Array<T> = Py<PyArrayDyn<T>>;
 
@@ -24,7 +21,7 @@ pub fn stack<'a, T: Copy + 'a>(columns: impl ExactSizeIterator<Item = &'a [T]>, 
     all
 }
 
-/// Copies of some worlds' observations, made without the GIL.
+/// Copies of some worlds' observations, made without the GIL. The neighbour counts are large, and go their own way.
 pub struct Copied {
     slot: usize,
     is_last: bool,
@@ -36,7 +33,6 @@ pub struct Copied {
     risk: Vec<f32>,
     jammer_distance_m: Vec<f32>,
     jammed: Vec<u8>,
-    neighbours: Vec<u16>,
     power_db: Option<(Vec<f32>, Vec<f32>)>,
 }
 
@@ -61,15 +57,6 @@ impl Copied {
                     .for_each(|(row, &distance_m)| row[jammer] = distance_m);
             }
         }
-        let mut neighbours = vec![0; all.len() * n_pairs * n_channels];
-        share_out(all.len(), GRAIN_PAIRS / n_pairs, &mut neighbours[..], |worlds, counts| {
-            for (seen, counts) in all[worlds].iter().zip(counts.chunks_exact_mut(n_pairs * n_channels)) {
-                counts
-                    .chunks_exact_mut(n_channels)
-                    .enumerate()
-                    .for_each(|(pair, row)| row.copy_from_slice(seen.neighbours().of(pair)));
-            }
-        });
         let power_db = (!first.own_snr_db().is_empty()).then(|| {
             (
                 stack(rows(n_pairs).map(|(seen, pair)| seen.sensed_power_db(pair)), n_channels),
@@ -86,13 +73,12 @@ impl Copied {
             risk: stack(all.iter().map(|seen| &**seen.risks()), n_pairs),
             jammed: stack(rows(n_views).map(|(seen, pair)| seen.jammed(pair)), n_channels),
             jammer_distance_m,
-            neighbours,
             power_db,
         }
     }
 
     /// `worlds` is the leading axis of every array, or empty for none.
-    pub fn into_python(self, py: Python, worlds: &[usize]) -> Observation {
+    pub fn into_python(self, py: Python, worlds: &[usize], neighbours: Array<u16>) -> Observation {
         let [n_pairs, n_channels, n_jammers, n_power_levels, n_views] = self.sizes;
         let (sensed_db, own_db) = self.power_db.unzip();
         Observation {
@@ -106,7 +92,7 @@ impl Copied {
             risk: array(py, self.risk, worlds, &[n_pairs]),
             jammer_distance_m: array(py, self.jammer_distance_m, worlds, &[n_pairs, n_jammers]),
             jammed: array(py, self.jammed.into_iter().map(|flag| flag != 0).collect(), worlds, &[n_views, n_channels]),
-            neighbours: array(py, self.neighbours, worlds, &[n_pairs, n_channels]),
+            neighbours,
             sensed_power_db: sensed_db.map(|values| array(py, values, worlds, &[n_pairs, n_channels])),
             own_snr_db: own_db.map(|values| array(py, values, worlds, &[n_pairs])),
             shape: [worlds, &[n_pairs]].concat(),

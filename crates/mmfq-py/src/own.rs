@@ -12,7 +12,7 @@ use toml::Table;
 
 use crate::actions;
 use crate::convert::settings_dict;
-use crate::observation::Copied;
+use crate::observation::{Copied, array};
 
 /// An object with `act(observation, rng)`, and perhaps `learn(outcome, observation)`, `freeze()` and `sensed_power`.
 pub struct Own {
@@ -52,16 +52,21 @@ impl Own {
     }
 }
 
+fn observe(py: Python, seen: &Observation) -> crate::observation::Observation {
+    let mut counts = vec![0; seen.n_pairs() * seen.n_channels()];
+    seen.neighbours().copy_to(&mut counts);
+    Copied::of(&[seen]).into_python(py, &[], array(py, counts, &[], &[seen.n_pairs(), seen.n_channels()]))
+}
+
 impl Policy for Own {
     fn act(&mut self, seen: &Observation, rng: &mut Stream, chosen: &mut [Action]) -> Result<(), PolicyError> {
         self.pending.take().map_or(Ok(()), Err)?;
-        let copied = Copied::of(&[seen]);
         Ok(Python::attach(|py| {
             if seen.slot() == 0 {
                 self.rng = Some(py.import("numpy.random")?.call_method1("default_rng", (rng.next_u64(),))?.unbind());
             }
             let (answer, shape) =
-                (self.object.bind(py).call_method1("act", (copied.into_python(py, &[]), &self.rng))?, [seen.n_pairs()]);
+                (self.object.bind(py).call_method1("act", (observe(py, seen), &self.rng))?, [seen.n_pairs()]);
             // A tuple of two sequences is channels and power levels; a tuple of two numbers is two pairs' channels.
             let both = answer
                 .cast::<PyTuple>()
@@ -98,13 +103,8 @@ impl Policy for Own {
 
 impl Learner for Own {
     fn learn(&mut self, outcome: &Outcome, next: &Observation) -> Result<(), PolicyError> {
-        let copied = Copied::of(&[next]);
         Python::attach(|py| {
-            self.object.call_method1(
-                py,
-                "learn",
-                (crate::outcome::Outcome::of(py, &[outcome], &[]), copied.into_python(py, &[])),
-            )
+            self.object.call_method1(py, "learn", (crate::outcome::Outcome::of(py, &[outcome], &[]), observe(py, next)))
         })?;
         Ok(())
     }

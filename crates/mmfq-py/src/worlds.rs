@@ -1,5 +1,6 @@
 //! Many worlds that step together.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -7,6 +8,7 @@ use mmfq_env::scenario::MAX_CELLS;
 use mmfq_env::{Action, Episode, Needs, Scenario, Split, StepError, World, to_table, within};
 use mmfq_eval::Settings;
 use mmfq_simd::share_out;
+use numpy::{PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -20,7 +22,7 @@ use crate::outcome::Outcome;
 use crate::picture::Picture;
 
 /// With fewer pairs in all, waking other threads costs more than it saves.
-const GRAIN_PAIRS: usize = 1500;
+const GRAIN_PAIRS: usize = 3000;
 
 /// Worlds of one scenario, each on an episode of its own.
 #[pyclass(module = "mmfq")]
@@ -35,6 +37,8 @@ pub struct Worlds {
     seed: u64,
     next: Episode,
     has_begun: bool,
+    /// The last two arrays of neighbour counts.
+    handed_out: VecDeque<Array<u16>>,
 }
 
 #[pymethods]
@@ -54,13 +58,16 @@ impl Worlds {
         let cells = scenario.swarm.pairs.max(16) * scenario.spectrum.channels.max(128);
         within("count", count, 1..=(MAX_CELLS / cells).max(1)).map_err(raise)?;
         let n_pairs = count * scenario.swarm.pairs;
+        // A large world spreads its own slot over the current pool, so it needs one even for a single thread.
+        let is_large = scenario.swarm.pairs > 500;
         Ok(Self {
             worlds: Mutex::new((0..count).map(|_| World::new(&scenario)).collect()),
             actions: vec![Action::default(); n_pairs],
-            pool: (n_pairs > GRAIN_PAIRS || sensed_power).then(|| pool(threads)).transpose()?,
+            pool: (is_large || (n_pairs > GRAIN_PAIRS && threads != Some(1))).then(|| pool(threads)).transpose()?,
             needs: Needs { sensed_power, ..Needs::default() },
             next: Episode { split: if held_out { Split::Evaluation } else { Split::Training }, index: 0 },
             has_begun: false,
+            handed_out: VecDeque::new(),
             scenario,
             seed,
         })
@@ -74,7 +81,7 @@ impl Worlds {
 
     /// Starts the next episodes, one in each world. A seed starts again from its episode 0.
     #[pyo3(signature = (*, seed=None, episode=None))]
-    fn reset(&mut self, py: Python, seed: Option<u64>, episode: Option<u64>) -> Observation {
+    fn reset(&mut self, py: Python, seed: Option<u64>, episode: Option<u64>) -> PyResult<Observation> {
         self.next.index = episode.or(seed.map(|_| 0)).unwrap_or(self.next.index);
         (self.seed, self.has_begun) = (seed.unwrap_or(self.seed), true);
         let (needs, seed, first) = (self.needs, self.seed, self.next);
@@ -113,7 +120,8 @@ impl Worlds {
             }
             None => {}
         }
-        let seen = self.each(py, |_, world, actions| _ = world.step(actions).expect("the actions have been checked"));
+        let seen =
+            self.each(py, |_, world, actions| _ = world.step(actions).expect("the actions have been checked"))?;
         Ok((seen, Outcome::of(py, &self.all().iter().map(World::outcome).collect::<Vec<_>>(), &shape[..1])))
     }
 
@@ -158,14 +166,37 @@ impl Worlds {
             .ok_or_else(|| PyIndexError::new_err(format!("there is no world {at}; choose from 0 to {}", count - 1)))
     }
 
+    /// An array for the neighbour counts. One that nobody else refers to any more is used again, since fresh memory of
+    /// this size costs as much in page faults as the slot itself.
+    fn room_for_counts(&mut self, py: Python) -> Array<u16> {
+        let shape = [self.count(), self.scenario.swarm.pairs, self.scenario.spectrum.channels];
+        // A loop still holds the last observation while it steps, so the one before is the first that can be free.
+        let older = if self.handed_out.len() > 1 { self.handed_out.pop_front() } else { None };
+        let is_spare = |counts: &Array<u16>| {
+            let is_ours_alone = references(py, counts) == 1;
+            let counts = counts.bind(py);
+            is_ours_alone && counts.shape() == shape && counts.is_c_contiguous() && counts.try_readwrite().is_ok()
+        };
+        let counts = older.filter(is_spare).unwrap_or_else(|| PyArrayDyn::zeros(py, &shape[..], false).unbind());
+        self.handed_out.push_back(counts.clone_ref(py));
+        counts
+    }
+
     /// Changes every world with its actions, without the GIL, and gives what the pairs then see.
-    fn each(&mut self, py: Python, change: impl Fn(usize, &mut World, &[Action]) + Sync) -> Observation {
-        let (n_pairs, count) = (self.scenario.swarm.pairs, self.count());
+    fn each(&mut self, py: Python, change: impl Fn(usize, &mut World, &[Action]) + Sync) -> PyResult<Observation> {
+        let (n_pairs, count, neighbours) = (self.scenario.swarm.pairs, self.count(), self.room_for_counts(py));
         let (worlds, actions, pool) =
             (self.worlds.get_mut().expect("the mutex is never locked"), &self.actions, &self.pool);
+        let mut borrowed = neighbours.bind(py).try_readwrite()?;
+        let (counts, grain) =
+            (borrowed.as_slice_mut()?, if pool.is_some() { GRAIN_PAIRS / n_pairs / 2 } else { count });
         let mut work = || {
-            share_out(count, GRAIN_PAIRS / n_pairs, &mut worlds[..], |run, worlds| {
-                run.zip(worlds).for_each(|(at, world)| change(at, world, &actions[at * n_pairs..][..n_pairs]));
+            let per_world = counts.len() / count;
+            share_out(count, grain, (&mut worlds[..], &mut *counts), |run, (worlds, counts)| {
+                for ((at, world), counts) in run.zip(worlds).zip(counts.chunks_exact_mut(per_world)) {
+                    change(at, world, &actions[at * n_pairs..][..n_pairs]);
+                    world.observation().neighbours().copy_to(counts);
+                }
             });
             Copied::of(&worlds.iter().map(World::observation).collect::<Vec<_>>())
         };
@@ -173,6 +204,12 @@ impl Worlds {
             Some(pool) => pool.install(work),
             None => work(),
         });
-        copied.into_python(py, &[count])
+        drop(borrowed);
+        Ok(copied.into_python(py, &[count], neighbours))
     }
+}
+
+#[allow(deprecated, reason = "its replacement is unsafe, and the GIL is held")]
+fn references<T>(py: Python, object: &Py<T>) -> isize {
+    object.get_refcnt(py)
 }

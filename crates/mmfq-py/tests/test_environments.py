@@ -79,6 +79,8 @@ def test_arrays_that_were_handed_out_never_change():
     worlds.reset()
     seen, outcome = worlds.step(np.zeros((2, 7), np.uint8))
     arrays = [seen.channel, seen.risk, seen.neighbours, seen.jammed, seen.sensed_power_db, outcome.reward]
+    # A view is enough to keep its array from being used again.
+    arrays.append(worlds.step(np.zeros((2, 7), int))[0].neighbours[1, 2:])
     copies = [array.copy() for array in arrays]
     for _ in range(10):
         worlds.step(np.ones((2, 7), int))
