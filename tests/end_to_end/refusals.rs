@@ -82,5 +82,6 @@ fn damaged_newer_and_mismatched_checkpoints_are_named() {
 fn training_that_diverges_stops_and_says_so() {
     let sandbox = Sandbox::new();
     sandbox.refuses("train small.toml --algorithm mfq --set train.learning_rate=1000 --out plain", "diverged");
+    sandbox.refuses("train small.toml --set train.learning_rate=1000 --out scaled", "diverged");
     sandbox.refuses("train small.toml --set meta.outer_rate=1000 --out meta", "diverged");
 }

@@ -41,14 +41,15 @@ pub struct MetaSettings {
 }
 
 impl MetaSettings {
-    /// The defaults for an algorithm: only `mmfq` uses the loop.
+    /// The defaults for an algorithm: only `mmfq` uses the loop. Both rates move with `train.learning_rate`.
     pub fn defaults(train: &TrainSettings) -> Self {
+        let scale = train.learning_rate / TrainSettings::defaults(train.algorithm, train.weights).learning_rate;
         Self {
             method: if train.algorithm == Algorithm::Mmfq { Method::FirstOrderMaml } else { Method::None },
             tasks_per_round: 2,
             inner_steps: 1,
-            inner_rate: 5e-4,
-            outer_rate: if train.weights == Sharing::Shared { 3e-3 } else { 1e-2 },
+            inner_rate: 5e-4 * scale,
+            outer_rate: scale * if train.weights == Sharing::Shared { 3e-3 } else { 1e-2 },
             averaging_steps: 200,
             family: Family::default(),
         }
@@ -63,7 +64,7 @@ impl MetaSettings {
         within("meta.tasks_per_round", self.tasks_per_round, 1..=64)?;
         within("meta.inner_steps", self.inner_steps, 1..=1000)?;
         within("meta.inner_rate", self.inner_rate, 0.0..=1e6)?;
-        within("meta.outer_rate", self.outer_rate, 0.0..=1e6)?;
+        within("meta.outer_rate", self.outer_rate, 0.0..=1e7)?;
         within("meta.averaging_steps", self.averaging_steps, 0..=1_000_000_000)
     }
 }
