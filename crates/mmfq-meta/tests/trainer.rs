@@ -71,7 +71,7 @@ fn a_family_varies_each_key_and_is_checked_beforehand() {
 fn even_episodes_of_one_slot_move_the_start() {
     let (scenario, recipe) =
         (Scenario::load("paper", &["episode.slots=1"]).unwrap(), BuiltIn::defaults(Algorithm::Mmfq));
-    let mut trainer = MetaTrainer::new(&recipe, &scenario, &MetaSettings::template(), 0).unwrap();
+    let mut trainer = MetaTrainer::new(&recipe, &scenario, &MetaSettings::defaults(recipe.train()), 0).unwrap();
     let untrained = trainer.weights().clone();
     trainer.round(2, &|| Ok(())).unwrap();
     assert!(*trainer.weights() != untrained);
