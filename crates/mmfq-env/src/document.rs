@@ -92,6 +92,7 @@ impl Document {
     ///
     /// If `base` names no preset.
     pub fn over_base(mut self) -> Result<Self, SettingsError> {
+        self.given.remove("base");
         let base = self.table.remove("base").unwrap_or_else(|| "open-air".into());
         let problem = || invalid("base", format!("is {base}; choose from {}", Preset::NAMES.join(", ")));
         let preset = base.as_str().and_then(Preset::named).ok_or_else(|| self.blame(problem()))?;
