@@ -141,5 +141,7 @@ fn a_printed_scenario_serves_any_algorithm_and_any_run() {
         sandbox.evaluate(&format!("run printed.toml {moved}")),
         sandbox.evaluate(&format!("run small.toml {moved}"))
     );
-    assert!(sandbox.reward("run small.toml --set train.temperature_end=100") < sandbox.reward("run small.toml"));
+    // So hot a policy is random hopping.
+    let hot = sandbox.reward("run small.toml --set train.temperature_end=100");
+    assert!((hot - sandbox.reward("random small.toml")).abs() < 0.01 && hot != sandbox.reward("run small.toml"));
 }
