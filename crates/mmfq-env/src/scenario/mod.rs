@@ -4,6 +4,7 @@ mod check;
 mod derived;
 mod preset;
 mod settings;
+mod trace_settings;
 mod traces;
 
 use std::fmt;
@@ -17,6 +18,7 @@ use mmfq_channel::{ChannelModel, EnergyDetector, Propagation, Risk};
 use mmfq_mobility::Mobility;
 pub use preset::Preset;
 pub use settings::*;
+pub use trace_settings::*;
 pub use traces::{Trace, Traces};
 
 use crate::{Document, JammerModel, SettingsError, Template, to_table};

@@ -4,6 +4,7 @@ use mmfq_channel::Interference;
 use mmfq_mobility::Area;
 
 use super::settings::*;
+use super::trace_settings::TraceSettings;
 
 pub(super) const NEIGHBOUR_RADIUS_M: f64 = 150.0;
 

@@ -2,9 +2,9 @@
 
 use mmfq_channel::Interference;
 use mmfq_mobility::Area;
-use mmfq_mobility::logs::{Axes, DecimalMark, LengthUnit, TimeUnit};
 use serde::{Deserialize, Serialize};
 
+use super::trace_settings::TraceSettings;
 use crate::{Preset, Template};
 
 /// A scenario's keys, section by section. Start from a [`Preset`], and check it with [`crate::Scenario::new`].
@@ -334,61 +334,6 @@ pub struct SensingSettings {
     pub sensed_power_noise_db: f64,
 }
 
-/// `[traces]`, for all of a scenario's flight logs.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct TraceSettings {
-    /// Is added to every x.
-    pub offset_x_m: f64,
-    /// Is added to every y.
-    pub offset_y_m: f64,
-    /// Is added to every height that a log gives.
-    pub offset_z_m: f64,
-    /// How far into the logs each episode begins.
-    pub start_s: f64,
-    /// What happens when a log ends before the episode.
-    pub at_end: AtEnd,
-    /// Whether the logs' times are on one clock.
-    pub clock: Clock,
-    /// The latitude of x = y = 0; that of the first position read if not set.
-    pub origin_latitude_deg: Option<f64>,
-    /// Its longitude.
-    pub origin_longitude_deg: Option<f64>,
-    /// For a time column whose header has no unit.
-    pub time_unit: Option<TimeUnit>,
-    /// For length columns whose headers have none.
-    pub length_unit: Option<LengthUnit>,
-    /// What x, y and z mean in a plain table.
-    pub axes: Option<Axes>,
-    /// For a file whose numbers could be read either way.
-    pub decimal_mark: Option<DecimalMark>,
-    /// Is filled in from the flights, so that no run or sweep mixes results of different logs. It is never an input.
-    pub checksum: Option<String>,
-}
-
-/// What happens when a log ends before the episode.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum AtEnd {
-    /// The scenario is refused.
-    #[default]
-    Refuse,
-    /// The drone hovers at its last position.
-    Hold,
-    /// It jumps back to its first.
-    Repeat,
-}
-
-/// How the times of several flights relate.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Clock {
-    /// Each file starts at its own first row.
-    #[default]
-    Own,
-    /// Time 0 is the earliest row of all, and later flights wait at their first position.
-    Shared,
-}
-
 impl Template for ScenarioSettings {
     fn template() -> Self {
         let (mut all, some) = (Preset::OpenAir.settings(), Some(0.0));
@@ -412,16 +357,7 @@ impl Template for ScenarioSettings {
             ..ListenerSettings::default()
         }];
         (all.swarm.traces, all.jammers.traces) = (vec![String::new()], vec![String::new()]);
-        all.traces = TraceSettings {
-            origin_latitude_deg: some,
-            origin_longitude_deg: some,
-            time_unit: Some(TimeUnit::S),
-            length_unit: Some(LengthUnit::M),
-            axes: Some(Axes::Enu),
-            decimal_mark: Some(DecimalMark::Point),
-            checksum: Some(String::new()),
-            ..all.traces
-        };
+        all.traces = TraceSettings::template();
         all
     }
 }

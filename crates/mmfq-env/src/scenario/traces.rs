@@ -7,7 +7,8 @@ use mmfq_mobility::Track;
 use mmfq_mobility::logs::{Flight, LogReader};
 use nalgebra::{Point3, Vector3};
 
-use super::settings::{AtEnd, Clock, ScenarioSettings};
+use super::settings::ScenarioSettings;
+use super::trace_settings::{AtEnd, Clock};
 use crate::{SettingsError, invalid};
 
 /// Rounding in a log may put a point on a wall this far outside it.

@@ -12,6 +12,7 @@ mod table;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Track;
@@ -34,7 +35,7 @@ pub struct LogError {
 type Fault = (Option<u64>, String);
 
 /// Units of a time column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs, reason = "the names are the units' symbols")]
 pub enum TimeUnit {
@@ -45,7 +46,7 @@ pub enum TimeUnit {
 }
 
 /// Units of a length column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs, reason = "the names are the units' symbols")]
 pub enum LengthUnit {
@@ -57,7 +58,7 @@ pub enum LengthUnit {
 }
 
 /// What x, y and z mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Axes {
     /// East, north, up.
@@ -67,7 +68,7 @@ pub enum Axes {
 }
 
 /// What separates a number's whole part from its fraction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum DecimalMark {
     /// 1.5
