@@ -1,6 +1,7 @@
 //! Drives the `mmfq` command as a user would.
 
 mod figures;
+mod golden;
 mod refusals;
 mod runs;
 mod sandbox;

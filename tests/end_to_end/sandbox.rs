@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -18,6 +18,13 @@ impl Sandbox {
             "small.toml",
             "base = 'paper'\nswarm.pairs = 20\nspectrum.channels = 12\nepisode.slots = 130\ntrain.episodes = 4\n",
         );
+        sandbox
+    }
+
+    /// It holds a copy of a folder of `tests/stored`.
+    pub fn with_stored(format: &str) -> Self {
+        let sandbox = Self(tempfile::tempdir().unwrap());
+        copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("stored").join(format), sandbox.0.path());
         sandbox
     }
 
@@ -76,6 +83,23 @@ impl Sandbox {
 
     pub fn reward(&self, arguments: &str) -> f64 {
         self.evaluate(arguments)["reward"].as_f64().unwrap()
+    }
+
+    /// A run's reward in each episode, while it learned.
+    pub fn learning_rewards(&self, run: &str) -> Vec<f64> {
+        let csv = self.read(&format!("{run}/metrics.csv"));
+        csv.lines().skip(1).map(|row| row.split(',').nth(2).unwrap().parse().unwrap()).collect()
+    }
+}
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        if entry.path().is_dir() {
+            copy(&entry.path(), &to.join(entry.file_name()));
+        } else {
+            fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
+        }
     }
 }
 

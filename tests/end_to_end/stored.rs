@@ -1,32 +1,73 @@
-//! What earlier releases stored still opens. The files in `tests/stored` are never made again.
-
-use std::fs;
-use std::path::Path;
+//! What earlier releases stored still opens. The files in `tests/stored` are never made again, and the figures here are
+//! those that the release which wrote them gave.
 
 use crate::sandbox::Sandbox;
 
 const TINY: &str =
     "paper --set swarm.pairs=3 --set spectrum.channels=4 --set episode.slots=16 --set train.hidden_units=16";
+const TRAINED: &str = "--set train.replay_slots=20 --set train.hidden_units=16";
+const CIRCLES: &str = "small.toml --set jammers.path=circle";
 
-fn copy(from: &Path, to: &Path) {
-    fs::create_dir_all(to).unwrap();
-    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        if entry.path().is_dir() {
-            copy(&entry.path(), &to.join(entry.file_name()));
-        } else {
-            fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
-        }
+/// `metrics.csv` has six decimals.
+#[track_caller]
+fn assert_close(got: f64, want: f64, what: &str) {
+    assert!((got - want).abs() < 2e-6, "{what}: got {got}, want {want}");
+}
+
+#[test]
+fn runs_of_format_1_score_and_adapt_as_they_did() {
+    let sandbox = Sandbox::with_stored("format-1");
+    for (run, frozen, adapting) in [
+        ("cooperative", 0.495303, 0.588769),
+        ("per-pair", 0.449438, 0.544397),
+        ("flat", 0.310980, 0.352601),
+        ("independent", 0.277509, 0.345307),
+        ("table", 0.292083, 0.412864),
+        ("meta", 0.474891, 0.534553),
+        ("adapted", 0.449996, 0.527436),
+        ("logged", 0.166435, 0.244047),
+    ] {
+        let (scenario, next) = if run == "logged" { ("logged.toml", "logged.toml") } else { ("small.toml", CIRCLES) };
+        assert_close(sandbox.reward(&format!("{run} {scenario} --episodes 4")), frozen, run);
+        sandbox.run(&format!("adapt {run} {next} --set train.episodes=1 --out next-{run}"));
+        assert_close(sandbox.learning_rewards(&format!("next-{run}"))[0], adapting, run);
     }
 }
 
 #[test]
-fn runs_and_sweeps_of_format_1_open_and_go_on() {
-    let sandbox = Sandbox::new();
-    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("stored/format-1"), &sandbox.path(""));
-    for algorithm in ["mmfq", "mfq", "pql"] {
-        assert!(sandbox.reward(&format!("{algorithm} {TINY}")) > 0.0);
-        sandbox.run(&format!("train {TINY} --set train.episodes=4 --out {algorithm} --resume"));
-        assert_eq!(sandbox.read(&format!("{algorithm}/metrics.csv")).lines().count(), 5);
+fn runs_of_format_1_go_on_as_they_would_have() {
+    let sandbox = Sandbox::with_stored("format-1");
+    for (run, command, episodes, last_reward) in [
+        ("cooperative", format!("train small.toml {TRAINED}"), 14, 0.469760),
+        ("per-pair", format!("train small.toml {TRAINED} --set train.weights=per-pair"), 14, 0.438974),
+        ("flat", format!("train small.toml {TRAINED} --set train.network=flat"), 14, 0.277646),
+        ("independent", format!("train small.toml {TRAINED}"), 14, 0.281779),
+        ("table", "train small.toml".into(), 14, 0.348244),
+        ("meta", format!("train small.toml {TRAINED}"), 14, 0.447119),
+        ("adapted", format!("adapt meta {CIRCLES}"), 5, 0.348474),
+    ]
+    .into_iter()
+    .rev()
+    {
+        sandbox.run(&format!("{command} --set train.episodes={episodes} --out {run} --resume"));
+        assert_close(sandbox.learning_rewards(run)[episodes - 1], last_reward, run);
     }
+}
+
+#[test]
+fn the_shortest_runs_of_format_1_score_and_go_on() {
+    let sandbox = Sandbox::with_stored("format-1");
+    for (run, frozen) in [("mmfq", 0.362119), ("mfq", 0.373962), ("pql", 0.383528)] {
+        let final_settings = "--set train.temperature_end=0.01 --set train.reconsider_end=0.5";
+        assert_close(sandbox.reward(&format!("{run} {TINY} {final_settings}")), frozen, run);
+        sandbox.run(&format!("train {TINY} --set train.episodes=4 --out {run} --resume"));
+        assert_eq!(sandbox.learning_rewards(run).len(), 4);
+    }
+}
+
+#[test]
+fn a_sweep_of_format_1_gives_its_report() {
+    let sandbox = Sandbox::with_stored("format-1");
     assert!(sandbox.run("report sweep").contains("holds  mfq earns something."));
+    assert!(sandbox.read("sweep/tables/results.md").contains("| mfq | 0.385 ± 0.155 |"));
 }

@@ -11,10 +11,7 @@ use super::cell::{Cell, Player, Stage};
 use super::file::{Quick, Variant};
 use crate::registry::{Made, Registry};
 use crate::run::{Run, sha256};
-use crate::{Contender, Error, Settings, VERSION};
-
-/// Rises when a built-in policy or a measure changes, so that older cells are not reused.
-const METHOD_VERSION: u32 = 1;
+use crate::{Contender, Error, METHOD_VERSION, Settings, VERSION};
 
 /// A table's values under dotted keys, whether it spelled them `"a.b" = 1` or `a.b = 1`.
 pub(super) fn dotted(table: &Table) -> Vec<(String, Value)> {
