@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use mmfq_simd::fearless_simd::{u16x16, u16x32};
 use mmfq_simd::{Column, dispatch, prelude::*, share_out};
+use serde::{Deserialize, Serialize};
 
 use crate::grid::Grid;
 use crate::kernel::{GRAIN_BLOCKS, Slot};
@@ -16,7 +17,7 @@ const CHANNELS_PER_SQUARE: usize = 2 * LANES;
 /// For each pair and channel, how many other transmitters on that channel are near the pair's receiver.
 ///
 /// A count must stay below 65,536.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct NeighbourCounts {
     /// Rows in the order that the kernel met the receivers in.
     rows: Column<u16>,

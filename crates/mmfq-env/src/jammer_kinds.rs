@@ -22,6 +22,14 @@ impl JammerModel for BuiltIn {
         self.keys.kind == JammerKind::Reactive
     }
 
+    fn save(&self) -> Option<Vec<f64>> {
+        Some(self.first.iter().map(|&channel| channel as f64).collect())
+    }
+
+    fn restore(&mut self, saved: &[f64]) {
+        self.first = saved.first().map(|&channel| channel as usize);
+    }
+
     fn hop(&mut self, n_channels: usize, heard_w: &[f32], rng: &mut Stream, covered: &mut Vec<usize>) {
         let keys = &self.keys;
         let width = keys.width_channels.min(n_channels);

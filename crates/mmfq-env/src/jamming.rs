@@ -8,6 +8,7 @@ use mmfq_mobility::{Area, Path};
 use mmfq_simd::{Column, Points, dispatch, prelude::*};
 use nalgebra::{Point3, Vector2};
 use rand::RngExt;
+use serde::{Deserialize, Serialize};
 
 use crate::jammer_kinds::BuiltIn;
 use crate::scenario::PathKind;
@@ -26,6 +27,15 @@ pub trait JammerModel: Send {
     fn listens(&self) -> bool {
         false
     }
+
+    /// All that has changed in the model since the episode began, for a snapshot of a world in mid-episode. By default
+    /// nothing is given, and the snapshot is refused.
+    fn save(&self) -> Option<Vec<f64>> {
+        None
+    }
+
+    /// Takes up what [`Self::save`] gave.
+    fn restore(&mut self, _saved: &[f64]) {}
 }
 
 /// A path of the given shape from `start`, or about it, in a random direction.
@@ -65,6 +75,35 @@ impl Unit {
         self.covered.iter_mut().for_each(|channel| *channel %= n_channels);
         self.covered.sort_unstable();
         self.covered.dedup();
+    }
+}
+
+/// What changes in one jammer during an episode. Its path is fixed when the episode starts.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct JammerState {
+    model: Vec<f64>,
+    covered: Vec<usize>,
+    slots_to_hop: f64,
+    heard_w: VecDeque<Vec<f32>>,
+    now: JammerSlot,
+    coming: JammerSlot,
+}
+
+/// Where a jammer is during one slot, and its share of each channel.
+#[derive(Clone, Serialize, Deserialize)]
+struct JammerSlot {
+    position_m: [f32; 3],
+    share: Column,
+}
+
+impl JammerSlot {
+    fn of(jammer: &Jammer) -> Self {
+        Self { position_m: jammer.position.into(), share: jammer.share.clone() }
+    }
+
+    fn apply_to(self, jammer: &mut Jammer) {
+        jammer.position = self.position_m.into();
+        jammer.share = self.share;
     }
 }
 
@@ -131,6 +170,33 @@ impl Jamming {
                     unit.hop(scenario, rng);
                 }
             }
+        }
+    }
+
+    /// Each jammer's state, unless its model cannot be saved.
+    pub fn save(&self) -> Option<Vec<JammerState>> {
+        let state = |(jammer_idx, unit): (usize, &Unit)| {
+            Some(JammerState {
+                model: unit.model.save()?,
+                covered: unit.covered.clone(),
+                slots_to_hop: unit.slots_to_hop,
+                heard_w: unit.heard_w.clone(),
+                now: JammerSlot::of(&self.now[jammer_idx]),
+                coming: JammerSlot::of(&self.coming[jammer_idx]),
+            })
+        };
+        self.units.iter().enumerate().map(state).collect()
+    }
+
+    /// Takes up what [`Self::save`] gave, after [`Self::start`] on the same episode.
+    pub fn restore(&mut self, states: Vec<JammerState>) {
+        for (jammer_idx, (unit, state)) in self.units.iter_mut().zip(states).enumerate() {
+            unit.model.restore(&state.model);
+            unit.covered = state.covered;
+            unit.slots_to_hop = state.slots_to_hop;
+            unit.heard_w = state.heard_w;
+            state.now.apply_to(&mut self.now[jammer_idx]);
+            state.coming.apply_to(&mut self.coming[jammer_idx]);
         }
     }
 

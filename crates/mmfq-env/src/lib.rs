@@ -26,6 +26,7 @@
 //! # Ok::<(), mmfq_env::PolicyError>(())
 //! ```
 
+mod bounds;
 mod document;
 mod jammer_kinds;
 mod jamming;
@@ -41,6 +42,7 @@ mod stream;
 mod swarm;
 mod world;
 
+pub use bounds::{Bounds, Extent};
 pub use document::Document;
 pub use jamming::JammerModel;
 pub use keys::{Template, keys_of, nearest, to_table};
@@ -54,7 +56,7 @@ pub use rand::{Rng, RngExt};
 pub use refusal::{SettingsError, invalid, within};
 pub use scenario::{Preset, Scenario, ScenarioSettings};
 pub use stream::{Episode, Purpose, Split, Stream, stream};
-pub use world::{StepError, World};
+pub use world::{Snapshot, SnapshotError, StepError, World};
 
 /// Rises whenever dynamics, observations or rewards change, so that results of different models are never mixed.
 pub const MODEL_VERSION: u32 = 1;

@@ -2,11 +2,12 @@
 
 use mmfq_channel::NeighbourCounts;
 use mmfq_simd::{Column, prelude::*};
+use serde::{Deserialize, Serialize};
 
 use crate::{Action, Scenario};
 
 /// Every pair's own view of the last slot, after any faults of sensing.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Observation {
     pub(crate) slot: usize,
     n_slots: usize,
@@ -20,8 +21,9 @@ pub struct Observation {
     /// Rows of whole blocks: one for each pair, or a single one that all pairs share.
     pub(crate) jammed: Column<u8>,
     pub(crate) neighbours: NeighbourCounts,
-    /// Rows of whole blocks. Like the next, empty unless the policy needs it.
+    /// A row of whole blocks for each pair; empty unless the policy needs the sensed power.
     pub(crate) sensed_power_db: Column,
+    /// Empty unless the policy needs the sensed power.
     pub(crate) own_snr_db: Column,
     covertness_weight: Column,
 }

@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use mmfq_channel::{Kernel, Rate, Risk};
 use mmfq_simd::{Column, dispatch, prelude::*, share_out};
+use serde::{Deserialize, Serialize};
 
 use crate::Scenario;
 
 const GRAIN_BLOCKS: usize = 256;
 
 /// The true result of a slot, with one value for each pair.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     /// Throughput − λ × risk.
     pub reward: Column,

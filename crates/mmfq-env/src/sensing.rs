@@ -7,6 +7,7 @@ use mmfq_simd::fearless_simd::u16x32;
 use mmfq_simd::math::decibels;
 use mmfq_simd::{Column, Points, dispatch, noise, prelude::*};
 use rand::Rng;
+use serde::{Deserialize, Serialize};
 
 use crate::jamming::Jamming;
 use crate::scenario::SensingSettings;
@@ -14,7 +15,7 @@ use crate::swarm::Swarm;
 use crate::{Observation, Outcome, Stream};
 
 /// Hands values back some slots late. Until the episode is that old, it repeats the first.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Delay<T>(VecDeque<T>);
 
 impl<T: Clone> Delay<T> {
@@ -28,7 +29,7 @@ impl<T: Clone> Delay<T> {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Sensors {
     risk: Delay<Column>,
     jammer_distance_m: Delay<Vec<Column>>,
@@ -91,6 +92,13 @@ impl Sensors {
         truth.kernel.sense_power(&swarm.scene(n_channels, &[], &[], 0), &mut seen.sensed_power_db);
         add_noise(&mut seen.sensed_power_db, keys.sensed_power_noise_db, f32::INFINITY, rng);
         self.sensed_power_db.pass(&mut seen.sensed_power_db, keys.mean_action_delay_slots, seen.slot == 0);
+    }
+
+    /// Empties what [`Self::sense_power`] wrote, so that an episode without it never shows an earlier one's.
+    pub fn forget_power(&mut self, seen: &mut Observation) {
+        seen.sensed_power_db.resize(0);
+        seen.own_snr_db.resize(0);
+        self.sensed_power_db.0.clear();
     }
 }
 

@@ -6,6 +6,7 @@ use mmfq_channel::{Jammer, Listener, Scene};
 use mmfq_mobility::{GaussMarkov, GaussMarkovFlight, Mobility, TrackFlight};
 use mmfq_simd::{Column, Points, dispatch, prelude::*};
 use rand::RngExt;
+use serde::{Deserialize, Serialize};
 
 use crate::scenario::SwarmSettings;
 use crate::{Action, Scenario, StepError, Stream};
@@ -21,6 +22,16 @@ pub(crate) struct Swarm {
     pub power_w: Column,
     pub channel: Column<u32>,
     pub power_level: Column<u32>,
+}
+
+/// What changes in a swarm during an episode. The receivers follow from the transmitters.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct SwarmState {
+    mobility: Vec<f64>,
+    tx: Points,
+    power_w: Column,
+    channel: Column<u32>,
+    power_level: Column<u32>,
 }
 
 impl Swarm {
@@ -62,6 +73,27 @@ impl Swarm {
 
     pub fn fly(&mut self, scenario: &Scenario, rng: &mut Stream) {
         self.mobility.advance(scenario.area, scenario.episode.slot_s, rng, &mut self.tx);
+        self.place_receivers(scenario);
+    }
+
+    /// The swarm's state, unless its mobility model cannot be saved.
+    pub fn save(&self) -> Option<SwarmState> {
+        Some(SwarmState {
+            mobility: self.mobility.save()?,
+            tx: self.tx.clone(),
+            power_w: self.power_w.clone(),
+            channel: self.channel.clone(),
+            power_level: self.power_level.clone(),
+        })
+    }
+
+    /// Takes up what [`Self::save`] gave, after [`Self::start`] on the same episode.
+    pub fn restore(&mut self, scenario: &Scenario, state: SwarmState) {
+        self.mobility.restore(&state.mobility);
+        self.tx = state.tx;
+        self.power_w = state.power_w;
+        self.channel = state.channel;
+        self.power_level = state.power_level;
         self.place_receivers(scenario);
     }
 

@@ -1,9 +1,13 @@
 //! The game itself: reset, step, and whole episodes.
 
+mod snapshot;
+
 use mmfq_channel::{Jammer, Kernel, Listener, Rewards, Scene, dbm_to_watts};
 use mmfq_mobility::Path;
 use nalgebra::Point3;
 use rand::{Rng, RngExt};
+use serde::{Deserialize, Serialize};
+pub use snapshot::{Snapshot, SnapshotError};
 
 use crate::jamming::{Jamming, draw_path};
 use crate::outcome::Scorer;
@@ -33,6 +37,7 @@ pub enum StepError {
 }
 
 /// The streams that are drawn from in every slot.
+#[derive(Clone, Serialize, Deserialize)]
 struct Streams {
     mobility: Stream,
     fading: Stream,
@@ -58,7 +63,8 @@ impl Streams {
 pub struct World {
     scenario: Scenario,
     needs: Needs,
-    has_begun: bool,
+    /// The seed and the episode of the last reset.
+    begun: Option<(u64, Episode)>,
     streams: Streams,
     swarm: Swarm,
     jamming: Jamming,
@@ -84,7 +90,7 @@ impl World {
         Self {
             scenario: scenario.clone(),
             needs: Needs::default(),
-            has_begun: false,
+            begun: None,
             streams: Streams::new(0, Episode::training(0)),
             swarm: Swarm::new(scenario),
             jamming: Jamming::default(),
@@ -113,7 +119,11 @@ impl World {
     /// [`Self::reset`] for a policy with [`Needs`].
     pub fn reset_for(&mut self, needs: Needs, seed: u64, episode: Episode) -> &Observation {
         let (scenario, rng) = (&self.scenario, |purpose| stream(seed, purpose, episode));
-        (self.needs, self.has_begun, self.seen.slot, self.streams) = (needs, true, 0, Streams::new(seed, episode));
+        self.needs = needs;
+        self.begun = Some((seed, episode));
+        self.streams = Streams::new(seed, episode);
+        self.seen.slot = 0;
+        self.sensors.forget_power(&mut self.seen);
         self.outcome.effect = needs.effect.then(|| Column::zeros(scenario.swarm.pairs));
         self.swarm.start(scenario, &mut self.streams.mobility);
         self.jamming.start(scenario, &mut rng(Purpose::JammerPaths), &mut self.streams.jamming);
@@ -140,7 +150,7 @@ impl World {
     ///
     /// If an action is missing or out of range, or no episode is under way.
     pub fn step(&mut self, actions: &[Action]) -> Result<&Outcome, StepError> {
-        if !self.has_begun || self.seen.is_last() {
+        if self.begun.is_none() || self.seen.is_last() {
             return Err(StepError::NoEpisode);
         }
         self.swarm.choose(self.scenario.spectrum.channels, actions)?;
@@ -150,13 +160,17 @@ impl World {
         Ok(&self.outcome)
     }
 
-    fn transmit(&mut self) {
-        let Self { scenario, streams, swarm, jamming, kernel, outcome, seen, .. } = self;
-        let time_s = |slot: usize| slot as f64 * scenario.episode.slot_s;
-        jamming.advance();
+    fn place_listeners(&mut self) {
+        let time_s = self.seen.slot as f64 * self.scenario.episode.slot_s;
         for (listener, path) in self.listeners.iter_mut().zip(&self.listener_paths) {
-            listener.position = path.at(time_s(seen.slot)).cast();
+            listener.position = path.at(time_s).cast();
         }
+    }
+
+    fn transmit(&mut self) {
+        self.place_listeners();
+        let Self { scenario, streams, swarm, jamming, kernel, outcome, seen, .. } = self;
+        jamming.advance();
         self.fading_key = streams.fading.next_u64();
         let n_channels = scenario.spectrum.channels;
         let scene = swarm.scene(n_channels, &jamming.now, &self.listeners, self.fading_key);
@@ -180,7 +194,8 @@ impl World {
         }
         self.sensors.sense(&scenario.sensing, Truth { swarm, jamming, outcome, kernel }, &mut streams.sensing, seen);
         jamming.listen(scenario, &swarm.scene(n_channels, &[], &[], 0), kernel.medium());
-        jamming.plan(scenario, time_s(seen.slot + 1), &mut streams.jamming);
+        let next_slot_s = (seen.slot + 1) as f64 * scenario.episode.slot_s;
+        jamming.plan(scenario, next_slot_s, &mut streams.jamming);
     }
 
     /// Lets a policy choose, with the episode's policy stream, and plays the slot.

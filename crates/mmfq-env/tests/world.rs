@@ -1,6 +1,10 @@
-//! The order of a slot, the streams, the observation, and the model's edges.
+//! The order of a slot, the streams, the observation, snapshots, and the model's edges.
 
-use mmfq_env::{Action, Episode, Outcome, Scenario, StepError, World};
+use mmfq_env::{
+    Action, Bounds, Episode, JammerModel, Needs, Outcome, Scenario, SnapshotError, StepError, Stream, World,
+};
+
+const EXTRAS: Needs = Needs { true_state: false, sensed_power: true, effect: true };
 
 fn world(preset: &str, changes: &[&str]) -> World {
     let mut world = World::new(&Scenario::load(preset, changes).unwrap());
@@ -179,4 +183,105 @@ fn bad_steps_are_refused_and_change_nothing() {
     assert!(world.step(&on([0, 79])).is_ok());
     assert_eq!(world.step(&on([0, 79])), Err(StepError::NoEpisode));
     assert_eq!(World::new(world.scenario()).step(&on([0, 0])), Err(StepError::NoEpisode));
+}
+
+/// All that a caller can read of a world. Floats are printed with every digit that tells them apart.
+fn readings(world: &World) -> String {
+    let seen = world.observation();
+    let mut text = format!("{:?}{:?}{:?}", world.scene(), world.outcome(), world.coming_jammers());
+    text += &format!("{:?}{}", world.kernel().sinr(), world.throughput_with_all(0));
+    text += &format!("{}{:?}{:?}{:?}", seen.slot(), seen.risks(), seen.jammer_distances_m(), seen.own_snr_db());
+    for pair in 0..seen.n_pairs() {
+        text += &format!("{:?}{:?}{:?}", seen.last_action(pair), seen.jammed(pair), seen.neighbours().of(pair));
+        if !seen.own_snr_db().is_empty() {
+            text += &format!("{:?}", seen.sensed_power_db(pair));
+        }
+    }
+    text
+}
+
+#[test]
+fn a_plain_reset_forgets_the_extras_of_the_episode_before() {
+    let changes = ["swarm.pairs=5", "sensing.mean_action_delay_slots=2"];
+    let (mut used, mut fresh) = (world("paper", &changes), world("paper", &changes));
+    assert_eq!(used.reset_for(EXTRAS, 1, Episode::training(0)).own_snr_db().len(), 5);
+    used.step(&on([0; 5])).unwrap();
+    assert!(used.reset(7, Episode::training(0)).own_snr_db().is_empty());
+    assert_eq!(readings(&used), readings(&fresh));
+    for world in [&mut used, &mut fresh] {
+        world.reset_for(EXTRAS, 2, Episode::training(0));
+    }
+    assert_eq!(readings(&used), readings(&fresh));
+}
+
+#[test]
+fn a_restored_world_goes_on_bit_for_bit() {
+    for kind in ["sweep", "constant", "comb", "random", "markov", "reactive"] {
+        let kind = format!("jammers.kind={kind}");
+        let changes = [
+            &kind,
+            "swarm.pairs=21",
+            "swarm.power_levels_db=[0, -10]",
+            "spectrum.channels=9",
+            "episode.slots=40",
+            "listeners=[{ path = 'circle' }, { path = 'line' }]",
+            "sensing={ miss_probability = 0.1, risk_noise = 0.1, jammer_distance_noise_m = 9 }",
+            "sensing.sensed_power_noise_db=2",
+            "sensing.risk_delay_slots=2",
+            "sensing.jammer_distance_delay_slots=3",
+            "sensing.mean_action_delay_slots=4",
+        ];
+        let mut original = world("paper", &changes);
+        original.reset_for(EXTRAS, 3, Episode::evaluation(5));
+        let mut copy = World::restore(original.scenario(), original.snapshot().unwrap()).unwrap();
+        for slot in 0..40 {
+            let action = |pair: usize| Action { channel: (pair * slot) % 9, power_level: (pair + slot) % 2 };
+            let actions: Vec<_> = (0..21).map(action).collect();
+            original.step(&actions).unwrap();
+            copy.step(&actions).unwrap();
+            if slot % 13 == 0 {
+                copy = World::restore(copy.scenario(), copy.snapshot().unwrap()).unwrap();
+            }
+            assert_eq!(readings(&copy), readings(&original), "{kind}, slot {slot}");
+        }
+        assert_eq!(copy.step(&on([0; 21])), Err(StepError::NoEpisode));
+    }
+}
+
+#[test]
+fn a_snapshot_is_refused_on_another_scenario_and_for_a_model_that_cannot_be_saved() {
+    #[derive(Clone)]
+    struct Lowest;
+
+    impl JammerModel for Lowest {
+        fn hop(&mut self, _: usize, _: &[f32], _: &mut Stream, covered: &mut Vec<usize>) {
+            covered.push(0);
+        }
+    }
+
+    let plain = world("paper", &[]);
+    let with_own = plain.scenario().clone().with_jammer_model(Lowest);
+    for other in [&Scenario::load("paper", &["swarm.pairs=99"]).unwrap(), &with_own] {
+        assert_eq!(World::restore(other, plain.snapshot().unwrap()).err(), Some(SnapshotError::OtherScenario));
+    }
+    let mut own = World::new(&with_own);
+    own.reset(0, Episode::training(0));
+    assert_eq!(
+        own.snapshot().err().unwrap().to_string(),
+        "a model of your own cannot be saved; implement `JammerModel::save` and `JammerModel::restore` for it"
+    );
+}
+
+#[test]
+fn bounds_follow_from_the_area_the_powers_and_the_noise() {
+    let changes = ["jammers.height_m=120", "swarm.height_m=80", "sensing.jammer_distance_noise_m=10"];
+    let bounds = Bounds::of(&Scenario::load("paper", &changes).unwrap());
+    // The diagonal of 502 × 252 × 122 m, margins included, and 5.8 deviations of noise.
+    assert!((bounds.max_jammer_distance_m - (574.797 + 58.0)).abs() < 1e-3);
+    // 30 dBm sent, 38.468 dB lost in the first metre, −115 dBm of noise, and the margin of 1 dB.
+    assert!((bounds.max_own_snr_db - 107.532).abs() < 1e-3);
+    // The 99 other pairs are 19.956 dB more than one.
+    assert!((bounds.max_sensed_power_db - 127.488).abs() < 2e-3);
+    // A link of 50 m loses 36 log₁₀ 50 = 61.163 dB more, and mean fading up to 3.010 dB.
+    assert!((bounds.min_own_snr_db - 41.359).abs() < 2e-3);
 }

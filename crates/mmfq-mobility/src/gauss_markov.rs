@@ -82,6 +82,18 @@ impl Mobility for GaussMarkovFlight {
             dispatch!(simd => step.fly(simd, blocks, state));
         });
     }
+
+    fn save(&self) -> Option<Vec<f64>> {
+        let columns = [&self.excess_speed_m_s, &self.mean_heading_turns, &self.veer_turns];
+        Some(columns.into_iter().flat_map(|column| column.iter()).map(|&value| f64::from(value)).collect())
+    }
+
+    fn restore(&mut self, saved: &[f64]) {
+        let columns = [&mut self.excess_speed_m_s, &mut self.mean_heading_turns, &mut self.veer_turns];
+        for (value, &saved) in columns.into_iter().flat_map(|column| column.iter_mut()).zip(saved) {
+            *value = saved as f32;
+        }
+    }
 }
 
 struct Step<'a> {

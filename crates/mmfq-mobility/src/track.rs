@@ -6,11 +6,13 @@ use std::sync::Arc;
 use mmfq_simd::Points;
 use nalgebra::{Point3, Vector3};
 use rand::Rng;
+use serde::{Deserialize, Serialize};
 
 use crate::{Area, Mobility};
 
 /// Positions at rising times, joined by straight lines. Before the first and after the last it stands still.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "SavedTrack", try_from = "SavedTrack")]
 pub struct Track {
     times_s: Vec<f64>,
     points: Vec<Point3<f64>>,
@@ -93,6 +95,30 @@ impl fmt::Display for Track {
     }
 }
 
+/// A track as plain data. It is read back through [`Track::new`], which checks the times.
+#[derive(Serialize, Deserialize)]
+struct SavedTrack {
+    timed_points: Vec<(f64, [f64; 3])>,
+    repeats: bool,
+}
+
+impl From<Track> for SavedTrack {
+    fn from(track: Track) -> Self {
+        let timed_points = track.iter().map(|(time_s, point)| (time_s, point.into())).collect();
+        Self { timed_points, repeats: track.repeats }
+    }
+}
+
+impl TryFrom<SavedTrack> for Track {
+    type Error = &'static str;
+
+    fn try_from(saved: SavedTrack) -> Result<Self, Self::Error> {
+        let timed_points = saved.timed_points.into_iter().map(|(time_s, point)| (time_s, point.into()));
+        let track = Self::new(timed_points).ok_or("a track needs a point, and times that do not fall")?;
+        Ok(Self { repeats: saved.repeats, ..track })
+    }
+}
+
 /// A swarm in which each drone flies its track from time 0, in every episode.
 #[derive(Clone, Debug)]
 pub struct TrackFlight {
@@ -120,5 +146,13 @@ impl Mobility for TrackFlight {
     fn advance(&mut self, _: Area, step_s: f64, _: &mut dyn Rng, drones: &mut Points) {
         self.steps += 1;
         self.place(self.steps as f64 * step_s, drones);
+    }
+
+    fn save(&self) -> Option<Vec<f64>> {
+        Some(vec![self.steps as f64])
+    }
+
+    fn restore(&mut self, saved: &[f64]) {
+        self.steps = saved.first().map_or(0, |&steps| steps as u64);
     }
 }

@@ -1,12 +1,13 @@
 //! Many positions, stored axis by axis.
 
 use nalgebra::Point3;
+use serde::{Deserialize, Serialize};
 
 use crate::Column;
 use crate::prelude::*;
 
 /// Positions in metres: x east, y north, z up. The three columns have one length.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Points {
     /// Metres east.
     pub x: Column,

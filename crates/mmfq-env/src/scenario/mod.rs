@@ -3,6 +3,7 @@
 mod check;
 mod derived;
 mod preset;
+mod saved;
 mod settings;
 mod trace_settings;
 mod traces;
@@ -17,6 +18,7 @@ pub use derived::Kind;
 use mmfq_channel::{ChannelModel, EnergyDetector, Propagation, Risk};
 use mmfq_mobility::Mobility;
 pub use preset::Preset;
+pub use saved::SavedScenario;
 pub use settings::*;
 pub use trace_settings::*;
 pub use traces::{Trace, Traces};
