@@ -19,7 +19,7 @@ def slots(job: str, count: int, preset: str, changes: dict[str, float]) -> Itera
             if worlds.step(channels)[0].is_last:
                 worlds.reset()
             yield None
-    env = mmfq.parallel_env(preset, set=changes)
+    env = mmfq.parallel_env(preset, set=changes, seed=0, threads=1)
     for chosen in cycle([dict(zip(env.possible_agents, row[0].tolist(), strict=True)) for row in actions]):
         if not env.agents:
             env.reset()

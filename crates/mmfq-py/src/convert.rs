@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use mmfq_env::{Document, PolicyError, StepError};
-use mmfq_eval::Error;
+use mmfq_env::{Document, PolicyError, Scenario, StepError};
+use mmfq_eval::{Error, Settings};
 use mmfq_qnet::LearnError;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -50,6 +50,10 @@ pub fn document(scenario: &Path, set: &Changes) -> PyResult<Document> {
     let mut document = Document::open(scenario).map_err(raise)?;
     changes(set)?.into_iter().try_for_each(|(key, value)| document.set(&key, value)).map_err(raise)?;
     Ok(document)
+}
+
+pub fn scenario_of(document: &Document) -> PyResult<Scenario> {
+    Settings::scenario_of(document).map_err(raise)
 }
 
 /// Settings as nested dicts. They go as TOML, which unlike JSON has infinity.

@@ -4,65 +4,25 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::Duration;
 
-use mmfq_env::{Document, Episode, Policy, World, within};
+use mmfq_env::{Document, Episode, Policy, World};
 use mmfq_eval::run::{self, Job, Run};
 use mmfq_eval::sweep::{Options, Plan, Shard};
-use mmfq_eval::{Contender, Error, Settings, Unwatched, Watch, evaluate_one};
+use mmfq_eval::{Contender, Settings, evaluate_one};
 use mmfq_qnet::learn_episode;
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::json;
 
-use crate::convert::{Changes, changes, document, plain, raise, settings_dict};
+use crate::background::interruptible;
+use crate::convert::{Changes, changes, document, plain, raise, scenario_of, settings_dict};
 use crate::observation::array;
 use crate::own::{self, Own};
+use crate::seeding::whole_number;
+use crate::threads::{Threads, keep_work_on_this_thread};
 
 type Object<'py> = Bound<'py, PyAny>;
-
-struct Stop(AtomicBool);
-
-impl Watch for Stop {
-    fn should_stop(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-}
-
-pub fn pool(threads: Option<usize>) -> PyResult<ThreadPool> {
-    within("threads", threads.unwrap_or(1), 1..=1024).map_err(raise)?;
-    ThreadPoolBuilder::new()
-        .num_threads(threads.unwrap_or(0))
-        .build()
-        .map_err(|error| PyRuntimeError::new_err(error.to_string()))
-}
-
-/// Does `work` on a pool, without the GIL, while this thread looks out for signals.
-fn interruptible<T: Send>(
-    py: Python,
-    threads: Option<usize>,
-    work: impl FnOnce(&dyn Watch) -> Result<T, Error> + Send,
-) -> PyResult<T> {
-    let (pool, stop) = (pool(threads)?, &Stop(AtomicBool::new(false)));
-    py.detach(|| {
-        let (done, result) = channel();
-        pool.in_place_scope(|scope| {
-            scope.spawn(move |_| _ = done.send(work(stop)));
-            loop {
-                match result.recv_timeout(Duration::from_millis(50)) {
-                    Ok(result) => return result.map_err(raise),
-                    Err(RecvTimeoutError::Disconnected) => return Err(PyRuntimeError::new_err("the job panicked")),
-                    Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
-                        .inspect_err(|_| stop.0.store(true, Ordering::Relaxed))?,
-                }
-            }
-        })
-    })
-}
 
 /// Every resolved key, as nested dicts.
 #[pyfunction]
@@ -95,10 +55,12 @@ pub fn train<'py>(
     set: Changes,
     seed: Option<u64>,
     resume: bool,
-    threads: Option<usize>,
+    threads: Option<i64>,
 ) -> PyResult<Object<'py>> {
     let settings = run::settings_for(document(&scenario, &set)?, algorithm, &out, resume).map_err(raise)?;
-    let run = interruptible(py, threads, |watch| run::train(&settings, Job { out: &out, seed, resume, watch }))?;
+    let run = interruptible(py, &mut Threads::new(threads)?, |watch| {
+        run::train(&settings, Job { out: &out, seed, resume, watch })
+    })?;
     run_dict(py, run, out)
 }
 
@@ -113,10 +75,10 @@ pub fn adapt<'py>(
     set: Changes,
     seed: Option<u64>,
     resume: bool,
-    threads: Option<usize>,
+    threads: Option<i64>,
 ) -> PyResult<Object<'py>> {
     let document = document(&scenario, &set)?;
-    let run = interruptible(py, threads, |watch| {
+    let run = interruptible(py, &mut Threads::new(threads)?, |watch| {
         let parent = Run::open(run)?;
         run::adapt(
             &parent,
@@ -151,41 +113,73 @@ pub fn evaluate<'py>(
     episodes: u64,
     set: Changes,
     seed: u64,
-    threads: Option<usize>,
+    threads: Option<i64>,
 ) -> PyResult<Object<'py>> {
     let (py, document) = (policy.py(), document(&scenario, &set)?);
-    let scenario = Settings::scenario_of(&document).map_err(raise)?;
+    let scenario = scenario_of(&document)?;
+    let threads = &mut Threads::new(threads)?;
     let evaluation = match contender(policy, &document)? {
         Some(contender) => interruptible(py, threads, |watch| contender.evaluate(&scenario, seed, episodes, watch))?,
-        // The user's code stays on the calling thread, with its thread-local state, and meets Ctrl-C by itself.
-        None => evaluate_one(&mut Own::new(policy)?, &scenario, seed, episodes, &Unwatched).map_err(raise)?,
+        None => Own::new(policy)?
+            .drive(py, &scenario, threads, |own, watch| evaluate_one(own, &scenario, seed, episodes, watch))?,
     };
     plain(py, &evaluation)
 }
 
-/// Trains a learner of your own on the episodes that the built-in ones train on, then freezes it. Gives each episode's means.
+/// Trains a learner of your own on the episodes that the built-in ones train on, and gives each episode's means.
+///
+/// It goes on from the learner's last episode under this seed, unless `first_episode` is given. The learner is frozen
+/// at the end, unless `freeze` is false, and the next call undoes that.
 #[pyfunction]
-#[pyo3(signature = (learner, scenario, *, episodes, set=None, seed=0))]
+#[pyo3(signature = (learner, scenario, *, episodes, set=None, seed=0, first_episode=None, freeze=true, threads=None))]
 pub fn learn<'py>(
     learner: &Object<'py>,
     scenario: PathBuf,
     episodes: u64,
     set: Changes,
     seed: u64,
+    first_episode: Option<i128>,
+    freeze: bool,
+    threads: Option<i64>,
 ) -> PyResult<Object<'py>> {
-    let (mut world, mut own) =
-        (World::new(&Settings::scenario_of(&document(&scenario, &set)?).map_err(raise)?), Own::new(learner)?);
-    let episode = |index| {
-        learn_episode(&mut world, &mut own, seed, Episode::training(index), || Ok(())).map(|tally| tally.means())
+    let py = learner.py();
+    let scenario = scenario_of(&document(&scenario, &set)?)?;
+    let first_episode = whole_number("first_episode", first_episode)?;
+    let mut threads = Threads::new(threads)?;
+    // Every refusal comes before the learner is unfrozen.
+    Own::new(learner)?;
+    if !learner.hasattr("learn")? {
+        return Err(PyTypeError::new_err(format!("{learner:?} is no learner; give it `learn(outcome, observation)`")));
+    }
+
+    let progress = py.import("mmfq._progress")?;
+    progress.call_method1("unfreeze", (learner,))?;
+    let mut next_episode = match first_episode {
+        Some(index) => index,
+        None => progress.call_method1("next_episode", (learner, seed))?.extract()?,
     };
-    let history = (0..episodes).map(episode).collect::<Result<Vec<_>, _>>().map_err(raise)?;
-    own::freeze(learner)?;
-    plain(learner.py(), &history)
+    // What the learner needs is read once it is unfrozen, since `freeze` may have changed that too.
+    let history = Own::new(learner)?.drive(py, &scenario, &mut threads, |own, _| {
+        let mut world = World::new(&scenario);
+        let mut history = Vec::new();
+        for _ in 0..episodes {
+            history.push(learn_episode(&mut world, own, seed, Episode::training(next_episode), || Ok(()))?.means());
+            next_episode = next_episode.wrapping_add(1);
+        }
+        Ok(history)
+    });
+    // The episodes that ended before an exception or Ctrl-C count too.
+    progress.call_method1("set_next_episode", (learner, seed, next_episode))?;
+    let history = history?;
+    if freeze {
+        progress.call_method1("freeze", (learner,))?;
+    }
+    plain(py, &history)
 }
 
 /// Writes one held-out episode as an HTML page, as `mmfq replay` does.
 #[pyfunction]
-#[pyo3(signature = (policy, scenario, out, *, versus=None, episode=0, set=None, seed=0))]
+#[pyo3(signature = (policy, scenario, out, *, versus=None, episode=0, set=None, seed=0, threads=None))]
 pub fn replay<'py>(
     policy: Object<'py>,
     scenario: PathBuf,
@@ -194,9 +188,13 @@ pub fn replay<'py>(
     episode: u64,
     set: Changes,
     seed: u64,
+    threads: Option<i64>,
 ) -> PyResult<()> {
     let (py, document) = (policy.py(), document(&scenario, &set)?);
-    let scenario = Settings::scenario_of(&document).map_err(raise)?;
+    let scenario = scenario_of(&document)?;
+    let threads = &mut Threads::new(threads)?;
+    // The policies are made on this thread, before the pool takes over.
+    keep_work_on_this_thread()?;
     let named = |policy: Object| -> PyResult<(String, Box<dyn Policy>)> {
         Ok(match contender(&policy, &document)? {
             Some(contender) => (policy.to_string(), contender.policy(&scenario).map_err(raise)?),
@@ -204,7 +202,7 @@ pub fn replay<'py>(
         })
     };
     let policies = [policy].into_iter().chain(versus).map(named).collect::<PyResult<_>>()?;
-    interruptible(py, None, |watch| mmfq_eval::replay::write(policies, &scenario, seed, episode, &out, watch))
+    interruptible(py, threads, |watch| mmfq_eval::replay::write(policies, &scenario, seed, episode, &out, watch))
 }
 
 /// Runs the cells that a sweep's folder lacks and, unless this is a shard, writes the report.
@@ -219,13 +217,15 @@ pub fn sweep<'py>(
     seed: u64,
     quick: bool,
     shard: Option<&str>,
-    threads: Option<usize>,
+    threads: Option<i64>,
 ) -> PyResult<Object<'py>> {
     let changes = changes(&set)?.into_iter().map(|(key, value)| format!("{key}={value}")).collect();
     let (options, registry) = (Options { quick, changes, seed_offset: seed }, own::registry(own.as_ref())?);
     let part = shard.map_or(Ok(Shard::WHOLE), str::parse).map_err(PyValueError::new_err)?;
-    let done = interruptible(py, threads, |watch| {
-        mmfq_eval::sweep::run(&Plan::read(sweep, &options, &registry)?, &out, part, watch)
+    let done = own::keeping_versions(own.as_ref(), || {
+        interruptible(py, &mut Threads::new(threads)?, |watch| {
+            mmfq_eval::sweep::run(&Plan::read(sweep, &options, &registry)?, &out, part, watch)
+        })
     })?;
     let result = plain(py, &json!({ "played": done.played, "reused": done.reused, "diverged": done.diverged }))?;
     result.set_item("report", shard.is_none().then(|| report(py, out)).transpose()?)?;

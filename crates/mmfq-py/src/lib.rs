@@ -1,12 +1,17 @@
 //! The native half of the Python package `mmfq`. `python/mmfq/_core.pyi` gives its types.
 
 mod actions;
+mod background;
 mod convert;
 mod jobs;
 mod observation;
 mod outcome;
 mod own;
+mod pickle;
 mod picture;
+mod seeding;
+mod state;
+mod threads;
 mod worlds;
 
 #[pyo3::pymodule]

@@ -1,10 +1,14 @@
 //! Observations as NumPy arrays that belong to the user.
 
-use mmfq_env::Observation as Seen;
+use mmfq_env::{Bounds, Observation as Seen, Scenario};
 use mmfq_simd::dispatch;
 use numpy::ndarray::{ArrayD, IxDyn};
-use numpy::{Element, PyArrayDyn, PyArrayMethods};
+use numpy::{Element, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple, PyType};
+
+use crate::pickle::{attribute, attributes, reduced};
 
 pub type Array<T> = Py<PyArrayDyn<T>>;
 
@@ -154,7 +158,22 @@ impl Observation {
 
     /// Each pair's observation as one row: success, risk, each jammer's distance in km, then for each channel whether
     /// it was the pair's, whether it was jammed, and the mean action; with power control, also which level it used.
-    fn vector(&self, py: Python) -> PyResult<Array<f32>> {
+    /// With `sensed_power`, the row ends with the power sensed on each channel and the pair's own SNR, both in dB.
+    #[pyo3(signature = (*, sensed_power=false))]
+    fn vector(&self, py: Python, sensed_power: bool) -> PyResult<Array<f32>> {
+        let (sensed_db, own_db) = match (sensed_power, &self.sensed_power_db, &self.own_snr_db) {
+            (false, ..) => (None, None),
+            (true, Some(sensed_db), Some(own_db)) => {
+                (Some(sensed_db.bind(py).try_readonly()?), Some(own_db.bind(py).try_readonly()?))
+            }
+            (true, ..) => {
+                return Err(PyValueError::new_err(
+                    "this observation holds no sensed power; set `sensed_power` to True on the worlds or the policy",
+                ));
+            }
+        };
+        let sensed_db = sensed_db.as_ref().map(|array| array.as_slice()).transpose()?;
+        let own_db = own_db.as_ref().map(|array| array.as_slice()).transpose()?;
         let [success, risk, distance_m] =
             [&self.success, &self.risk, &self.jammer_distance_m].map(|array| array.bind(py).try_readonly());
         let [channel, level] = [&self.channel, &self.power_level].map(|array| array.bind(py).try_readonly());
@@ -166,7 +185,9 @@ impl Observation {
             (level.as_slice()?, jammed.as_slice()?, counts.as_slice()?, self.n_channels);
         let (n_jammers, n_levels) =
             (distance_m.len() / risk.len(), if self.n_power_levels > 1 { self.n_power_levels } else { 0 });
-        let (width, rows_per_view) = (2 + n_jammers + 3 * n_channels + n_levels, counts.len() / jammed.len());
+        let n_powers = if sensed_power { n_channels + 1 } else { 0 };
+        let width = 2 + n_jammers + 3 * n_channels + n_levels + n_powers;
+        let rows_per_view = counts.len() / jammed.len();
         let mut rows = Vec::with_capacity(risk.len() * width);
         dispatch!(_simd => for (row, counts) in counts.chunks_exact(n_channels).enumerate() {
             rows.extend([success[row], risk[row]]);
@@ -175,7 +196,72 @@ impl Observation {
             rows.extend(jammed[row / rows_per_view * n_channels..][..n_channels].iter().map(|&flag| f32::from(flag)));
             rows.extend(mmfq_env::mean_action(counts));
             rows.extend((0..n_levels as i64).map(|other| f32::from(other == level[row])));
+            if let Some((sensed_db, own_db)) = sensed_db.zip(own_db) {
+                rows.extend_from_slice(&sensed_db[row * n_channels..][..n_channels]);
+                rows.push(own_db[row]);
+            }
         });
         Ok(array(py, rows, &self.shape, &[width]))
     }
+
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {
+        let names = [
+            "slot",
+            "is_last",
+            "n_channels",
+            "n_power_levels",
+            "channel",
+            "power_level",
+            "success",
+            "risk",
+            "jammer_distance_m",
+            "neighbours",
+            "sensed_power_db",
+            "own_snr_db",
+        ];
+        let state = attributes(this, &names)?;
+        // The attribute `jammed` repeats a common view for every pair, which a pickle would write out in full.
+        state.set_item("jammed", &this.get().jammed)?;
+        reduced(this, state)
+    }
+
+    #[classmethod]
+    fn _restore(_class: &Bound<PyType>, state: &Bound<PyDict>) -> PyResult<Self> {
+        let channel: Array<i64> = attribute(state, "channel")?;
+        Ok(Self {
+            slot: attribute(state, "slot")?,
+            is_last: attribute(state, "is_last")?,
+            n_channels: attribute(state, "n_channels")?,
+            n_power_levels: attribute(state, "n_power_levels")?,
+            shape: channel.bind(state.py()).shape().to_vec(),
+            channel,
+            power_level: attribute(state, "power_level")?,
+            success: attribute(state, "success")?,
+            risk: attribute(state, "risk")?,
+            jammer_distance_m: attribute(state, "jammer_distance_m")?,
+            neighbours: attribute(state, "neighbours")?,
+            sensed_power_db: attribute(state, "sensed_power_db")?,
+            own_snr_db: attribute(state, "own_snr_db")?,
+            jammed: attribute(state, "jammed")?,
+        })
+    }
+}
+
+/// The least and the greatest value of each entry of [`Observation::vector`].
+pub fn vector_limits(scenario: &Scenario, sensed_power: bool) -> Vec<(f64, f64)> {
+    const SHARE: (f64, f64) = (0.0, 1.0);
+    let bounds = Bounds::of(scenario);
+    let n_channels = scenario.spectrum.channels;
+    let n_levels = scenario.swarm.power_levels_db.len();
+    let mut limits = vec![SHARE; 2];
+    limits.extend([(0.0, bounds.max_jammer_distance_m / 1000.0)].repeat(scenario.jammers.count));
+    limits.extend([SHARE].repeat(3 * n_channels));
+    if n_levels > 1 {
+        limits.extend([SHARE].repeat(n_levels));
+    }
+    if sensed_power {
+        limits.extend([(0.0, bounds.max_sensed_power_db)].repeat(n_channels));
+        limits.push((bounds.min_own_snr_db, bounds.max_own_snr_db));
+    }
+    limits
 }

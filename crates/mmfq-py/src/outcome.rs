@@ -2,8 +2,10 @@
 
 use mmfq_env::{Column, Outcome as Played};
 use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple, PyType};
 
 use crate::observation::{Array, array, stack};
+use crate::pickle::{attribute, attributes, reduced};
 
 /// The true result of a slot, with one value for each pair.
 #[pyclass(frozen, get_all, module = "mmfq")]
@@ -14,6 +16,26 @@ pub struct Outcome {
     success: Array<f32>,
     risk: Array<f32>,
     listener_sinr_db: Option<Array<f32>>,
+}
+
+#[pymethods]
+impl Outcome {
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {
+        let names = ["reward", "throughput", "rate_bit_s", "success", "risk", "listener_sinr_db"];
+        reduced(this, attributes(this, &names)?)
+    }
+
+    #[classmethod]
+    fn _restore(_class: &Bound<PyType>, state: &Bound<PyDict>) -> PyResult<Self> {
+        Ok(Self {
+            reward: attribute(state, "reward")?,
+            throughput: attribute(state, "throughput")?,
+            rate_bit_s: attribute(state, "rate_bit_s")?,
+            success: attribute(state, "success")?,
+            risk: attribute(state, "risk")?,
+            listener_sinr_db: attribute(state, "listener_sinr_db")?,
+        })
+    }
 }
 
 impl Outcome {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mmfq_env::{Action, Episode, Needs, Observation, Outcome, Policy, PolicyError, Rng, Scenario, Stream, to_table};
-use mmfq_eval::Registry;
+use mmfq_eval::{Error, Registry, Unwatched, Watch};
 use mmfq_qnet::{LearnError, Learner, Recipe, Start};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -11,8 +11,10 @@ use pyo3::types::{PyDict, PyTuple};
 use toml::Table;
 
 use crate::actions;
-use crate::convert::settings_dict;
+use crate::background::{Caller, with_caller};
+use crate::convert::{raise, settings_dict};
 use crate::observation::{Copied, array};
+use crate::threads::{Threads, is_slot_large, keep_work_on_this_thread};
 
 /// An object with `act(observation, rng)`, and perhaps `learn(outcome, observation)`, `freeze()` and `sensed_power`.
 pub struct Own {
@@ -22,6 +24,8 @@ pub struct Own {
     rng: Option<Py<PyAny>>,
     /// `freeze` cannot fail in Rust, so its exception waits for the next call.
     pending: Option<PyErr>,
+    /// The thread that runs the object's methods, if not the one that plays the episode.
+    caller: Option<Caller>,
 }
 
 impl Own {
@@ -37,7 +41,32 @@ impl Own {
             needs: Needs { sensed_power, ..Needs::default() },
             rng: None,
             pending: None,
+            caller: None,
         })
+    }
+
+    /// Does `work` with the object, whose methods all run on this thread, where they meet Ctrl-C by themselves. The
+    /// slots are played here too, unless they are large enough to gain from `threads`.
+    pub fn drive<T: Send>(
+        mut self,
+        py: Python,
+        scenario: &Scenario,
+        threads: &mut Threads,
+        work: impl FnOnce(&mut Self, &dyn Watch) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        if threads.are_several() && is_slot_large(scenario, self.needs) {
+            return with_caller(py, threads, |watch, caller| work(&mut Self { caller: Some(caller), ..self }, watch));
+        }
+        keep_work_on_this_thread()?;
+        work(&mut self, &Unwatched).map_err(raise)
+    }
+
+    fn call<'py>(&self, method: &str, arguments: Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyAny>> {
+        let method = self.object.bind(arguments.py()).getattr(method)?;
+        match &self.caller {
+            Some(caller) => caller.call(method, arguments),
+            None => method.call1(arguments),
+        }
     }
 
     /// Calls a class with the scenario as a dict, a seed if it is a learner, and the cell's options as keywords.
@@ -65,8 +94,8 @@ impl Policy for Own {
             if seen.slot() == 0 {
                 self.rng = Some(py.import("numpy.random")?.call_method1("default_rng", (rng.next_u64(),))?.unbind());
             }
-            let (answer, shape) =
-                (self.object.bind(py).call_method1("act", (observe(py, seen), &self.rng))?, [seen.n_pairs()]);
+            let answer = self.call("act", (observe(py, seen), &self.rng).into_pyobject(py)?)?;
+            let shape = [seen.n_pairs()];
             // A tuple of two sequences is channels and power levels; a tuple of two numbers is two pairs' channels.
             let both = answer
                 .cast::<PyTuple>()
@@ -104,7 +133,8 @@ impl Policy for Own {
 impl Learner for Own {
     fn learn(&mut self, outcome: &Outcome, next: &Observation) -> Result<(), PolicyError> {
         Python::attach(|py| {
-            self.object.call_method1(py, "learn", (crate::outcome::Outcome::of(py, &[outcome], &[]), observe(py, next)))
+            let outcome = crate::outcome::Outcome::of(py, &[outcome], &[]);
+            self.call("learn", (outcome, observe(py, next)).into_pyobject(py)?).map(drop)
         })?;
         Ok(())
     }
@@ -114,7 +144,7 @@ impl Learner for Own {
     }
 }
 
-pub fn freeze(learner: &Bound<PyAny>) -> PyResult<()> {
+fn freeze(learner: &Bound<PyAny>) -> PyResult<()> {
     learner.getattr_opt("freeze")?.map_or(Ok(()), |freeze| freeze.call0().map(drop))
 }
 
@@ -155,4 +185,13 @@ pub fn registry(own: Option<&Bound<PyDict>>) -> PyResult<Registry> {
         };
     }
     Ok(registry)
+}
+
+/// Does `work`, which plays the classes of `own`, so that what they change in themselves gives them no new version.
+pub fn keeping_versions<T>(own: Option<&Bound<PyDict>>, work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    let result = work();
+    for (_, class) in own.into_iter().flatten() {
+        class.py().import("mmfq._version")?.call_method1("keep_version", (&class,))?;
+    }
+    result
 }

@@ -4,22 +4,22 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use mmfq_env::scenario::MAX_CELLS;
-use mmfq_env::{Action, Episode, Needs, Scenario, Split, StepError, World, to_table, within};
-use mmfq_eval::Settings;
+use mmfq_env::scenario::{MAX_CELLS, SavedScenario};
+use mmfq_env::{Action, Episode, Needs, PolicyError, Scenario, Snapshot, StepError, World, to_table, within};
 use mmfq_simd::share_out;
 use numpy::{PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
-use rayon::ThreadPool;
+use pyo3::types::{PyBytes, PyDict, PyTuple, PyType};
+use serde::{Deserialize, Serialize};
 
-use crate::actions;
-use crate::convert::{Changes, document, raise, raise_step, settings_dict};
-use crate::jobs::pool;
-use crate::observation::{Array, Copied, Observation, array};
+use crate::convert::{Changes, document, raise, raise_step, scenario_of, settings_dict};
+use crate::observation::{Array, Copied, Observation, array, vector_limits};
 use crate::outcome::Outcome;
 use crate::picture::Picture;
+use crate::seeding::Seeding;
+use crate::threads::{Threads, is_slot_large};
+use crate::{actions, pickle, state};
 
 /// With fewer pairs in all, waking other threads costs more than it saves.
 const GRAIN_PAIRS: usize = 3000;
@@ -31,46 +31,63 @@ pub struct Worlds {
     /// Python may hand the object to another thread, and a world is not `Sync`.
     worlds: Mutex<Vec<World>>,
     actions: Vec<Action>,
-    /// Its own pool, because the global one would not survive a fork.
-    pool: Option<ThreadPool>,
+    threads: Threads,
+    /// Whether a step gains from several threads.
+    is_large: bool,
     needs: Needs,
-    seed: u64,
-    next: Episode,
+    seeding: Seeding,
     has_begun: bool,
     /// The last two arrays of neighbour counts.
     handed_out: VecDeque<Array<u16>>,
 }
 
+/// All that a copy of [`Worlds`] needs beside the scenario.
+#[derive(Serialize, Deserialize)]
+struct SavedWorlds {
+    snapshots: Vec<Snapshot>,
+    threads: Option<i64>,
+    sensed_power: bool,
+    seeding: Seeding,
+    has_begun: bool,
+}
+
 #[pymethods]
 impl Worlds {
     #[new]
-    #[pyo3(signature = (scenario, count=1, *, set=None, seed=0, held_out=false, sensed_power=false, threads=None))]
+    #[pyo3(
+        signature = (scenario, count=1, *, set=None, seed=Some(0), held_out=false, sensed_power=false, threads=None),
+        text_signature = "(scenario, count=1, *, set=None, seed=0, held_out=False, sensed_power=False, threads=None)"
+    )]
     fn new(
         scenario: PathBuf,
         count: usize,
         set: Changes,
-        seed: u64,
+        seed: Option<i128>,
         held_out: bool,
         sensed_power: bool,
-        threads: Option<usize>,
+        threads: Option<i64>,
     ) -> PyResult<Self> {
-        let scenario = Settings::scenario_of(&document(&scenario, &set)?).map_err(raise)?;
+        let scenario = scenario_of(&document(&scenario, &set)?)?;
         let cells = scenario.swarm.pairs.max(16) * scenario.spectrum.channels.max(128);
         within("count", count, 1..=(MAX_CELLS / cells).max(1)).map_err(raise)?;
-        let n_pairs = count * scenario.swarm.pairs;
-        // A large world spreads its own slot over the current pool, so it needs one even for a single thread.
-        let is_large = scenario.swarm.pairs > 500;
-        Ok(Self {
-            worlds: Mutex::new((0..count).map(|_| World::new(&scenario)).collect()),
-            actions: vec![Action::default(); n_pairs],
-            pool: (is_large || (n_pairs > GRAIN_PAIRS && threads != Some(1))).then(|| pool(threads)).transpose()?,
-            needs: Needs { sensed_power, ..Needs::default() },
-            next: Episode { split: if held_out { Split::Evaluation } else { Split::Training }, index: 0 },
-            has_begun: false,
-            handed_out: VecDeque::new(),
-            scenario,
-            seed,
-        })
+        let threads = Threads::new(threads)?;
+        let seeding = Seeding::new(seed, held_out)?;
+        let worlds = (0..count).map(|_| World::new(&scenario)).collect();
+        Ok(Self::of(scenario, worlds, threads, sensed_power, seeding))
+    }
+
+    /// The seed in use. If none was given, it is drawn by the first `reset`.
+    #[getter]
+    fn seed(&self) -> Option<u64> {
+        self.seeding.seed()
+    }
+
+    /// The result of the last slot, which after `reset` is the unscored one that opens an episode.
+    #[getter]
+    fn outcome(&mut self, py: Python) -> PyResult<Outcome> {
+        self.world(0)?;
+        let count = self.count();
+        Ok(Outcome::of(py, &self.all().iter().map(World::outcome).collect::<Vec<_>>(), &[count]))
     }
 
     /// Every resolved key of the scenario.
@@ -81,14 +98,14 @@ impl Worlds {
 
     /// Starts the next episodes, one in each world. A seed starts again from its episode 0.
     #[pyo3(signature = (*, seed=None, episode=None))]
-    fn reset(&mut self, py: Python, seed: Option<u64>, episode: Option<u64>) -> PyResult<Observation> {
-        self.next.index = episode.or(seed.map(|_| 0)).unwrap_or(self.next.index);
-        (self.seed, self.has_begun) = (seed.unwrap_or(self.seed), true);
-        let (needs, seed, first) = (self.needs, self.seed, self.next);
-        self.next.index = first.index.wrapping_add(self.count() as u64);
-        self.each(py, |at, world, _| {
+    fn reset(&mut self, py: Python, seed: Option<i128>, episode: Option<i128>) -> PyResult<Observation> {
+        let (count, needs) = (self.count(), self.needs);
+        let (seed, first) = self.seeding.take(py, seed, episode, count)?;
+        let seen = self.each(py, |at, world, _| {
             _ = world.reset_for(needs, seed, Episode { index: first.index.wrapping_add(at as u64), ..first })
-        })
+        })?;
+        self.has_begun = true;
+        Ok(seen)
     }
 
     /// Plays one slot in every world, with the GIL released.
@@ -122,21 +139,27 @@ impl Worlds {
         }
         let seen =
             self.each(py, |_, world, actions| _ = world.step(actions).expect("the actions have been checked"))?;
-        Ok((seen, Outcome::of(py, &self.all().iter().map(World::outcome).collect::<Vec<_>>(), &shape[..1])))
+        Ok((seen, self.outcome(py)?))
     }
 
     /// One world's true state: for each pair the x, y and z of its transmitter and receiver, its channel and its power;
     /// for each jammer its x, y and z and its share of each channel; and each listener's x, y and z.
     #[pyo3(signature = (world=0))]
     fn state(&mut self, py: Python, world: usize) -> PyResult<Array<f32>> {
-        let (scene, mut state) = (self.world(world)?.scene(), Vec::new());
-        for (pair, (tx, rx)) in scene.tx.iter().zip(scene.rx.iter()).enumerate() {
-            state.extend([tx.x, tx.y, tx.z, rx.x, rx.y, rx.z, scene.channel[pair] as f32, scene.power_w[pair]]);
-        }
-        scene.jammers.iter().for_each(|jammer| state.extend(jammer.position.iter().chain(jammer.share.iter())));
-        scene.listeners.iter().for_each(|listener| state.extend(listener.position.iter()));
-        let len = state.len();
-        Ok(array(py, state, &[], &[len]))
+        let row = state::row(self.world(world)?);
+        let len = row.len();
+        Ok(array(py, row, &[], &[len]))
+    }
+
+    /// The least and the greatest value of each entry of `state()`.
+    fn state_bounds(&self, py: Python) -> (Array<f32>, Array<f32>) {
+        low_and_high(py, &state::limits(&self.scenario))
+    }
+
+    /// The least and the greatest value of each entry of a row of `Observation.vector`.
+    #[pyo3(signature = (*, sensed_power=false))]
+    fn vector_bounds(&self, py: Python, sensed_power: bool) -> (Array<f32>, Array<f32>) {
+        low_and_high(py, &vector_limits(&self.scenario, sensed_power))
     }
 
     /// One world from above: (height, width, RGB).
@@ -145,9 +168,68 @@ impl Worlds {
         let Picture { pixels, width, height, .. } = Picture::of(self.world(world)?);
         Ok(array(py, pixels, &[], &[height, width, 3]))
     }
+
+    /// A copy shares the scenario, which never changes, so it costs nothing for long flight logs.
+    fn __copy__(&mut self, py: Python) -> PyResult<Self> {
+        Self::from_saved(py, self.scenario.clone(), self.save()?)
+    }
+
+    #[pyo3(signature = (_memo, /))]
+    fn __deepcopy__(&mut self, py: Python, _memo: &Bound<PyAny>) -> PyResult<Self> {
+        self.__copy__(py)
+    }
+
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {
+        let mut worlds = this.try_borrow_mut()?;
+        let bytes = pickle::to_bytes(&(SavedScenario::of(&worlds.scenario), worlds.save()?));
+        pickle::reduced(this, PyBytes::new(this.py(), &bytes))
+    }
+
+    #[classmethod]
+    fn _restore(class: &Bound<PyType>, bytes: &[u8]) -> PyResult<Self> {
+        let (scenario, saved): (SavedScenario, SavedWorlds) = pickle::from_bytes(bytes)?;
+        Self::from_saved(class.py(), scenario.restore().map_err(raise)?, saved)
+    }
 }
 
 impl Worlds {
+    fn of(scenario: Scenario, worlds: Vec<World>, threads: Threads, sensed_power: bool, seeding: Seeding) -> Self {
+        let needs = Needs { sensed_power, ..Needs::default() };
+        let n_pairs = worlds.len() * scenario.swarm.pairs;
+        Self {
+            worlds: Mutex::new(worlds),
+            actions: vec![Action::default(); n_pairs],
+            threads,
+            is_large: n_pairs > GRAIN_PAIRS || is_slot_large(&scenario, needs),
+            needs,
+            seeding,
+            has_begun: false,
+            handed_out: VecDeque::new(),
+            scenario,
+        }
+    }
+
+    fn save(&mut self) -> PyResult<SavedWorlds> {
+        let snapshots = self.all().iter().map(World::snapshot).collect::<Result<_, _>>();
+        Ok(SavedWorlds {
+            snapshots: snapshots.map_err(|error| raise(PolicyError::from(error)))?,
+            threads: self.threads.count(),
+            sensed_power: self.needs.sensed_power,
+            seeding: self.seeding.for_copy(),
+            has_begun: self.has_begun,
+        })
+    }
+
+    fn from_saved(py: Python, scenario: Scenario, saved: SavedWorlds) -> PyResult<Self> {
+        let SavedWorlds { snapshots, threads, sensed_power, seeding, has_begun } = saved;
+        let mut threads = Threads::new(threads)?;
+        let restore = || snapshots.into_iter().map(|snapshot| World::restore(&scenario, snapshot)).collect();
+        // A copy starts no threads until it steps, since a search may make many and a wrapper may fork next.
+        let worlds: Result<_, _> = py.detach(|| threads.run(false, restore))?;
+        let worlds = worlds.map_err(|error| raise(PolicyError::from(error)))?;
+        Ok(Self { has_begun, ..Self::of(scenario, worlds, threads, sensed_power, seeding) })
+    }
+
     fn count(&self) -> usize {
         self.actions.len() / self.scenario.swarm.pairs
     }
@@ -185,12 +267,12 @@ impl Worlds {
     /// Changes every world with its actions, without the GIL, and gives what the pairs then see.
     fn each(&mut self, py: Python, change: impl Fn(usize, &mut World, &[Action]) + Sync) -> PyResult<Observation> {
         let (n_pairs, count, neighbours) = (self.scenario.swarm.pairs, self.count(), self.room_for_counts(py));
-        let (worlds, actions, pool) =
-            (self.worlds.get_mut().expect("the mutex is never locked"), &self.actions, &self.pool);
+        let worlds = self.worlds.get_mut().expect("the mutex is never locked");
+        let actions = &self.actions;
         let mut borrowed = neighbours.bind(py).try_readwrite()?;
-        let (counts, grain) =
-            (borrowed.as_slice_mut()?, if pool.is_some() { GRAIN_PAIRS / n_pairs / 2 } else { count });
-        let mut work = || {
+        let counts = borrowed.as_slice_mut()?;
+        let grain = if self.is_large { GRAIN_PAIRS / n_pairs / 2 } else { count };
+        let work = || {
             let per_world = counts.len() / count;
             share_out(count, grain, (&mut worlds[..], &mut *counts), |run, (worlds, counts)| {
                 for ((at, world), counts) in run.zip(worlds).zip(counts.chunks_exact_mut(per_world)) {
@@ -200,13 +282,15 @@ impl Worlds {
             });
             Copied::of(&worlds.iter().map(World::observation).collect::<Vec<_>>())
         };
-        let copied = py.detach(|| match pool {
-            Some(pool) => pool.install(work),
-            None => work(),
-        });
+        let copied = py.detach(|| self.threads.run(self.is_large, work))?;
         drop(borrowed);
         Ok(copied.into_python(py, &[count], neighbours))
     }
+}
+
+fn low_and_high(py: Python, limits: &[(f64, f64)]) -> (Array<f32>, Array<f32>) {
+    let (low, high) = limits.iter().map(|&(low, high)| (low as f32, high as f32)).unzip();
+    (array(py, low, &[], &[limits.len()]), array(py, high, &[], &[limits.len()]))
 }
 
 #[allow(deprecated, reason = "its replacement is unsafe, and the GIL is held")]

@@ -45,6 +45,77 @@ def test_a_seed_repeats_a_whole_episode_and_the_next_differs():
     assert first[-1][1] != following[-1][1] and first[-1][1] != other[-1][1]
 
 
+def first_rows(env, **arguments):
+    return np.array(list(env.reset(**arguments)[0].values())).tobytes()
+
+
+def test_unseeded_environments_differ_and_say_which_seed_repeats_them():
+    envs = [mmfq.parallel_env("paper", set=SMALL) for _ in range(8)]
+    assert envs[0].np_random_seed is None
+    played = [(first_rows(env), first_rows(env)) for env in envs]
+    assert len({rows for both in played for rows in both}) == 16
+    again = mmfq.parallel_env("paper", set=SMALL, seed=envs[3].np_random_seed)
+    assert (first_rows(again), first_rows(again)) == played[3]
+
+
+def test_the_seed_argument_is_the_first_resets_seed():
+    given, late = mmfq.parallel_env("paper", set=SMALL, seed=5), mmfq.parallel_env("paper", set=SMALL)
+    assert [first_rows(given), first_rows(given)] == [first_rows(late, seed=5), first_rows(late)]
+    assert first_rows(given, seed=6) == first_rows(late, seed=6) != first_rows(late, seed=5)
+    worlds = mmfq.Worlds("paper", set=SMALL, seed=5)
+    assert first_rows(given, seed=5, options={"episode": 3}) == worlds.reset(episode=3).vector().tobytes()
+
+
+def test_reset_gives_the_infos_of_the_opening_slot():
+    env = mmfq.parallel_env("paper", set=SMALL, seed=1)
+    seen, infos = env.reset()
+    assert infos.keys() == seen.keys()
+    for agent, (success, risk, *_) in seen.items():
+        assert (infos[agent]["throughput"] > 0, infos[agent]["risk"]) == (success, risk)
+    after_step = env.step(dict.fromkeys(env.agents, 0))[4]
+    assert [list(info) for info in (infos["pair_0"], after_step["pair_0"])] == [["throughput", "risk"]] * 2
+
+
+def test_sensed_power_ends_the_row_only_when_asked_for():
+    plain, sensing = (mmfq.parallel_env("paper", set=SMALL, seed=2, sensed_power=flag) for flag in (False, True))
+    seen = mmfq.Worlds("paper", set=SMALL, seed=2, sensed_power=True).reset()
+    row = plain.reset()[0]["pair_4"]
+    np.testing.assert_equal(seen.vector()[0, 4], row)
+    np.testing.assert_equal(sensing.reset()[0]["pair_4"], [*row, *seen.sensed_power_db[0, 4], seen.own_snr_db[0, 4]])
+    with pytest.raises(ValueError, match="holds no sensed power"):
+        mmfq.Worlds("paper", set=SMALL).reset().vector(sensed_power=True)
+
+
+EDGES = {
+    "lonely": LONELY,
+    "noisy": ODD | {"sensing": {"jammer_distance_noise_m": 100_000, "sensed_power_noise_db": 100}},
+    "crowded": {"area": {"width_m": 1, "depth_m": 1}, "swarm": {"link_min_m": 0, "link_max_m": 0, "height_m": 0}}
+    | {"spectrum.channels": 1, "propagation.fading": "none", "risk.model": "energy-detector"},
+    "groups": {"swarm.groups": [{"pairs": 2, "power_w": 50, "height_m": 900, "link_max_m": 250}]},
+    "quick hops": {"jammers": {"kind": "constant", "dwell_slots": 0.0013, "path": "circle", "height_m": 3000}},
+    "far listeners": {
+        "listeners": [{"x_m": -4000, "y_m": 9000}, {"path": "circle", "circle_radius_m": 700, "speed_m_s": 1000}]
+    },
+    "logs": {"jammers.count": 1, "jammers.traces": ["climb.csv"], "listeners": [{"trace": "leave.csv"}]}
+    | {"swarm.pairs": 1, "swarm.traces": ["dive.csv"], "episode.slot_s": 3},
+}
+
+
+@pytest.mark.parametrize("edge", EDGES)
+def test_bounds_are_finite_and_hold(edge, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ends = {"climb": ("0,0,80", "500,250,900"), "dive": ("0,0,700", "0,0,0"), "leave": ("0,0,0", "-900,800,30")}
+    for name, (start, end) in ends.items():
+        (tmp_path / f"{name}.csv").write_text(f"t,x,y,z\n0,{start}\n90,{end}\n")
+    env = mmfq.parallel_env("paper", set=SMALL | EDGES[edge], sensed_power=True)
+    for space in (env.observation_space("pair_0"), env.state_space):
+        assert space.is_bounded() and (space.low < space.high).all()
+    for seed in range(5):
+        assert all(
+            env.observation_space(agent).contains(row) for step in play(env, seed) for agent, row in step[0].items()
+        )
+
+
 def test_rows_hold_what_the_arrays_do():
     seen = mmfq.Worlds("contested", 3, set=ODD).reset()
     counts = seen.neighbours.astype(np.float32)
@@ -138,3 +209,5 @@ def test_bad_agents_and_settings_raise():
         mmfq.Worlds("paper", set={"swarm.pairs": None})
     with pytest.raises(ValueError, match="`count` is 0"):
         mmfq.Worlds("paper", 0)
+    with pytest.raises(ValueError, match="`seed` is -1; set it between 0 and"):
+        env.reset(seed=-1)

@@ -48,13 +48,16 @@ def parallel_env(
     scenario: str | os.PathLike[str] = "open-air",
     *,
     set: dict[str, Any] | None = None,
+    seed: int | None = None,
     held_out: bool = False,
+    sensed_power: bool = False,
     render_mode: str | None = None,
+    threads: int | None = None,
 ) -> "SwarmEnv":
-    """A PettingZoo parallel environment with one agent for each pair."""
+    """A PettingZoo parallel environment with one agent for each pair. Without a seed, `reset` draws one."""
     from mmfq._parallel import SwarmEnv  # PettingZoo is slow to import
 
-    return SwarmEnv(scenario, set, held_out, render_mode)
+    return SwarmEnv(scenario, set, held_out, render_mode, seed, sensed_power, threads)
 
 
 def main(own: dict[str, type] | None = None) -> NoReturn:
