@@ -5,6 +5,8 @@ mod derived;
 mod preset;
 mod saved;
 mod settings;
+mod trace_fit;
+mod trace_keys;
 mod trace_settings;
 mod traces;
 

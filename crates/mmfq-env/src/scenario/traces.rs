@@ -1,20 +1,15 @@
-//! Reads a scenario's flight logs, and checks that they fill the episode and fit the area.
+//! Reads a scenario's flight logs, and places their flights in its area and on its clock.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use mmfq_mobility::Track;
-use mmfq_mobility::logs::{Flight, LogReader};
-use nalgebra::{Point3, Vector3};
+use mmfq_mobility::logs::{Flight, LogError, LogReader, Vertical};
+use nalgebra::Vector3;
 
 use super::settings::ScenarioSettings;
-use super::trace_settings::{AtEnd, Clock};
+use super::trace_settings::{AtEnd, Clock, FlightOffset, TraceSettings};
 use crate::{SettingsError, invalid};
-
-/// Rounding in a log may put a point on a wall this far outside it.
-const SLACK_M: f64 = 1e-6;
-/// A drone on the ground reads a little under its take-off height.
-const GROUND_SLACK_M: f64 = 1.0;
 
 /// A flight from a log, placed in the scenario's area and on its clock.
 #[derive(Debug)]
@@ -25,6 +20,9 @@ pub struct Trace {
     pub description: String,
     /// The flight; an episode starts at its time 0.
     pub track: Arc<Track>,
+    /// Whether the log gave heights. If not, the flight is at the scenario's height.
+    pub has_heights: bool,
+    pub(super) vertical: Vertical,
 }
 
 /// All of a scenario's flights from logs.
@@ -36,6 +34,18 @@ pub struct Traces {
     pub jammers: Vec<Trace>,
     /// For each listener, its flight if it has one.
     pub listeners: Vec<Option<Trace>>,
+    /// It remembers which keys it consulted.
+    pub(super) reader: LogReader,
+}
+
+/// A flight as its log gives it, before it is placed.
+struct Logged {
+    name: String,
+    flight: Flight,
+    /// The first time in its file, whose vehicles are always on one clock.
+    file_start_s: f64,
+    /// Its height if the log gives none.
+    set_height_m: f64,
 }
 
 impl Traces {
@@ -60,155 +70,118 @@ impl Traces {
 
     pub(super) fn read(all: &ScenarioSettings) -> Result<Self, SettingsError> {
         let keys = &all.traces;
-        let mut reader = LogReader {
-            time_unit: keys.time_unit,
-            length_unit: keys.length_unit,
-            axes: keys.axes,
-            decimal_mark: keys.decimal_mark,
-            origin_deg: keys.origin_latitude_deg.zip(keys.origin_longitude_deg),
-        };
-        let mut read = |key: &str, files: &[String]| {
-            let mut flights = Vec::new();
-            for file in files {
-                let found =
-                    reader.read(Path::new(file)).map_err(|error| invalid(key, format!("cannot use {error}")))?;
-                // The vehicles of one file are always on one clock.
-                let first_s = found.iter().map(|flight| flight.track.span_s().0).fold(f64::INFINITY, f64::min);
-                flights.extend(found.into_iter().map(|flight| (file.clone(), first_s, flight)));
-            }
-            Ok::<_, SettingsError>(flights)
-        };
-        let (pairs, jammers) = (read("swarm.traces", &all.swarm.traces)?, read("jammers.traces", &all.jammers.traces)?);
-        let mut listeners = Vec::new();
+        let mut reader = LogReader::new(keys.log_options());
+
+        let mut logged = read_files(&mut reader, "swarm.traces", &all.swarm.traces, all.swarm.height_m)?;
+        let kinds = all.kinds();
+        let group_heights_m = kinds.iter().flat_map(|kind| std::iter::repeat_n(kind.height_m, kind.pairs));
+        logged.iter_mut().zip(group_heights_m).for_each(|(pair, height_m)| pair.set_height_m = height_m);
+        let n_pairs = logged.len();
+
+        logged.extend(read_files(&mut reader, "jammers.traces", &all.jammers.traces, all.jammers.height_m)?);
+        let n_jammers = logged.len() - n_pairs;
+
         for (at, listener) in all.listeners.iter().enumerate() {
             let key = format!("listeners.{at}.trace");
-            let mut flights = read(&key, listener.trace.as_slice())?;
+            let flights = read_files(&mut reader, &key, listener.trace.as_slice(), listener.height_m)?;
             if flights.len() > 1 {
                 return Err(invalid(&key, format!("holds {} flights; name a log of one", flights.len())));
             }
-            listeners.push(flights.pop());
+            logged.extend(flights);
         }
+        reader.check_column_names().map_err(|error| cannot_use("traces", error))?;
 
-        let starts_s = pairs.iter().chain(&jammers).chain(listeners.iter().flatten()).map(|&(_, first_s, _)| first_s);
-        let common_start_s = starts_s.reduce(f64::min).filter(|_| keys.clock == Clock::Shared);
-        let place = |(file, first_s, flight): (String, f64, Flight), set_height_m: f64| {
-            let lift_m = if flight.has_heights { keys.offset_z_m } else { set_height_m };
-            let start_s = common_start_s.unwrap_or(first_s) + keys.start_s;
-            let track = flight.track.shifted(-start_s, Vector3::new(keys.offset_x_m, keys.offset_y_m, lift_m));
-            let heights = if flight.has_heights { "" } else { "; no heights, so the scenario's" };
-            Trace {
-                name: if flight.vehicle.is_empty() { file } else { format!("{file}, {}", flight.vehicle) },
-                description: format!("{}{heights}; {track}", flight.reading),
-                track: Arc::new(if keys.at_end == AtEnd::Repeat { track.repeating() } else { track }),
-            }
-        };
-        let kinds = all.kinds();
-        let heights_m = kinds
-            .iter()
-            .flat_map(|kind| std::iter::repeat_n(kind.height_m, kind.pairs))
-            .chain(std::iter::repeat(all.swarm.height_m));
+        let offsets = flight_offsets(&logged, keys)?;
+        let shared_start_s = logged.iter().map(Logged::utc_start_s).reduce(f64::min);
+        let shared_start_s = shared_start_s.filter(|_| keys.clock == Clock::Shared);
+        let mut placed = logged.into_iter().zip(offsets).map(|(one, offset)| one.place(keys, offset, shared_start_s));
         Ok(Self {
-            pairs: pairs.into_iter().zip(heights_m).map(|(flight, height_m)| place(flight, height_m)).collect(),
-            jammers: jammers.into_iter().map(|flight| place(flight, all.jammers.height_m)).collect(),
-            listeners: listeners
-                .into_iter()
-                .zip(&all.listeners)
-                .map(|(flight, keys)| Some(place(flight?, keys.height_m)))
-                .collect(),
+            pairs: placed.by_ref().take(n_pairs).collect(),
+            jammers: placed.by_ref().take(n_jammers).collect(),
+            listeners: all.listeners.iter().map(|keys| keys.trace.as_ref().and_then(|_| placed.next())).collect(),
+            reader,
         })
     }
+}
 
-    /// Gives every mend that the flights need in one message, so that one edit is enough.
-    pub(super) fn check(&self, all: &ScenarioSettings) -> Result<(), SettingsError> {
-        for (key, count, traces) in
-            [("swarm.pairs", all.swarm.pairs, &self.pairs), ("jammers.count", all.jammers.count, &self.jammers)]
-        {
-            if !traces.is_empty() && traces.len() != count {
-                return Err(invalid(
-                    key,
-                    format!(
-                        "is {count}, but the traces hold {} flights; set it to that, or leave it out",
-                        traces.len()
-                    ),
-                ));
-            }
+fn cannot_use(key: &str, error: LogError) -> SettingsError {
+    invalid(key, format!("cannot use {error}"))
+}
+
+fn read_files(
+    reader: &mut LogReader,
+    key: &str,
+    files: &[String],
+    set_height_m: f64,
+) -> Result<Vec<Logged>, SettingsError> {
+    let mut logged = Vec::new();
+    for file in files {
+        let flights = reader.read(Path::new(file)).map_err(|error| cannot_use(key, error))?;
+        let file_start_s = flights.iter().map(|flight| flight.track.span_s().0).fold(f64::INFINITY, f64::min);
+        for flight in flights {
+            let name = if flight.vehicle.is_empty() { file.clone() } else { format!("{file}, {}", flight.vehicle) };
+            logged.push(Logged { name, flight, file_start_s, set_height_m });
         }
-        let (keys, episode_s) = (&all.traces, all.episode.slots as f64 * all.episode.slot_s);
-        let mut mends = Vec::new();
-        let shortest = self.iter().min_by(|a, b| a.track.span_s().1.total_cmp(&b.track.span_s().1));
-        if let Some(trace) =
-            shortest.filter(|trace| keys.at_end == AtEnd::Refuse && trace.track.span_s().1 < episode_s - 1e-6)
-        {
-            let slots = (trace.track.span_s().1 / all.episode.slot_s + 1e-6).floor();
-            let shorter = if slots >= 1.0 {
-                format!("set `episode.slots` to {slots} or less")
-            } else {
-                "lower `traces.start_s`".into()
-            };
-            mends.push((trace, format!("it ends before the episode's {episode_s:.1} s; {shorter}, or set `traces.at_end` to \"hold\" or \"repeat\"")));
+    }
+    Ok(logged)
+}
+
+/// One offset for each flight. Flights that count from origins of their own cannot do without.
+fn flight_offsets(logged: &[Logged], keys: &TraceSettings) -> Result<Vec<FlightOffset>, SettingsError> {
+    const KEY: &str = "traces.flight_offsets";
+    let mend = || {
+        let names: Vec<_> = logged.iter().map(|one| &*one.name).collect();
+        format!(
+            "give one entry such as `{{ east_m = 0, north_m = 0, up_m = 0 }}` for each flight, in this order:\n  {}",
+            names.join("\n  ")
+        )
+    };
+    if let Some(offsets) = keys.flight_offsets.as_ref().filter(|_| !logged.is_empty()) {
+        if offsets.len() != logged.len() {
+            let problem = format!("has {} entries for {} flights; {}", offsets.len(), logged.len(), mend());
+            return Err(invalid(KEY, problem));
         }
-        let drones = || self.pairs.iter().chain(&self.jammers).map(|trace| (trace, trace.track.bounds(0.0, episode_s)));
-        let union = |(low, high): (Point3<f64>, Point3<f64>), (from, to): (Point3<f64>, Point3<f64>)| {
-            (low.inf(&from), high.sup(&to))
-        };
-        if let Some((low, high)) = drones().map(|(_, bounds)| bounds).reduce(union) {
-            for (axis, name, side, side_m, offset_m) in [
-                (0, "x", "width", all.area.width_m, keys.offset_x_m),
-                (1, "y", "depth", all.area.depth_m, keys.offset_y_m),
-            ] {
-                if let Some((trace, _)) =
-                    drones().find(|(_, (low, high))| low[axis] < -SLACK_M || high[axis] > side_m + SLACK_M)
-                {
-                    let (needed_m, moved_m) =
-                        ((high[axis] - low[axis]).ceil() + 1.0, (offset_m - low[axis]).ceil() + 0.0);
-                    let wider = if needed_m > side_m {
-                        format!(" and `area.{side}_m` to {needed_m} or more")
-                    } else {
-                        String::new()
-                    };
-                    mends.push((
-                        trace,
-                        format!("its {name} leaves the area; set `traces.offset_{name}_m` to {moved_m}{wider}"),
-                    ));
-                }
-            }
-        }
-        if let Some((trace, _)) = drones().find(|(_, (low, high))| low.z + high.z < -GROUND_SLACK_M) {
-            mends.push((trace, "it flies under the ground; set `traces.axes` to \"ned\" if its z points down, or raise `traces.offset_z_m`".into()));
-        }
-        if let Some(trace) =
-            self.iter().find(|trace| trace.track.iter().any(|(_, point)| !point.iter().all(|at_m| at_m.abs() <= 1e6)))
-        {
-            mends.push((trace, "it goes over 1000 km from the area; check its units, or set `traces.offset_x_m` and `traces.offset_y_m`".into()));
-        }
-        mends.extend(self.check_ground_model(all, episode_s));
-        let mut problem = String::from("do not fit the scenario:");
-        for same in mends.chunk_by(|a, b| a.0.name == b.0.name) {
-            problem += &format!("\n  {} ({})", same[0].0.name, same[0].0.description);
-            same.iter().for_each(|(_, mend)| problem += &format!("\n    {mend}"));
-        }
-        if mends.is_empty() { Ok(()) } else { Err(invalid("traces", problem)) }
+        return Ok(offsets.clone());
+    }
+    let mut unplaced = logged.iter().filter(|one| one.flight.has_own_origin);
+    if let Some(first) = unplaced.next()
+        && let Some(second) = unplaced.find(|other| other.name != first.name)
+    {
+        let problem = format!(
+            "must say where each vehicle's origin lies, since {} and {} may each count from their own start. In \
+             AirSim's settings.json, X is north, Y east and Z down; flights in one frame all take 0. To place them, {}",
+            first.name,
+            second.name,
+            mend()
+        );
+        return Err(invalid(KEY, problem));
+    }
+    Ok(vec![FlightOffset::default(); logged.len()])
+}
+
+impl Logged {
+    /// When the flight starts: in Unix time if its log gives that, or else on the log's own clock.
+    fn utc_start_s(&self) -> f64 {
+        self.flight.track.span_s().0 + self.flight.utc_offset_s
     }
 
-    /// The first flight that leaves the range of a 3GPP model.
-    fn check_ground_model(&self, all: &ScenarioSettings, episode_s: f64) -> Option<(&Trace, String)> {
-        let model = all.built_in_propagation().ground.filter(|_| !all.listeners.is_empty())?;
-        let drone = self.pairs.iter().chain(&self.jammers).find(|trace| {
-            let (low, high) = trace.track.bounds(0.0, episode_s);
-            !model.heights_m().contains(&low.z) || !model.heights_m().contains(&high.z)
-        });
-        let listener = self.listeners.iter().flatten().find(|trace| {
-            let (low, high) = trace.track.bounds(0.0, episode_s);
-            let farthest = |axis: usize, side_m: f64| high[axis].max(side_m - low[axis]);
-            high.z > super::check::MAX_MAST_M
-                || farthest(0, all.area.width_m).hypot(farthest(1, all.area.depth_m)) > model.reach_m()
-        });
-        let range =
-            format!("drones {:?} m high and listeners on the ground within {} m", model.heights_m(), model.reach_m())
-                .replace("..=", " to ");
-        Some((
-            drone.or(listener)?,
-            format!("`propagation.ground` holds only for {range}; change it, `traces.offset_z_m` or `traces.start_s`"),
-        ))
+    fn place(self, keys: &TraceSettings, own: FlightOffset, shared_start_s: Option<f64>) -> Trace {
+        let Flight { track, vertical, utc_offset_s, reading, .. } = self.flight;
+        let has_heights = vertical != Vertical::Absent;
+        let lift_m = if has_heights { keys.offset_z_m } else { self.set_height_m };
+        let offset_m = Vector3::new(keys.offset_x_m + own.east_m, keys.offset_y_m + own.north_m, lift_m + own.up_m);
+        let log_start_s = shared_start_s.map_or(self.file_start_s, |start_s| start_s - utc_offset_s);
+        let track = track.shifted(-(log_start_s + keys.start_s), offset_m);
+
+        let heights = if has_heights { "" } else { "; no heights, so the scenario's" };
+        let wait_s = track.span_s().0;
+        let wait = if wait_s >= 0.05 { format!("; starts at {wait_s:.1} s") } else { String::new() };
+        Trace {
+            name: self.name,
+            description: format!("{reading}{heights}{wait}; {track}"),
+            track: Arc::new(if keys.at_end == AtEnd::Repeat { track.repeating() } else { track }),
+            has_heights,
+            vertical,
+        }
     }
 }

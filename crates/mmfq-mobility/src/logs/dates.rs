@@ -2,7 +2,9 @@
 
 use jiff::civil::Date;
 
-const DAY_S: f64 = 86_400.0;
+use super::error::quoted;
+
+pub(super) const DAY_S: f64 = 86_400.0;
 /// Spellings of a date once its separators have become hyphens.
 const FORMATS: [&str; 10] = [
     "%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y", "%d-%B-%Y",
@@ -36,6 +38,12 @@ pub(super) fn split(cell: &str) -> Option<(&str, f64)> {
         .then_some((date.trim_end_matches([' ', 'T', 't', ',', '_']), 3600.0 * hours + 60.0 * minutes + seconds))
 }
 
+/// A date with a time of day as Unix time.
+pub(super) fn unix_time_s(cell: &str) -> Option<f64> {
+    let (date, since_midnight_s) = split(cell)?;
+    Some(day_starts_s(&[date.to_owned()]).ok()?[0] + since_midnight_s)
+}
+
 /// The second at which each of a log's dates began.
 ///
 /// Where day and month could be swapped, the reading on which the dates follow one another wins; a single such date
@@ -56,6 +64,6 @@ pub(super) fn day_starts_s(dates: &[String]) -> Result<Vec<f64>, String> {
     let is_one_flight = |starts_s: &Vec<f64>| starts_s.windows(2).all(|two| (two[1] - two[0]).abs() <= DAY_S);
     match readings.iter().position(is_one_flight).or((readings.len() == 1).then_some(0)) {
         Some(at) => Ok(readings.swap_remove(at)),
-        None => Err(format!("cannot tell what dates such as `{}` mean; write them as 2024-07-31", dates[0])),
+        None => Err(format!("cannot tell what dates such as {} mean; write them as 2024-07-31", quoted(&dates[0]))),
     }
 }

@@ -1,6 +1,17 @@
 //! Numbers as spreadsheets of any country write them.
 
-use super::DecimalMark;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What separates a number's whole part from its fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum DecimalMark {
+    /// 1.5
+    Point,
+    /// 1,5
+    Comma,
+}
 
 /// Marks between thousands that are never decimal marks.
 const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
