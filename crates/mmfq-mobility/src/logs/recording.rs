@@ -53,7 +53,9 @@ struct Names {
 
 impl Names {
     fn number(&mut self, name: &str) -> usize {
-        if self.all.get(self.last).is_none_or(|last| last != name) {
+        // Most logs have only the empty name, on which the `memcmp` behind `==` can cost as much as reading the row.
+        let is_same = |last: &String| last.len() == name.len() && last.bytes().eq(name.bytes());
+        if !self.all.get(self.last).is_some_and(is_same) {
             self.last = *self.numbers.entry(name.to_owned()).or_insert(self.all.len());
             if self.last == self.all.len() {
                 self.all.push(name.to_owned());
