@@ -67,8 +67,8 @@ pub(super) fn check_motion(samples: &[Sample], is_table: bool) -> Result<(), (us
     let several = if is_table { format!(". {NAME_THE_VEHICLES}") } else { String::new() };
     if let Some((from, to)) = first_jump(samples) {
         let problem = format!(
-            "no drone moves {:.0} m in {} s{several}{wrong_unit}. If this row or the one before is a glitch, delete it; \
-             if the flight goes on from the new place, keep only the rows on one side",
+            "no drone moves {:.0} m in {} s{several}{wrong_unit}. If this row or the one before is a glitch, delete \
+             it; if the flight goes on from the new place, keep only the rows on one side",
             (to.point - from.point).norm(),
             (to.time_s - from.time_s) as f32
         );

@@ -17,6 +17,8 @@ use super::units::{AngleUnit, LengthUnit, TimeUnit, Unit, is_unit};
 
 /// No clock reads this many seconds, which are three thousand years; Unix time in milliseconds does.
 const MAX_CLOCK_S: f64 = 1e11;
+/// The years 2000 to 2100 as a spreadsheet counts days.
+const SPREADSHEET_DAYS: std::ops::Range<f64> = 36_526.0..73_051.0;
 /// Units of time that a heading may give, but that are not read.
 const LONG_TIME_UNITS: [&str; 9] = ["min", "mins", "minute", "minutes", "h", "hour", "hours", "d", "days"];
 
@@ -69,6 +71,11 @@ fn time_unit(
     let mut column = columns.time.clone();
     if LONG_TIME_UNITS.contains(&&*column.heading.unit) {
         return Err(column.unknown_unit());
+    }
+    let is_within_a_day = last > first && last - first < 1.0;
+    if column.heading.unit.is_empty() && SPREADSHEET_DAYS.contains(&first) && is_within_a_day {
+        let mend = "format the column as dates with times of day, and save it again";
+        return Err(format!("{} counts days, as a spreadsheet does; {mend}", column.quote()));
     }
     let is_possible = |unit: &TimeUnit| first.abs().max(last.abs()) * unit.scale() < MAX_CLOCK_S;
     if matches!(column.fallback, Fallback::Usual(usual) if !is_possible(&usual)) {
@@ -172,8 +179,9 @@ impl Rows<'_> {
         self.refuse_surplus_cells(record)?;
         let name = columns.vehicle.map_or("", |at| cell(record, at));
         recording.push(name, date, time, point.unwrap_or(NO_POSITION), start_byte(record));
-        if point.is_none() {
-            return Ok(());
+        let Some(point) = point else { return Ok(()) };
+        if let Some(unit) = self.scales.angle_unit {
+            check_degrees(point.y, point.x, unit)?;
         }
         if let Some(origin_deg) = self.own_origin_deg(record) {
             recording.set_own_origin(origin_deg);
@@ -202,13 +210,9 @@ impl Rows<'_> {
         if !is_valid || !point.iter().all(|value| value.is_finite()) {
             return Ok(None);
         }
-        let Some(unit) = self.scales.angle_unit else { return Ok(Some(point)) };
         // A receiver without a fix reports 0° north, 0° east.
-        if point.x == 0.0 && point.y == 0.0 {
-            return Ok(None);
-        }
-        check_degrees(point.y, point.x, unit)?;
-        Ok(Some(point))
+        let has_no_fix = self.scales.angle_unit.is_some() && point.x == 0.0 && point.y == 0.0;
+        Ok((!has_no_fix).then_some(point))
     }
 
     /// A row's date, if it has one, and its time: seconds since midnight, or a count in the column's unit.
@@ -267,8 +271,8 @@ impl Rows<'_> {
 }
 
 fn not_a_number(text: &str) -> String {
-    // Deleting a row of units would leave the columns to be read in the usual ones.
-    if is_unit(&text.trim_matches(['[', ']', '(', ')']).to_lowercase()) {
+    // Deleting units, alone in a row or after each number, would leave the columns to be read in the usual ones.
+    if is_unit(&text.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase()) {
         let mend = "move each into the header, in brackets after its column's name";
         return format!("this row holds units, such as {}; {mend}", quoted(text));
     }
@@ -288,8 +292,9 @@ fn check_degrees(latitude_deg: f64, longitude_deg: f64, unit: AngleUnit) -> Resu
     }
     // Millionths of a degree and NMEA's degrees with minutes are also large, so the size alone proves no unit.
     Err(format!(
-        "{} are not in {}. If their producer writes degrees times 1e7, set `traces.angle_unit` to \"dege7\"; \
-         otherwise convert them to decimal degrees, and write the units of all columns in the header",
+        "{} are not in {}. If this row is a glitch, delete it. If their producer writes degrees times 1e7, set \
+         `traces.angle_unit` to \"dege7\"; otherwise convert them to decimal degrees, and write the units of all \
+         columns in the header",
         written(),
         unit.symbol()
     ))

@@ -77,7 +77,13 @@ impl<'a> Table<'a> {
                 let first_row = separator.split(below.lines().find(|line| starts_row(line)).unwrap_or_default());
                 // Only the line that proves to be the header may leave a trace in the keys' use.
                 let mut trial = key_use.clone();
-                match columns_of(&header, &first_row, options, &mut trial) {
+                let mut found = columns_of(&header, &first_row, options, &mut trial);
+                // Spaces cannot show an empty cell, so a word too many would put numbers under the wrong headings.
+                if separator == Separator::Spaces && first_row.len() < header.headings.len() {
+                    let problem = "the header has more words than the first row has cells; give each column one word";
+                    found = found.and_then(|columns| columns.map_or(Ok(None), |_| Err(problem.into())));
+                }
+                match found {
                     Ok(Some(columns)) => {
                         *key_use = trial;
                         return Ok(Self { text: separator.prepare(rest), separator, lines_above, header, columns });
