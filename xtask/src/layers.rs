@@ -7,7 +7,7 @@ use crate::shell::{self, cargo};
 
 /// A crate may use those in earlier rows.
 const LAYERS: [&[&str]; 8] = [
-    &["mmfq-simd"],
+    &["mmfq-simd", "mmfq-keys"],
     &["mmfq-channel", "mmfq-mobility"],
     &["mmfq-env"],
     &["mmfq-qnet"],
