@@ -29,6 +29,16 @@ fn the_rules_score_as_in_an_independent_model() {
 }
 
 #[test]
+fn the_rule_that_senses_power_scores_as_in_an_independent_model() {
+    let sandbox = Sandbox::new();
+    let for_contested = "--set options={target_db=26.4,move_chance=0.05,margin_db=0.87,excess_weight=0.2,blur_db=0.6}";
+    for (scenario, want) in [("open-air".to_owned(), 0.627), (format!("contested {for_contested}"), 0.584)] {
+        let got = sandbox.reward(&format!("target-sir {scenario}"));
+        assert!((got - want).abs() < 0.01, "{scenario}: got {got}, want {want}");
+    }
+}
+
+#[test]
 fn the_parts_of_the_reward_match_too_and_far_interference_is_shown() {
     let sandbox = Sandbox::new();
     for (rule, wants) in [("random", [0.700, 0.917, 0.434, 4.2]), ("first-fit", [0.919, 0.995, 0.237, -3.8])] {

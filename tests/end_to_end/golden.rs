@@ -63,7 +63,7 @@ fn fixed_rows(sandbox: &Sandbox, policies: &[&str], options: &str) -> Vec<Row> {
 
 #[test]
 fn rules_score_as_pinned() {
-    let rules = ["random", "stay-on-success", "least-used", "first-fit", "planner"];
+    let rules = ["random", "stay-on-success", "least-used", "first-fit", "planner", "constant", "target-sir"];
     check("rules", &fixed_rows(&Sandbox::new(), &rules, "--set episode.slots=200"));
 }
 

@@ -2,8 +2,13 @@
 
 mod figures;
 mod golden;
+mod keys;
 mod refusals;
 mod runs;
 mod sandbox;
+mod scoring;
+mod slurm;
 mod stored;
+mod sweep_folders;
+mod sweep_keys;
 mod sweeps;

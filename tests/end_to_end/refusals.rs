@@ -18,6 +18,14 @@ fn bad_settings_are_refused_before_a_folder_is_made() {
             "--set swarm.pairs=30000 --set train.weights=per-pair --set train.replay_slots=9000",
             "`train.replay_slots` makes the learner need",
         ),
+        (
+            "--set swarm.pairs=5000 --set train.weights=per-pair --set meta.tasks_per_round=64",
+            "`meta.tasks_per_round` makes the learner need",
+        ),
+        (
+            "--set train.weights=per-pair --set meta.family.pairs=[5,30000] --set train.replay_slots=9000",
+            "`train.replay_slots` makes the learner need",
+        ),
         ("--algorithm pql --set meta.method=reptile", "`meta.method` needs gradients"),
         ("--algorithm mfq --set meta.family.pairs=[5]", "`meta.family` is used only by the meta loop"),
         ("--algorithm dqn", "possible values: mmfq, mfq, iql, pql, cooperative"),
@@ -27,6 +35,9 @@ fn bad_settings_are_refused_before_a_folder_is_made() {
     }
     sandbox.refuses("evaluate firstfit paper", "did you mean `first-fit`?");
     sandbox.refuses("evaluate random paper --episodes 0", "`episodes` is 0");
+    let listeners = format!("--set listeners=[{}]", "{},".repeat(64));
+    let lone = "--set swarm.pairs=1 --set spectrum.channels=1 --set episode.slots=1000000";
+    sandbox.refuses(&format!("replay random paper {lone} {listeners} --out page.html"), "set it to 30303 or less");
     sandbox.refuses("evaluate . paper", "holds no checkpoint.bin");
 }
 
@@ -65,7 +76,7 @@ fn damaged_newer_and_mismatched_checkpoints_are_named() {
         (whole[..whole.len() / 2].to_vec(), "truncated"),
         (Vec::new(), "truncated"),
         (changed(whole.len() / 2), "corrupt"),
-        (changed(8), "newer than the 1 that this mmfq reads; upgrade mmfq"),
+        (changed(8), "newer than the 2 that this mmfq reads; upgrade mmfq"),
         (b"hello, world".to_vec(), "not an mmfq checkpoint"),
     ] {
         sandbox.write("run/checkpoint.bin", &bytes);

@@ -12,7 +12,7 @@ const LEARNERS: [&str; 7] = [
     "--algorithm mfq --set train.weights=per-pair --set train.batch_size=64 --set train.network=flat",
     "--algorithm iql",
     "--algorithm pql",
-    "--algorithm cooperative --set swarm.power_levels_db=[0,-20] --set sensing.miss_probability=0.1",
+    "--algorithm cooperative --set swarm.power_levels_db=[0,-20] --set sensing.false_alarm_probability=0.1",
 ];
 
 #[test]
@@ -21,7 +21,7 @@ fn a_run_cut_anywhere_and_moved_ends_with_the_same_bytes_on_any_threads() {
         let sandbox = Sandbox::new();
         for (command, name) in [
             (format!("train small.toml {learner}"), "trained"),
-            (format!("adapt trained small.toml {}", learner.find("--set").map_or("", |at| &learner[at..])), "adapted"),
+            ("adapt trained trained/settings.toml".into(), "adapted"),
         ] {
             sandbox.run(&format!("{command} --seed 3 --out {name} --threads 1"));
             for cut in 1..=4 {
@@ -69,7 +69,9 @@ fn a_run_folder_holds_all_that_repeats_it() {
         sandbox.files("again") == sandbox.files("run")
             && sandbox.read("other/metrics.csv") != sandbox.read("run/metrics.csv")
     );
-    assert_eq!(sandbox.run("scenario run/settings.toml"), sandbox.read("run/settings.toml"));
+    sandbox.write("keys.toml", sandbox.run("scenario run/settings.toml"));
+    sandbox.run("train keys.toml --seed 5 --out from-keys");
+    assert!(sandbox.files("from-keys") == sandbox.files("run") && !sandbox.read("keys.toml").contains("[run]"));
 }
 
 #[test]
@@ -126,22 +128,25 @@ fn a_write_that_fails_halfway_leaves_the_run_as_it_was() {
 }
 
 #[test]
-fn a_printed_scenario_serves_any_algorithm_and_any_run() {
+fn a_runs_settings_repeat_it_or_are_refused() {
     let sandbox = Sandbox::new();
-    let own = "--set train.replay_slots=77";
-    sandbox.write("printed.toml", sandbox.run(&format!("scenario small.toml {own}")));
-    for change in ["algorithm=mfq", "algorithm=pql", "algorithm=cooperative", "weights=per-pair"] {
-        let [printed, short] = ["printed.toml", &format!("small.toml {own}")]
-            .map(|file| sandbox.run(&format!("scenario {file} --set train.{change}")));
-        assert_eq!(printed, short);
-    }
-    sandbox.run("train printed.toml --algorithm cooperative --out run");
-    let moved = "--set listeners.0.x_m=5";
-    assert_eq!(
-        sandbox.evaluate(&format!("run printed.toml {moved}")),
-        sandbox.evaluate(&format!("run small.toml {moved}"))
-    );
-    // So hot a policy is random hopping.
-    let hot = sandbox.reward("run small.toml --set train.temperature_end=100");
-    assert!((hot - sandbox.reward("random small.toml")).abs() < 0.01 && hot != sandbox.reward("run small.toml"));
+    sandbox.write("log.csv", "t,x,y,z\n0,10,10,50\n20,100,50,60\n");
+    sandbox.run("train small.toml --algorithm mfq --seed 18446744073709551615 --set jammers.traces=log.csv --out run");
+    sandbox.run("train run/settings.toml --out again");
+    assert!(sandbox.files("again") == sandbox.files("run"));
+
+    sandbox.run("adapt run run/settings.toml --seed 4 --out adapted");
+    sandbox.write("copy.toml", sandbox.read("adapted/settings.toml"));
+    sandbox.refuses("train copy.toml --out wrong", "`run.adapted_from` says that this run was adapted");
+    sandbox.refuses("adapt adapted copy.toml --out wrong", "names other weights");
+    sandbox.run("adapt run copy.toml --out adapted-again");
+    assert!(sandbox.files("adapted-again") == sandbox.files("adapted"));
+
+    sandbox.write("later.toml", sandbox.read("run/settings.toml").replace("model_version = ", "model_version = 1"));
+    sandbox.refuses("train later.toml --out wrong", "`run.model_version` is that of other code");
+    sandbox.run("train run/settings.toml --set traces.offset_x_m=5 --out moved-on-purpose");
+    sandbox.write("log.csv", "t,x,y,z\n0,10,10,50\n20,100,55,60\n");
+    sandbox.refuses("train run/settings.toml --out wrong", "but the flights have changed since");
+    sandbox.refuses("train small.toml --set jammers.traces=log.csv --out run --resume", "`traces.checksum`");
+    assert!(!sandbox.path("wrong").exists());
 }

@@ -59,22 +59,27 @@ impl Sandbox {
             .unwrap()
     }
 
-    /// The standard output of a command that must succeed.
-    pub fn run(&self, line: &str) -> String {
+    /// A command's standard output, or what it said when it failed without a panic.
+    pub fn try_run(&self, line: &str) -> Result<String, String> {
         let output = self.start(line).wait_with_output().unwrap();
-        assert!(output.status.success(), "mmfq {line}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+        let said = String::from_utf8_lossy(&output.stderr).into_owned();
+        assert!(matches!(output.status.code(), Some(0..=2)), "mmfq {line}: {} {said}", output.status);
+        if output.status.success() { Ok(String::from_utf8(output.stdout).unwrap()) } else { Err(said) }
+    }
+
+    /// The standard output of a command that must succeed.
+    #[track_caller]
+    pub fn run(&self, line: &str) -> String {
+        let result = self.try_run(line);
+        assert!(result.is_ok(), "mmfq {line}: {result:?}");
+        result.unwrap()
     }
 
     /// Runs a command that must fail without a panic and say `message`.
+    #[track_caller]
     pub fn refuses(&self, line: &str, message: &str) {
-        let output = self.start(line).wait_with_output().unwrap();
-        let said = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            matches!(output.status.code(), Some(1 | 2)) && said.contains(message),
-            "mmfq {line}: {} {said}",
-            output.status
-        );
+        let result = self.try_run(line);
+        assert!(result.as_ref().is_err_and(|said| said.contains(message)), "mmfq {line}: {result:?}");
     }
 
     pub fn evaluate(&self, arguments: &str) -> serde_json::Value {

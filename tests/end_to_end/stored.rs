@@ -43,15 +43,24 @@ fn runs_of_format_1_go_on_as_they_would_have() {
         ("flat", format!("train small.toml {TRAINED} --set train.network=flat"), 14, 0.277646),
         ("independent", format!("train small.toml {TRAINED}"), 14, 0.281779),
         ("table", "train small.toml".into(), 14, 0.348244),
-        ("meta", format!("train small.toml {TRAINED}"), 14, 0.447119),
         ("adapted", format!("adapt meta {CIRCLES}"), 5, 0.348474),
-    ]
-    .into_iter()
-    .rev()
-    {
+        ("logged", format!("train logged.toml {TRAINED}"), 14, 0.203107),
+    ] {
         sandbox.run(&format!("{command} --set train.episodes={episodes} --out {run} --resume"));
         assert_close(sandbox.learning_rewards(run)[episodes - 1], last_reward, run);
     }
+}
+
+#[test]
+fn a_meta_run_of_method_1_goes_on_under_the_new_method_and_records_that() {
+    let sandbox = Sandbox::with_stored("format-1");
+    sandbox.refuses("train meta/settings.toml --out again", "`run.method_version` is that of other code");
+    sandbox.refuses("train adapted/settings.toml --out again", "says that this run was adapted");
+    sandbox.run("train meta/settings.toml --set train.episodes=14 --out meta --resume");
+    // Annealing was over, and that is all that method 2 does differently in whole episodes.
+    assert_close(sandbox.learning_rewards("meta")[13], 0.447119, "meta");
+    let about: serde_json::Value = sandbox.read("meta/run.json").parse().unwrap();
+    assert_eq!(about["method_versions"], serde_json::json!([1, mmfq_eval::METHOD_VERSION]));
 }
 
 #[test]

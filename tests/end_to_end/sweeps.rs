@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use mmfq_eval::sweep::Layout;
 use serde_json::Value;
 
 use crate::sandbox::{Sandbox, wait_until};
@@ -71,6 +72,61 @@ fn kills_and_shards_give_the_report_of_an_unbroken_sweep() {
     );
 }
 
+/// Overwrites one value in each cell of the sweep in `out`, by case, policy and seed. Format 1 has no checksum.
+fn feed_in(sandbox: &Sandbox, pointer: &str, value: impl Fn(usize, usize, usize) -> f64) {
+    for (case, keys) in Layout::open(&sandbox.path("out")).unwrap().experiments[0].cases.iter().enumerate() {
+        for (policy, ids) in keys.cells.iter().enumerate() {
+            for (seed, id) in ids.iter().enumerate() {
+                let file = format!("out/cells/{id}.json");
+                let mut cell: Value = sandbox.read(&file).parse().unwrap();
+                *cell["outcome"]["finished"].pointer_mut(pointer).unwrap() = value(case, policy, seed).into();
+                cell["format_version"] = 1.into();
+                cell.as_object_mut().unwrap().remove("checksum");
+                sandbox.write(&file, cell.to_string());
+            }
+        }
+    }
+}
+
+#[test]
+fn one_unlucky_comparison_of_a_dozen_does_not_refute_a_claim() {
+    let sandbox = Sandbox::new();
+    let claim =
+        |text: &str, keys: &str| format!("[[claims]]\ntext = '{text}'\npolicies = 'random'\nthan_value = 0\n{keys}\n");
+    let pairs: Vec<_> = (1..=12).collect();
+    let sweep = format!(
+        "scenarios = 'small.toml'\npolicies = 'random'\nevaluation_episodes = 1\nvary.swarm.pairs = {pairs:?}\n"
+    );
+    sandbox.write("sweep.toml", format!("{sweep}{}{}", claim("all", ""), claim("one", "cases = 'swarm.pairs = 1'")));
+    sandbox.run("sweep sweep.toml --out out");
+    // The seeds' standard error is 0.707. With 4 degrees of freedom t = 3.5 has p = 0.012, and t = 7.1 has p = 0.001.
+    // The threshold is 0.025 alone, and 0.0021 among twelve.
+    for (first_case, want) in
+        [(-2.5, "cannot tell  all; does not hold  one"), (-5.0, "does not hold  all; does not hold  one")]
+    {
+        feed_in(&sandbox, "/evaluation/reward", |case, _, seed| {
+            seed as f64 - 2.0 + if case == 0 { first_case } else { 9.0 }
+        });
+        assert_eq!(sandbox.run("report out").lines().take(2).map(str::trim).collect::<Vec<_>>().join("; "), want);
+    }
+}
+
+#[test]
+fn two_seeds_say_nothing_firm_about_a_spread() {
+    let sandbox = Sandbox::new();
+    let claim = "[[claims]]\ntext = 'A'\nmeasure = 'learning-reward-spread'\npolicies = 'mfq'\nis = 'below'\nthan_policies = 'iql'";
+    let sweep =
+        SWEEP.replace("'random'", "'iql'").replace("seeds = 3", "seeds = 2\nmeasures = 'learning-reward-spread'");
+    sandbox.write("sweep.toml", format!("{sweep}{claim}"));
+    sandbox.run("sweep sweep.toml --out out");
+    feed_in(&sandbox, "/learning/reward", |_, policy, seed| [[0.5, 0.7], [0.2, 0.8]][policy][seed]);
+    assert!(sandbox.run("report out").contains("cannot tell  A"));
+    // A resample's spread is 0 or 0.1, equally often: 12.7 × 0.05 × √2.
+    let half_width: f64 =
+        sandbox.read("out/tables/results.md").split("| mfq | 0.100 ± ").nth(1).unwrap()[..5].parse().unwrap();
+    assert!((half_width - 0.898).abs() < 0.005);
+}
+
 #[test]
 fn verdicts_follow_the_results_that_are_fed_in() {
     let sandbox = Sandbox::new();
@@ -82,17 +138,8 @@ fn verdicts_follow_the_results_that_are_fed_in() {
     ];
     sandbox.write("sweep.toml", format!("{SWEEP}{}", claims.concat()));
     sandbox.run("sweep sweep.toml --out out");
-    let layout: Value = serde_json::from_str(&sandbox.read("out/sweep.json")).unwrap();
     let verdicts = |rewards: [[f64; 3]; 2]| {
-        for (policy, seed) in (0..2).flat_map(|policy| (0..3).map(move |seed| (policy, seed))) {
-            let file = format!(
-                "out/cells/{}.json",
-                layout["experiments"][0]["cases"][0]["cells"][policy][seed].as_str().unwrap()
-            );
-            let mut cell: Value = serde_json::from_str(&sandbox.read(&file)).unwrap();
-            cell["outcome"]["finished"]["evaluation"]["reward"] = rewards[policy][seed].into();
-            sandbox.write(&file, cell.to_string());
-        }
+        feed_in(&sandbox, "/evaluation/reward", |_, policy, seed| rewards[policy][seed]);
         sandbox.run("report out").lines().take(3).map(str::trim).collect::<Vec<_>>().join("; ")
     };
     let (high, low) = ([0.80, 0.81, 0.82], [0.50, 0.52, 0.51]);
@@ -122,20 +169,6 @@ fn one_seed_divergence_and_unreached_thresholds_are_shown_and_settle_nothing() {
     assert!(
         sandbox.read("wild/report.md").contains("| mfq | not reached | – (3 of 3 diverged) |")
             && sandbox.read("wild/results.csv").contains(",mfq,2,diverged,")
-    );
-}
-
-#[test]
-fn a_cell_that_fails_is_reported_and_the_rest_go_on() {
-    let sandbox = Sandbox::new();
-    sandbox.write("sweep.toml", format!("{SWEEP}pretrained = ['mfq']\npretrain.jammers.count = 1\n"));
-    for _ in 0..2 {
-        sandbox.refuses("sweep sweep.toml --out out", "3 cells failed; the same command tries again");
-    }
-    let page = sandbox.read("out/report.md");
-    assert!(
-        page.contains("3 of 3 failed") && page.contains("does not fit") && page.contains("| random | 0."),
-        "{page}"
     );
 }
 
@@ -187,7 +220,7 @@ fn slips_in_a_sweep_file_are_named_before_anything_runs() {
 #[test]
 fn a_tiny_version_of_every_shipped_sweep_runs_and_says_that_it_is_reduced() {
     let sandbox = Sandbox::new();
-    for (name, n_verdicts) in [("paper", 30), ("cooperative", 4), ("covertness", 0)] {
+    for (name, n_verdicts) in [("paper", 32), ("convergence", 3), ("cooperative", 4), ("covertness", 0)] {
         fs::copy(format!("{}/../sweeps/{name}.toml", env!("CARGO_MANIFEST_DIR")), sandbox.path("sweep.toml")).unwrap();
         sandbox.run(&format!("sweep sweep.toml --out {name} --quick --set episode.slots=20"));
         let page = sandbox.read(&format!("{name}/report.html"));

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use mmfq_simd::math::{bounds, decibels};
 use mmfq_simd::{Column, InstructionSet, Points, dispatch, prelude::*, share_out};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::co_channel::CoChannel;
@@ -16,7 +17,7 @@ use crate::{Medium, NeighbourCounts, Propagation, Rewards, Scene, sensed_power};
 pub(crate) const GRAIN_BLOCKS: usize = 128;
 
 /// Which co-channel pairs a receiver suffers from. Listeners always hear them all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Interference {
     /// Every one.

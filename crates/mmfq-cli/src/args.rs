@@ -1,12 +1,14 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Args, Parser, Subcommand, value_parser};
-use mmfq_env::{Document, SettingsError};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
+use mmfq_env::keys::Layers;
+use mmfq_env::{Scenario, SettingsError};
+use mmfq_eval::Registry;
 use mmfq_eval::sweep::Shard;
-use mmfq_qnet::Algorithm;
 
 const EXAMPLES: &str = "Examples:
   mmfq train paper --out runs/lines
@@ -27,6 +29,22 @@ pub struct Cli {
     pub threads: Option<u16>,
 }
 
+impl Cli {
+    /// Reads the arguments. The help and the choices name what the registry holds.
+    pub fn read(registry: &Registry, arguments: impl IntoIterator<Item = OsString>) -> Result<Self, clap::Error> {
+        let learners = PossibleValuesParser::new(registry.learners().map(str::to_owned));
+        let policies = format!("A run folder, or one of {}", registry.policies().collect::<Vec<_>>().join(", "));
+        let with_policies = |command: clap::Command| {
+            command.mut_args(|arg| if arg.get_id() == "policy" { arg.help(&policies) } else { arg })
+        };
+        let command = Self::command()
+            .mut_subcommand("train", |train| train.mut_arg("algorithm", |arg| arg.value_parser(learners)))
+            .mut_subcommand("evaluate", with_policies)
+            .mut_subcommand("replay", with_policies);
+        Self::from_arg_matches(&command.try_get_matches_from(["mmfq".into()].into_iter().chain(arguments))?)
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Train a learner from scratch into a run folder
@@ -36,7 +54,7 @@ pub enum Command {
         #[command(flatten)]
         job: JobArgs,
         /// The learner; short for --set train.algorithm=NAME [default: mmfq]
-        #[arg(long, value_name = "NAME", ignore_case = true, value_parser = PossibleValuesParser::new(Algorithm::ALL.map(Algorithm::name)))]
+        #[arg(long, value_name = "NAME", ignore_case = true)]
         algorithm: Option<String>,
     },
     /// Carry a run's weights to another scenario and go on learning there (10 episodes unless train.episodes is set)
@@ -50,7 +68,6 @@ pub enum Command {
     },
     /// Score a frozen policy on held-out episodes
     Evaluate {
-        /// A run folder, or random, stay-on-success, least-used, first-fit or planner
         policy: PathBuf,
         #[command(flatten)]
         scenario: ScenarioArgs,
@@ -71,7 +88,6 @@ pub enum Command {
     },
     /// Record a held-out episode as one HTML page that plays it back
     Replay {
-        /// A run folder, or random, stay-on-success, least-used, first-fit or planner
         policy: PathBuf,
         #[command(flatten)]
         scenario: ScenarioArgs,
@@ -131,10 +147,8 @@ pub struct ScenarioArgs {
 }
 
 impl ScenarioArgs {
-    pub fn document(&self) -> Result<Document, SettingsError> {
-        let mut document = Document::open(&self.scenario)?;
-        self.changes.iter().try_for_each(|change| document.apply(change))?;
-        Ok(document)
+    pub fn layers(&self) -> Result<Layers, SettingsError> {
+        Scenario::layers(&self.scenario, &self.changes)
     }
 }
 
@@ -146,7 +160,7 @@ pub struct JobArgs {
     /// Go on from the folder's checkpoint; only train.episodes may differ
     #[arg(long)]
     pub resume: bool,
-    /// Seeds the flights, the fading and the learner [default: 0, or the resumed run's]
+    /// Seeds the flights, the fading and the learner [default: that of the run resumed or repeated, or 0]
     #[arg(long)]
     pub seed: Option<u64>,
 }

@@ -1,13 +1,13 @@
 //! What each command does.
 
 use std::io::{Write, stdout};
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use mmfq_env::{InstructionSet, MODEL_VERSION};
-use mmfq_eval::run::{self, Job, Run, Summary};
+use mmfq_eval::run::{self, Finished, Job, Summary};
 use mmfq_eval::sweep::{self, Invocation, Options, Plan, Shard};
-use mmfq_eval::{Error, Settings, VERSION, replay, report};
+use mmfq_eval::{Contender, Error, METHOD_VERSION, Registry, Settings, VERSION, replay, report};
 use serde_json::json;
 
 use crate::args::{Command, JobArgs, SweepArgs};
@@ -15,43 +15,38 @@ use crate::progress::Progress;
 use crate::{Program, print};
 
 pub fn run(command: Command, program: &Program, progress: &Progress) -> Result<()> {
+    let registry = &program.registry;
     let text = match command {
         Command::Train { scenario, job, algorithm } => {
-            let settings = run::settings_for(scenario.document()?, algorithm.as_deref(), &job.out, job.resume)?;
-            learn(&settings, &job, progress, |job| run::train(&settings, job))?
+            learn(&job, registry, progress, |job| run::train(&scenario.layers()?, algorithm.as_deref(), job))?
         }
         Command::Adapt { run, scenario, job } => {
-            let parent = Run::open(run)?;
-            let settings = Settings::for_adaptation(&scenario.document()?, &parent.recipe()?)?;
-            learn(&settings, &job, progress, |job| run::adapt(&parent, &settings, job))?
+            learn(&job, registry, progress, |job| run::adapt(&run, &scenario.layers()?, job))?
         }
         Command::Evaluate { policy, scenario, episodes, seed, json } => {
-            let document = scenario.document()?;
-            let (scenario, contender) =
-                (Settings::scenario_of(&document)?, program.registry.contender(&policy)?.with_changes(&document)?);
+            let (scenario, contenders) = Contender::open_all(registry, &[&policy], &scenario.layers()?)?;
+            let contender = &contenders[0];
             let evaluation = contender.evaluate(&scenario, seed, episodes, progress)?;
             if json {
                 let mut object = json!(evaluation);
                 object["policy"] = contender.name().into();
                 object["mmfq_version"] = VERSION.into();
                 object["model_version"] = MODEL_VERSION.into();
+                object["method_version"] = METHOD_VERSION.into();
                 object["instruction_set"] = InstructionSet::best().name().into();
                 format!("{object:#}\n")
             } else {
                 print::evaluation(contender.name(), &evaluation)
             }
         }
-        Command::Scenario { scenario } => Settings::from_document(&scenario.document()?)?.to_toml(),
+        Command::Scenario { scenario } => Settings::for_any_command(registry, &scenario.layers()?)?.to_toml(),
         Command::Replay { policy, scenario, out, versus, episode, seed } => {
-            let document = scenario.document()?;
-            let scenario = Settings::scenario_of(&document)?;
-            let named = |path: PathBuf| {
-                Ok((
-                    path.display().to_string(),
-                    program.registry.contender(&path)?.with_changes(&document)?.policy(&scenario)?,
-                ))
+            let paths: Vec<&Path> = [&*policy].into_iter().chain(versus.as_deref()).collect();
+            let (scenario, contenders) = Contender::open_all(registry, &paths, &scenario.layers()?)?;
+            let named = |(path, contender): (&&Path, &Contender)| {
+                Ok((contender.label(&path.display().to_string()), contender.policy(&scenario)?))
             };
-            let policies = [policy].into_iter().chain(versus).map(named).collect::<Result<_, Error>>()?;
+            let policies = paths.iter().zip(&contenders).map(named).collect::<Result<_, Error>>()?;
             replay::write(policies, &scenario, seed, episode, &out, progress)?;
             format!("Open {} in a browser.\n", out.display())
         }
@@ -96,21 +91,19 @@ fn run_sweep(args: SweepArgs, program: &Program, progress: &Progress) -> Result<
 }
 
 fn learn(
-    settings: &Settings,
     args: &JobArgs,
+    registry: &Registry,
     progress: &Progress,
-    work: impl Fn(Job) -> Result<Run, Error>,
+    work: impl Fn(Job) -> Result<Finished, Error>,
 ) -> Result<String> {
     let out = args.out.display();
-    let run =
-        work(Job { out: &args.out, seed: args.seed, resume: args.resume, watch: progress }).map_err(
-            |error| match error {
-                Error::Stopped => anyhow!("stopped; add --resume to go on from the last checkpoint in {out}"),
-                error => error.into(),
-            },
-        )?;
-    let episodes = run.history.len();
-    let summary = Summary::of(run, &settings.scenario, progress)
-        .map_err(|error| anyhow!("{out} is saved, but its summary failed: {error}"))?;
+    let finished = work(Job { registry, out: &args.out, seed: args.seed, resume: args.resume, watch: progress })
+        .map_err(|error| match error {
+            Error::Stopped => anyhow!("stopped; add --resume to go on from the last checkpoint in {out}"),
+            error => error.into(),
+        })?;
+    let episodes = finished.run.history.len();
+    let summary =
+        Summary::of(finished, progress).map_err(|error| anyhow!("{out} is saved, but its summary failed: {error}"))?;
     Ok(format!("Saved {} in {out}.\n\n{}", print::count(episodes as u64, "episode"), print::summary(&summary)))
 }

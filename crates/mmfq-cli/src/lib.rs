@@ -12,7 +12,6 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
 pub use mmfq_eval::Registry;
 
 use crate::args::Cli;
@@ -35,7 +34,7 @@ pub fn main(registry: Registry) -> ExitCode {
 impl Program {
     /// Runs a command, and gives its exit status.
     pub fn run(&self, arguments: impl IntoIterator<Item = OsString>) -> u8 {
-        let cli = match Cli::try_parse_from(["mmfq".into()].into_iter().chain(arguments)) {
+        let cli = match Cli::read(&self.registry, arguments) {
             Ok(cli) => cli,
             Err(usage) => return usage.print().map_or(1, |()| usage.exit_code() as u8),
         };

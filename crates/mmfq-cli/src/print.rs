@@ -28,8 +28,9 @@ fn measures<T: Copy>(score: &Score<T>) -> [(&'static str, f64, Option<T>); 11] {
 
 /// One column for each policy, with half the width of the interval after each mean.
 fn table(columns: &[(&str, &Evaluation)]) -> String {
+    let width = columns.iter().map(|(name, _)| name.chars().count() + 2).fold(18, usize::max);
     let mut text =
-        format!("{:33}", "") + &columns.iter().map(|(name, _)| format!("{name:>18}")).collect::<String>() + "\n";
+        format!("{:33}", "") + &columns.iter().map(|(name, _)| format!("{name:>width$}")).collect::<String>() + "\n";
     for (row, (label, unit, _)) in measures(&Score::<f64>::default()).into_iter().enumerate() {
         let cell = |(_, evaluation): &(&str, &Evaluation)| {
             let interval = evaluation.interval.and_then(|interval| measures(&interval)[row].2);
@@ -41,7 +42,7 @@ fn table(columns: &[(&str, &Evaluation)]) -> String {
         if cells.iter().any(Option::is_some) {
             text += &format!(
                 "{label:33}{}\n",
-                cells.iter().map(|cell| format!("{:>18}", cell.as_deref().unwrap_or("-"))).collect::<String>()
+                cells.iter().map(|cell| format!("{:>width$}", cell.as_deref().unwrap_or("-"))).collect::<String>()
             );
         }
     }
@@ -54,12 +55,19 @@ fn basis(evaluation: &Evaluation) -> String {
 }
 
 pub fn evaluation(name: &str, evaluation: &Evaluation) -> String {
-    let flag = if evaluation.is_central {
-        "This policy is central: it sees the true state, which no pair could.\n"
-    } else {
-        ""
-    };
-    format!("Means over {}:\n{}{flag}", basis(evaluation), table(&[(name, evaluation)]))
+    let mut text = format!("Means over {}:\n{}", basis(evaluation), table(&[(name, evaluation)]));
+    if let Some((temperature, reconsider)) = evaluation.temperature.zip(evaluation.reconsider) {
+        text += &format!(
+            "It is frozen at temperature {temperature:.4}, and reconsiders with a chance of {reconsider:.2}.\n"
+        );
+    }
+    if let Some(unfinished) = evaluation.unfinished {
+        text += &format!("This run is {unfinished}.\n");
+    }
+    if evaluation.is_central {
+        text += "This policy is central: it sees the true state, which no pair could.\n";
+    }
+    text
 }
 
 pub fn report(report: &Report) -> String {
@@ -75,8 +83,10 @@ pub fn report(report: &Report) -> String {
 pub fn summary(summary: &Summary) -> String {
     let columns: Vec<_> = summary.rows.iter().map(|(name, evaluation)| (name.as_str(), evaluation)).collect();
     let (slots, basis) = (count(summary.slots as u64, "slot"), basis(columns[0].1));
+    let left_out = summary.left_out.map(|rule| format!("`{}` was not tried: it is slow at this size.\n", rule.name()));
     format!(
-        "The frozen learner beside the best rule and random hopping, over\n{basis} of {slots}:\n{}",
-        table(&columns)
+        "The frozen learner beside the best rule and random hopping, over\n{basis} of {slots}:\n{}{}",
+        table(&columns),
+        left_out.unwrap_or_default()
     )
 }

@@ -27,35 +27,34 @@
 //! ```
 
 mod bounds;
-mod document;
+mod footprint;
 mod jammer_kinds;
 mod jamming;
-mod keys;
 mod metrics;
 mod observation;
 mod outcome;
 mod policy;
-mod refusal;
 pub mod scenario;
 mod sensing;
 mod stream;
 mod swarm;
+mod watch;
 mod world;
 
 pub use bounds::{Bounds, Extent};
-pub use document::Document;
+pub use footprint::Footprint;
 pub use jamming::JammerModel;
-pub use keys::{Template, keys_of, nearest, to_table};
 pub use metrics::{Metrics, Tally};
 pub use mmfq_channel::{self as channel, Column, InstructionSet, Points};
+pub use mmfq_keys::{self as keys, SettingsError, invalid, within};
 pub use mmfq_mobility as mobility;
 pub use observation::{Observation, mean_action};
 pub use outcome::Outcome;
-pub use policy::{Action, Needs, Policy, PolicyError};
+pub use policy::{Action, Exploration, Needs, Policy, PolicyError};
 pub use rand::{Rng, RngExt};
-pub use refusal::{SettingsError, invalid, within};
 pub use scenario::{Preset, Scenario, ScenarioSettings};
 pub use stream::{Episode, Purpose, Split, Stream, stream};
+pub use watch::{Stopped, Unwatched, Watch};
 pub use world::{Snapshot, SnapshotError, StepError, World};
 
 /// Rises whenever dynamics, observations or rewards change, so that results of different models are never mixed.

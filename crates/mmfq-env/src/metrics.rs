@@ -22,6 +22,25 @@ pub struct Metrics {
     pub rate_bit_s: f64,
 }
 
+impl Metrics {
+    /// The names under which checkpoints store them.
+    pub const NAMES: [&str; 6] = ["reward", "throughput", "success", "risk", "listener_sinr_db", "rate_bit_s"];
+
+    /// The metric with a name, if it has a value.
+    pub fn get(&self, name: &str) -> Option<f64> {
+        let Self { reward, throughput, success, risk, listener_sinr_db, rate_bit_s } = *self;
+        let values = [Some(reward), Some(throughput), Some(success), Some(risk), listener_sinr_db, Some(rate_bit_s)];
+        values[Self::NAMES.iter().position(|known| *known == name)?]
+    }
+
+    /// Metrics from the value under each name.
+    pub fn from_names(value: impl Fn(&str) -> Option<f64>) -> Self {
+        let values = Self::NAMES.map(value);
+        let [reward, throughput, success, risk, _, rate_bit_s] = values.map(Option::unwrap_or_default);
+        Self { reward, throughput, success, risk, listener_sinr_db: values[4], rate_bit_s }
+    }
+}
+
 /// Adds up slots.
 #[derive(Clone, Debug, Default)]
 pub struct Tally {

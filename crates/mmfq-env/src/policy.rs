@@ -1,6 +1,6 @@
 //! What a channel-selection policy must do.
 
-use crate::{Observation, Stream, World};
+use crate::{Observation, Stream, Watch, World};
 
 /// Whatever stops a policy or an episode.
 pub type PolicyError = Box<dyn std::error::Error + Send + Sync>;
@@ -25,6 +25,15 @@ pub struct Needs {
     pub effect: bool,
 }
 
+/// How much chance there is in a Boltzmann policy's choices.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Exploration {
+    /// Actions are drawn in proportion to exp(Q / temperature); 0 is greedy.
+    pub temperature: f32,
+    /// A pair's chance to choose again in a slot.
+    pub reconsider: f32,
+}
+
 /// Chooses every pair's action. A decentralised policy decides for each pair from that pair's part of the observation.
 pub trait Policy: Send {
     /// Changes `actions`, which arrives holding each pair's last action.
@@ -41,6 +50,11 @@ pub trait Policy: Send {
         Needs::default()
     }
 
+    /// The settings that it now acts under, which an evaluation records, if it is a Boltzmann policy.
+    fn exploration(&self) -> Option<Exploration> {
+        None
+    }
+
     /// Takes the place of [`Self::act`] if [`Needs::true_state`] is set.
     ///
     /// # Errors
@@ -48,5 +62,20 @@ pub trait Policy: Send {
     /// As [`Self::act`].
     fn act_centrally(&mut self, world: &World, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
         self.act(world.observation(), rng, actions)
+    }
+
+    /// [`Self::act_centrally`] for a policy that thinks so long over a slot that it should [`Watch::check`] meanwhile.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::act`].
+    fn plan(
+        &mut self,
+        world: &World,
+        rng: &mut Stream,
+        actions: &mut [Action],
+        _: &dyn Watch,
+    ) -> Result<(), PolicyError> {
+        self.act_centrally(world, rng, actions)
     }
 }

@@ -1,5 +1,6 @@
 //! The game itself: reset, step, and whole episodes.
 
+mod episode_loop;
 mod snapshot;
 
 use mmfq_channel::{Jammer, Kernel, Listener, Rewards, Scene, dbm_to_watts};
@@ -13,10 +14,7 @@ use crate::jamming::{Jamming, draw_path};
 use crate::outcome::Scorer;
 use crate::sensing::{Sensors, Truth};
 use crate::swarm::Swarm;
-use crate::{
-    Action, Column, Episode, Metrics, Needs, Observation, Outcome, Policy, PolicyError, Purpose, Scenario, Stream,
-    Tally, stream,
-};
+use crate::{Action, Column, Episode, Needs, Observation, Outcome, Purpose, Scenario, Stream, stream};
 
 /// Why a step was refused. The world is left as it was.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -196,49 +194,6 @@ impl World {
         jamming.listen(scenario, &swarm.scene(n_channels, &[], &[], 0), kernel.medium());
         let next_slot_s = (seen.slot + 1) as f64 * scenario.episode.slot_s;
         jamming.plan(scenario, next_slot_s, &mut streams.jamming);
-    }
-
-    /// Lets a policy choose, with the episode's policy stream, and plays the slot.
-    ///
-    /// # Errors
-    ///
-    /// The policy's error, or a [`StepError`].
-    pub fn step_with<P: Policy + ?Sized>(&mut self, policy: &mut P) -> Result<&Outcome, PolicyError> {
-        let mut actions = std::mem::take(&mut self.actions);
-        let last = self.swarm.channel.iter().zip(self.swarm.power_level.iter());
-        for (action, (&channel, &level)) in actions.iter_mut().zip(last) {
-            *action = Action { channel: channel as usize, power_level: level as usize };
-        }
-        let mut rng = self.streams.policy.clone();
-        let chosen = match self.needs.true_state {
-            true => policy.act_centrally(self, &mut rng, &mut actions),
-            false => policy.act(&self.seen, &mut rng, &mut actions),
-        };
-        self.streams.policy = rng;
-        let played = chosen.and_then(|()| Ok(self.step(&actions).map(drop)?));
-        self.actions = actions;
-        played.map(|()| &self.outcome)
-    }
-
-    /// Plays a whole episode, and calls `after_slot` after each scored slot.
-    ///
-    /// # Errors
-    ///
-    /// As [`Self::step_with`], or the error that `after_slot` returns.
-    pub fn play<P: Policy + ?Sized>(
-        &mut self,
-        policy: &mut P,
-        seed: u64,
-        episode: Episode,
-        mut after_slot: impl FnMut(&Self) -> Result<(), PolicyError>,
-    ) -> Result<Metrics, PolicyError> {
-        self.reset_for(policy.needs(), seed, episode);
-        let mut tally = Tally::default();
-        while !self.seen.is_last() {
-            tally.add(self.step_with(policy)?);
-            after_slot(self)?;
-        }
-        Ok(tally.means())
     }
 
     /// The scenario.

@@ -2,7 +2,8 @@
 
 use mmfq_env::channel::Interference;
 use mmfq_env::scenario::PathKind;
-use mmfq_env::{Action, Document, Episode, Preset, Scenario, ScenarioSettings, Template, World, keys_of, to_table};
+use mmfq_env::{Action, Episode, Preset, Scenario, ScenarioSettings, World};
+use mmfq_keys::{Layers, Schema};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -45,6 +46,7 @@ fn errors_name_the_file_the_key_and_the_mend() {
         ("[swarm]\npair = 3", "mine.toml: unknown key `swarm.pair`; did you mean `swarm.pairs`?"),
         ("channels = 3", "mine.toml: unknown key `channels`; did you mean `spectrum.channels`?"),
         ("[jamers]\ncount = 3", "mine.toml: unknown key `jamers.count`; did you mean `jammers.count`?"),
+        ("swarm.switching_cost = 1", "unknown key `swarm.switching_cost`; `swarm` has pairs, power_w, "),
         ("[area]\nwidth = 3", "did you mean `area.width_m`?"),
         ("[area]\nwidth_m = nan", "mine.toml: `area.width_m` is NaN; set it between 1.0 and 100000.0"),
         (
@@ -89,6 +91,19 @@ fn what_cannot_fit_is_refused_by_key() {
 }
 
 #[test]
+fn what_would_fill_the_memory_is_refused_by_its_largest_part() {
+    let jammers = "jammers={kind='reactive', count=256, delay_slots=1000}";
+    assert!(
+        refusal(&[jammers, "spectrum.channels=16384"])
+            .starts_with("`jammers.delay_slots` makes one world need 16.9 GB")
+    );
+    let million = ["swarm.pairs=1000000", "spectrum.channels=1", "area={width_m=50000, depth_m=25000}"];
+    let delayed = refusal(&[&million[..], &["sensing.mean_action_delay_slots=200"]].concat());
+    assert!(delayed.starts_with("`sensing.mean_action_delay_slots` makes one world need"), "{delayed}");
+    assert!(Scenario::load("paper", &million).is_ok());
+}
+
+#[test]
 fn the_radius_can_be_given_as_a_threshold() {
     // 30 dBm − 38.468 dB − 36 × 2 dB at 100 m, and the mix's mean power at p = 0.021873 is −0.190 dB.
     let scenario = Scenario::load("paper", &["interference.neighbour_threshold_dbm=-80.658"]).unwrap();
@@ -96,13 +111,18 @@ fn the_radius_can_be_given_as_a_threshold() {
 }
 
 fn every_key() -> Vec<String> {
-    keys_of(&to_table(&ScenarioSettings::template()))
+    Schema::of::<ScenarioSettings>().keys().into_iter().map(|(key, _)| key).collect()
 }
 
 #[test]
 fn no_key_takes_nan() {
     for key in every_key() {
-        let changes = ["swarm.groups=[{pairs=1}]", "propagation.fading=rician", &format!("{key}=nan")];
+        let changes = [
+            "swarm.groups=[{pairs=1}]",
+            "traces.flight_offsets=[{}]",
+            "propagation.fading=rician",
+            &format!("{key}=nan"),
+        ];
         assert!(refusal(&changes).contains(&format!("`{key}")), "{key}: {}", refusal(&changes));
     }
 }
@@ -117,12 +137,10 @@ proptest! {
             1..3,
         ),
     ) {
-        let mut document = Document::open("open-air").unwrap();
-        for change in ["swarm.pairs=5", "spectrum.channels=3", "swarm.groups=[{pairs=1}]"] {
-            document.apply(change).unwrap();
-        }
-        let applied = changes.iter().try_for_each(|(key, value)| document.apply(&format!("{key}={value}")));
-        if let Ok(scenario) = applied.and_then(|()| Scenario::from_document(&document)) {
+        let changes: Vec<_> = changes.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let small = ["swarm.pairs=5", "spectrum.channels=3", "swarm.groups=[{pairs=1}]"];
+        let changes: Vec<_> = small.into_iter().chain(changes.iter().map(String::as_str)).collect();
+        if let Ok(scenario) = Scenario::load("open-air", &changes) {
             let mut world = World::new(&scenario);
             world.reset(0, Episode::training(0));
             let outcome = world.step(&vec![Action::default(); scenario.swarm.pairs]).unwrap();
@@ -132,7 +150,8 @@ proptest! {
 
     #[test]
     fn no_text_makes_the_reader_panic(text in r#"(\[|\]|=|\n|"|\.|,|\{|\}|swarm|pairs|listeners|base|0|é| ){0,20}"#) {
-        if let Err(error) = Document::parse(&text, "fuzz").and_then(Document::over_base).and_then(|document| Scenario::from_document(&document)) {
+        let read = |given: Layers| given.check_known(&Scenario::schema()).and_then(|()| Scenario::resolve(&given));
+        if let Err(error) = Layers::parse(&text, "fuzz").and_then(read) {
             prop_assert!(error.to_string().starts_with("fuzz: "), "{error}");
         }
     }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use mmfq_env::{PolicyError, SettingsError};
+use mmfq_env::{PolicyError, SettingsError, Stopped};
 use mmfq_qnet::LearnError;
 use mmfq_qnet::codec::CodecError;
 
@@ -46,6 +46,14 @@ pub enum Error {
         /// What is wrong and how to mend it.
         problem: String,
     },
+    /// One part of a larger job, such as a cell of a sweep, cannot be used.
+    #[error("{place}: {source}")]
+    Within {
+        /// The part.
+        place: String,
+        /// What is wrong with it.
+        source: Box<Error>,
+    },
     /// The [`crate::Watch`] asked to stop.
     #[error("stopped on request")]
     Stopped,
@@ -54,6 +62,10 @@ pub enum Error {
 impl Error {
     pub(crate) fn io(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io { verb, path: path.to_owned(), cause }
+    }
+
+    pub(crate) fn within(self, place: impl Into<String>) -> Self {
+        Self::Within { place: place.into(), source: Box::new(self) }
     }
 
     pub(crate) fn folder(path: &Path, problem: impl Into<String>) -> Self {
@@ -67,6 +79,7 @@ impl From<PolicyError> for Error {
         error
             .downcast::<Self>()
             .map(|error| *error)
+            .or_else(|error| error.downcast::<Stopped>().map(|_| Self::Stopped))
             .or_else(|error| error.downcast().map(|error| Self::Learn(*error)))
             .or_else(|error| error.downcast().map(|error| Self::Settings(*error)))
             .unwrap_or_else(Self::Policy)

@@ -1,6 +1,8 @@
 //! Scores a fixed policy on episodes that no learner has seen.
 
-use mmfq_env::{Policy, PolicyError, Scenario, World, within};
+use std::fmt;
+
+use mmfq_env::{Footprint, Policy, PolicyError, Scenario, World, within};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -26,12 +28,43 @@ pub struct Evaluation {
     pub seed: u64,
     /// Whether the policy saw the true state, as no real pair could.
     pub is_central: bool,
+    /// The temperature that a Boltzmann policy was frozen at.
+    pub temperature: Option<f64>,
+    /// Its pairs' chance to choose again in a slot.
+    pub reconsider: Option<f64>,
+    /// Present if the policy comes from a run that has not had all its episodes.
+    pub unfinished: Option<Unfinished>,
+}
+
+/// How far a run had come that was stopped, or is still under way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unfinished {
+    /// The episodes in its checkpoint.
+    pub episodes_done: u64,
+    /// Its `train.episodes`.
+    pub episodes_planned: u64,
+}
+
+impl fmt::Display for Unfinished {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "unfinished: {} of {} episodes", self.episodes_done, self.episodes_planned)
+    }
 }
 
 impl Evaluation {
-    fn of(scores: &[Score], seed: u64, is_central: bool) -> Self {
-        let (mean, interval) = (Score::across(scores, mean).unwrap_or_default(), Score::across(scores, t_interval));
-        Self { mean, interval, episodes: scores.len() as u64, seed, is_central }
+    fn of(scores: &[Score], seed: u64, policy: &dyn Policy) -> Self {
+        // Widening 0.01 by a cast would record 0.009999999776.
+        let as_written = |value: f32| value.to_string().parse().ok();
+        Self {
+            mean: Score::across(scores, mean).unwrap_or_default(),
+            interval: Score::across(scores, t_interval),
+            episodes: scores.len() as u64,
+            seed,
+            is_central: policy.needs().true_state,
+            temperature: policy.exploration().and_then(|exploration| as_written(exploration.temperature)),
+            reconsider: policy.exploration().and_then(|exploration| as_written(exploration.reconsider)),
+            unfinished: None,
+        }
     }
 }
 
@@ -47,13 +80,29 @@ pub fn evaluate(
     episodes: u64,
     watch: &dyn Watch,
 ) -> Result<Evaluation, Error> {
+    evaluate_within(make, &scenario.footprint(make()?.needs()), scenario, seed, episodes, watch)
+}
+
+/// [`evaluate`] on no more threads than the memory allows, if one policy and its world hold `footprint`.
+pub(crate) fn evaluate_within(
+    make: &MakePolicy,
+    footprint: &Footprint,
+    scenario: &Scenario,
+    seed: u64,
+    episodes: u64,
+    watch: &dyn Watch,
+) -> Result<Evaluation, Error> {
     within("episodes", episodes, 1..=MAX_EPISODES)?;
-    let is_central = make()?.needs().true_state;
-    let scores = (0..episodes as usize)
-        .into_par_iter()
-        .map_init(|| World::new(scenario), |world, index| Score::play(world, &mut *make()?, seed, index as u64, watch))
-        .collect::<Result<Vec<_>, _>>()?;
-    Ok(Evaluation::of(&scores, seed, is_central))
+    footprint.check("the policy")?;
+    let n_worlds = rayon::current_num_threads().min(footprint.most_at_once()).min(episodes as usize);
+    let play_share = |first: usize| {
+        let mut world = World::new(scenario);
+        let indices = (first as u64..episodes).step_by(n_worlds);
+        indices.map(|index| Score::play(&mut world, &mut *make()?, seed, index, watch)).collect()
+    };
+    let shares: Vec<Vec<Score>> = (0..n_worlds).into_par_iter().map(play_share).collect::<Result<_, _>>()?;
+    let scores: Vec<_> = (0..episodes as usize).map(|index| shares[index % n_worlds][index / n_worlds]).collect();
+    Ok(Evaluation::of(&scores, seed, &*make()?))
 }
 
 /// [`evaluate`] for a policy that cannot be made again: it plays the episodes in turn.
@@ -69,9 +118,10 @@ pub fn evaluate_one(
     watch: &dyn Watch,
 ) -> Result<Evaluation, Error> {
     within("episodes", episodes, 1..=MAX_EPISODES)?;
+    scenario.footprint(policy.needs()).check("the policy")?;
     let mut world = World::new(scenario);
     let scores = (0..episodes)
         .map(|index| Score::play(&mut world, policy, seed, index, watch))
         .collect::<Result<Vec<_>, _>>()?;
-    Ok(Evaluation::of(&scores, seed, policy.needs().true_state))
+    Ok(Evaluation::of(&scores, seed, policy))
 }

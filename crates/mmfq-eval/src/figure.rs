@@ -8,6 +8,7 @@ use crate::stats::Interval;
 const WIDTH: u32 = 600;
 const PLOT_HEIGHT: u32 = 340;
 const LEGEND_ROW: u32 = 20;
+const CAVEAT_COLUMNS: usize = 90;
 const FONT: &str = "sans-serif";
 
 /// Okabe and Ito's colours without the yellow, then two of Paul Tol's; all stay apart under colour blindness.
@@ -41,6 +42,8 @@ pub(crate) struct Figure {
     pub y_label: String,
     pub is_x_log: bool,
     pub lines: Vec<Line>,
+    /// Printed under the legend, so that they stay with the figure wherever it is copied.
+    pub caveats: Vec<String>,
 }
 
 impl Figure {
@@ -54,7 +57,10 @@ impl Figure {
         let longest = self.lines.iter().map(|line| line.label.chars().count()).max().unwrap_or(0) as u32;
         let columns = ((WIDTH - 60) / (50 + 7 * longest)).clamp(1, 4);
         let rows = (self.lines.len() as u32).div_ceil(columns);
-        let canvas = SVGBackend::with_string(svg, (WIDTH, PLOT_HEIGHT + rows * LEGEND_ROW + 6)).into_drawing_area();
+        let caveats: Vec<_> = self.caveats.iter().flat_map(|caveat| textwrap::wrap(caveat, CAVEAT_COLUMNS)).collect();
+        let canvas =
+            SVGBackend::with_string(svg, (WIDTH, PLOT_HEIGHT + (rows + caveats.len() as u32) * LEGEND_ROW + 6))
+                .into_drawing_area();
         canvas.fill(&WHITE)?;
         let (plot, legend) = canvas.split_vertically(PLOT_HEIGHT);
         let x = |point: &Point| if self.is_x_log { point.x.log10() } else { point.x };
@@ -103,6 +109,13 @@ impl Figure {
             let style = TextStyle::from((FONT, 16)).pos(Pos::new(HPos::Left, VPos::Center));
             // XML has no way to write most control characters.
             legend.draw_text(&line.label.replace(char::is_control, " "), &style, (left + 32, middle))?;
+        }
+        for (row, text) in (rows..).zip(caveats) {
+            legend.draw_text(
+                &text.replace(char::is_control, " "),
+                &(FONT, 14).into(),
+                (12, (row * LEGEND_ROW + 6) as i32),
+            )?;
         }
         Ok(canvas.present()?)
     }

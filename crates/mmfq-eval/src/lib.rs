@@ -13,7 +13,9 @@
 mod contender;
 mod error;
 mod evaluation;
+mod family;
 mod figure;
+mod learner_settings;
 mod planner;
 mod registry;
 pub mod replay;
@@ -25,22 +27,24 @@ mod settings;
 pub mod stats;
 mod store;
 pub mod sweep;
+mod target_sir;
 mod training;
-mod watch;
 
 pub use contender::Contender;
 pub use error::Error;
-pub use evaluation::{Evaluation, MakePolicy, evaluate, evaluate_one};
+pub use evaluation::{Evaluation, MakePolicy, Unfinished, evaluate, evaluate_one};
+pub use learner_settings::LearnerSettings;
+pub use mmfq_env::{Unwatched, Watch};
 pub use planner::Planner;
 pub use registry::Registry;
-pub use rules::Rule;
+pub use rules::{Rule, RuleOptions};
 pub use score::Score;
 pub use settings::Settings;
+pub use target_sir::{TargetSir, TargetSirOptions};
 pub use training::Training;
-pub use watch::{Unwatched, Watch};
 
 /// This release.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Rises when a built-in policy or a measure changes, so that results of different methods are never mixed.
-pub const METHOD_VERSION: u32 = 1;
+pub const METHOD_VERSION: u32 = 2;

@@ -4,8 +4,8 @@
 
 use mmfq_env::channel::{Medium, Rate, Risk, Scene, dbm_to_watts, range_squared};
 use mmfq_env::{
-    Action, Column, Needs, Observation, Points, Policy, PolicyError, Rng, Scenario, SettingsError, Stream, World,
-    invalid,
+    Action, Column, Needs, Observation, Points, Policy, PolicyError, Rng, Scenario, SettingsError, Stream, Unwatched,
+    Watch, World, invalid,
 };
 use mmfq_simd::math::decibels;
 use mmfq_simd::{dispatch, noise, prelude::*};
@@ -302,6 +302,16 @@ impl Policy for Planner {
     }
 
     fn act_centrally(&mut self, world: &World, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+        self.plan(world, rng, actions, &Unwatched)
+    }
+
+    fn plan(
+        &mut self,
+        world: &World,
+        rng: &mut Stream,
+        actions: &mut [Action],
+        watch: &dyn Watch,
+    ) -> Result<(), PolicyError> {
         let scene = Scene { jammers: world.coming_jammers(), ..world.scene() };
         let view = View { scene, medium: world.kernel().medium(), level: world.kernel().is_level() };
         for quantiles in &mut self.fading {
@@ -315,9 +325,10 @@ impl Policy for Planner {
         dispatch!(simd => {
             self.survey(simd, &view, actions, key);
             for pair in order {
+                watch.check()?;
                 self.improve(simd, &view, pair, &mut actions[pair]);
             }
-        });
-        Ok(())
+            Ok(())
+        })
     }
 }

@@ -1,64 +1,103 @@
-//! Learners and policies from outside mmfq, by name.
+//! Every policy and learner that a user can name, built in or their own.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mmfq_env::{Policy, PolicyError, Scenario};
-use mmfq_qnet::Recipe;
+use mmfq_keys::{Layers, SettingsError, fold_name, invalid, to_table};
+use mmfq_qnet::{Algorithm, Recipe};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use toml::Table;
 
-use crate::{Contender, Error};
+use crate::family::{Family, Own, QLearning};
+use crate::{Planner, Rule, RuleOptions, TargetSir, TargetSirOptions};
 
 /// Makes a policy for a scenario.
-pub type MakePolicy = Arc<dyn Fn(&Scenario) -> Result<Box<dyn Policy>, PolicyError> + Send + Sync>;
+pub(crate) type MakePolicy = Arc<dyn Fn(&Scenario) -> Result<Box<dyn Policy>, PolicyError> + Send + Sync>;
 
-/// What a name stands for, once its options are known.
+/// Takes the given `options.…` keys, and gives a policy with those of them that it knows, defaults filled in.
+type Configure = dyn Fn(&Layers) -> Result<(MakePolicy, Table), SettingsError> + Send + Sync;
+
+/// What a name stands for.
 #[derive(Clone)]
-pub(crate) enum Made {
-    Learner(Arc<dyn Recipe>),
-    Policy(MakePolicy),
+pub(crate) enum Kind {
+    Policy(Arc<Configure>),
+    Learner(Arc<dyn Family>),
 }
 
-/// Takes a cell's options, and gives them back with their defaults filled in.
-type Maker = Box<dyn Fn(&Table) -> Result<(Table, Made), PolicyError> + Send + Sync>;
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub name: String,
+    /// Absent for a built-in one, which has [`crate::METHOD_VERSION`].
+    pub version: Option<String>,
+    pub kind: Kind,
+}
 
-/// Names that a sweep file may use beside the built-in ones.
+/// The names of policies and learners. The default holds the built-in ones.
 ///
-/// A cell is reused only while the version and the options are unchanged, so raise the version when the code changes.
-#[derive(Default)]
+/// A cell of a sweep is reused only while the version and the options of your own policy are unchanged, so raise the
+/// version when its code changes.
+#[derive(Clone)]
 pub struct Registry {
-    pub(crate) entries: BTreeMap<String, (String, Maker)>,
+    entries: Vec<Entry>,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        let built_in = |name: &str, kind: Kind| Entry { name: name.to_owned(), version: None, kind };
+        let learners =
+            Algorithm::ALL.map(|algorithm| built_in(algorithm.name(), Kind::Learner(Arc::new(QLearning(algorithm)))));
+        let rules = Rule::ALL
+            .map(|rule| built_in(rule.name(), Kind::Policy(Arc::new(move |given| configure_rule(rule, given)))));
+        let target_sir = built_in("target-sir", Kind::Policy(Arc::new(configure_target_sir)));
+        let planner: MakePolicy = Arc::new(|scenario| Ok(Box::new(Planner::new(scenario)?)));
+        let planner = built_in("planner", Kind::Policy(Arc::new(move |_| Ok((planner.clone(), Table::new())))));
+        Self { entries: learners.into_iter().chain(rules).chain([target_sir, planner]).collect() }
+    }
+}
+
+fn configure_rule(rule: Rule, given: &Layers) -> Result<(MakePolicy, Table), SettingsError> {
+    let is_its_own = |key: &str| key != "options.channel" || rule == Rule::Constant;
+    let options = given.filter(|entry| is_its_own(&entry.key)).resolve("options", &RuleOptions::default())?;
+    let mut known = to_table(&options);
+    known.retain(|name, _| is_its_own(&format!("options.{name}")));
+    Ok((Arc::new(move |scenario| Ok(Box::new(rule.with(options, scenario)?))), known))
+}
+
+fn configure_target_sir(given: &Layers) -> Result<(MakePolicy, Table), SettingsError> {
+    let options = given.resolve("options", &TargetSirOptions::default())?;
+    Ok((Arc::new(move |scenario| Ok(Box::new(TargetSir::new(options, scenario)?))), to_table(&options)))
 }
 
 impl Registry {
-    /// Adds a learner whose settings are `R` itself, read from a cell's `options.…` keys.
+    /// Adds a learner whose settings are `R` itself, read from the `options.…` keys.
     pub fn learner<R: Recipe + Serialize + DeserializeOwned + 'static>(self, name: &str, version: &str) -> Self {
-        self.with(name, version, |options| {
-            let recipe: R = options.clone().try_into()?;
-            let resolved = Table::try_from(&recipe)?;
-            match options.keys().find(|key| !resolved.contains_key(*key)) {
-                Some(key) => {
-                    Err(format!("it has no option `{key}`; choose from {:?}", resolved.keys().collect::<Vec<_>>())
-                        .into())
-                }
-                None => Ok((resolved, Made::Learner(Arc::new(recipe)))),
-            }
-        })
+        let make = |given: &Layers| {
+            let recipe: R = given.read_typed("options", given.table("options")?)?;
+            let options =
+                Table::try_from(&recipe).map_err(|error| invalid("options", format!("cannot be saved: {error}")))?;
+            Ok((Arc::new(recipe) as _, options))
+        };
+        self.with(name, version, Kind::Learner(Arc::new(Own(Box::new(make)))))
     }
 
-    /// Adds a learner that is made from a cell's `options.…` keys.
+    /// Adds a learner that is made from the `options.…` keys.
     pub fn learner_with(
         self,
         name: &str,
         version: &str,
         make: impl Fn(&Table) -> Result<Arc<dyn Recipe>, PolicyError> + Send + Sync + 'static,
     ) -> Self {
-        self.with(name, version, move |options| Ok((options.clone(), Made::Learner(make(options)?))))
+        let make = move |given: &Layers| {
+            let options = given.table("options")?;
+            let recipe =
+                make(&options).map_err(|error| invalid("options", format!("do not suit the learner: {error}")))?;
+            Ok((recipe, options))
+        };
+        self.with(name, version, Kind::Learner(Arc::new(Own(Box::new(make)))))
     }
 
-    /// Adds a policy that learns nothing. It is made once for each cell, from the scenario and the `options.…` keys.
+    /// Adds a policy that learns nothing. It is made from the scenario and the `options.…` keys.
     pub fn policy(
         self,
         name: &str,
@@ -66,34 +105,33 @@ impl Registry {
         make: impl Fn(&Scenario, &Table) -> Result<Box<dyn Policy>, PolicyError> + Send + Sync + 'static,
     ) -> Self {
         let make = Arc::new(make);
-        self.with(name, version, move |options| {
+        let configure = move |given: &Layers| {
+            let options = given.table("options")?;
             let (make, kept) = (make.clone(), options.clone());
-            Ok((options.clone(), Made::Policy(Arc::new(move |scenario| make(scenario, &kept)))))
-        })
-    }
-
-    /// A registered policy with its default options, or else as [`Contender::open`].
-    ///
-    /// # Errors
-    ///
-    /// If the name is a learner's, or as [`Contender::open`].
-    pub fn contender(&self, policy: &std::path::Path) -> Result<Contender, Error> {
-        let Some((name, (_, make))) = policy.to_str().and_then(|name| self.entries.get_key_value(name)) else {
-            return Contender::open(policy);
+            Ok((Arc::new(move |scenario: &Scenario| make(scenario, &kept)) as _, options))
         };
-        match make(&Table::new())?.1 {
-            Made::Policy(make) => Ok(Contender::Own(name.clone(), make)),
-            Made::Learner(_) => Err(Error::folder(policy, "is a learner, which has to be trained; list it in a sweep")),
-        }
+        self.with(name, version, Kind::Policy(Arc::new(configure)))
     }
 
-    fn with(
-        mut self,
-        name: &str,
-        version: &str,
-        make: impl Fn(&Table) -> Result<(Table, Made), PolicyError> + Send + Sync + 'static,
-    ) -> Self {
-        self.entries.insert(name.to_owned(), (version.to_owned(), Box::new(make)));
+    fn with(mut self, name: &str, version: &str, kind: Kind) -> Self {
+        self.entries.retain(|entry| fold_name(&entry.name) != fold_name(name));
+        self.entries.push(Entry { name: name.to_owned(), version: Some(version.to_owned()), kind });
         self
+    }
+
+    /// The names of the learners.
+    pub fn learners(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().filter(|entry| matches!(entry.kind, Kind::Learner(_))).map(|entry| entry.name.as_str())
+    }
+
+    /// The names of the policies that need no training.
+    pub fn policies(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().filter(|entry| matches!(entry.kind, Kind::Policy(_))).map(|entry| entry.name.as_str())
+    }
+
+    /// The entry with a name, in any letter case.
+    pub(crate) fn find(&self, name: &str) -> Option<&Entry> {
+        let name = fold_name(name);
+        self.entries.iter().find(|entry| fold_name(&entry.name) == name)
     }
 }

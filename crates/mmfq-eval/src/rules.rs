@@ -1,9 +1,11 @@
-//! Four local rules that learn nothing. They always send at full power.
+//! Local rules that learn nothing.
 
-use mmfq_env::{Action, Observation, Policy, PolicyError, RngExt, Stream};
+use mmfq_env::{Action, Observation, Policy, PolicyError, RngExt, Scenario, SettingsError, Stream, within};
 use mmfq_simd::dispatch;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-/// A rule that each pair follows by itself.
+/// A rule that each pair follows by itself. As a policy it has the default [`RuleOptions`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
     /// Hops to any channel in every slot.
@@ -15,11 +17,28 @@ pub enum Rule {
     /// Takes about the lowest channel that no neighbour uses. It sits out jamming, since fleeing a sweep costs more in
     /// collisions than it saves.
     FirstFit,
+    /// Every pair sends on the same channel in every slot, and so drowns out the others at a listener.
+    Constant,
+}
+
+/// A rule's `options.…` keys.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct RuleOptions {
+    /// The entry of `swarm.power_levels_db` that every pair sends at; 0 is full power.
+    pub power_level: usize,
+    /// The channel of `constant`.
+    pub channel: usize,
+}
+
+/// A rule with its options.
+struct Configured {
+    rule: Rule,
+    options: RuleOptions,
 }
 
 impl Rule {
     /// Every rule.
-    pub const ALL: [Self; 4] = [Self::Random, Self::StayOnSuccess, Self::LeastUsed, Self::FirstFit];
+    pub const ALL: [Self; 5] = [Self::Random, Self::StayOnSuccess, Self::LeastUsed, Self::FirstFit, Self::Constant];
 
     /// The name that users type.
     pub fn name(self) -> &'static str {
@@ -28,19 +47,40 @@ impl Rule {
             Self::StayOnSuccess => "stay-on-success",
             Self::LeastUsed => "least-used",
             Self::FirstFit => "first-fit",
+            Self::Constant => "constant",
         }
+    }
+
+    /// The rule under some options.
+    ///
+    /// # Errors
+    ///
+    /// If the scenario has no such power level or channel.
+    pub fn with(self, options: RuleOptions, scenario: &Scenario) -> Result<impl Policy + use<>, SettingsError> {
+        within("options.power_level", options.power_level, 0..=scenario.swarm.power_levels_db.len() - 1)?;
+        within("options.channel", options.channel, 0..=scenario.spectrum.channels - 1)?;
+        Ok(Configured { rule: self, options })
     }
 }
 
 impl Policy for Rule {
     fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+        Configured { rule: *self, options: RuleOptions::default() }.act(seen, rng, actions)
+    }
+}
+
+impl Policy for Configured {
+    fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+        let Self { rule, options } = *self;
         dispatch!(_simd => for (pair, action) in actions.iter_mut().enumerate() {
             let own = action.channel;
-            action.channel = match self {
-                Self::StayOnSuccess if seen.succeeded(pair) => own,
-                Self::Random | Self::StayOnSuccess => rng.random_range(0..seen.n_channels() as u32) as usize,
-                Self::LeastUsed => least_used(own, seen.neighbours().of(pair), seen.jammed(pair), rng),
-                Self::FirstFit => first_fit(own, seen.neighbours().of(pair), rng),
+            action.power_level = options.power_level;
+            action.channel = match rule {
+                Rule::StayOnSuccess if seen.succeeded(pair) => own,
+                Rule::Random | Rule::StayOnSuccess => rng.random_range(0..seen.n_channels() as u32) as usize,
+                Rule::LeastUsed => least_used(own, seen.neighbours().of(pair), seen.jammed(pair), rng),
+                Rule::FirstFit => first_fit(own, seen.neighbours().of(pair), rng),
+                Rule::Constant => options.channel,
             };
         });
         Ok(())

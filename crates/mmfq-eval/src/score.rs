@@ -1,13 +1,12 @@
 //! Everything that is measured in one held-out episode.
 
 use mmfq_env::channel::Interference;
-use mmfq_env::{Column, Episode, Policy, Purpose, RngExt, Stream, Tally, World, stream};
+use mmfq_env::{Column, Episode, Policy, Purpose, RngExt, Stream, World, stream};
 use mmfq_simd::math::{decibels, sum};
 use mmfq_simd::{dispatch, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::stats::quantile;
-use crate::watch::tick;
 use crate::{Error, Watch};
 
 /// Receivers in an episode whose far interference is worked out. The estimate's standard error is under 0.01.
@@ -68,14 +67,11 @@ impl Score {
         watch: &dyn Watch,
     ) -> Result<Self, Error> {
         let episode = Episode::evaluation(index);
-        let (mut tally, mut extras) =
-            (Tally::default(), Extras::new(world, stream(seed, Purpose::Statistics, episode)));
-        world.reset_for(policy.needs(), seed, episode);
-        while !world.observation().is_last() {
-            tally.add(world.step_with(policy)?);
+        let mut extras = Extras::new(world, stream(seed, Purpose::Statistics, episode));
+        let tally = world.play_watched(policy, seed, episode, watch, |_, world| {
             extras.add(world);
-            tick(watch)?;
-        }
+            Ok(())
+        })?;
         let (means, scenario) = (tally.means(), world.scenario());
         let (n_pairs, n_slots) = (scenario.swarm.pairs as f64, scenario.episode.slots as f64);
         let detection_error = |total: f64| means.listener_sinr_db.map(|_| total / (n_pairs * n_slots));

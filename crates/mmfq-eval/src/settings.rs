@@ -1,219 +1,162 @@
 //! A whole settings file: the scenario, and how to learn in it.
 
-use mmfq_env::{Document, Scenario, ScenarioSettings, SettingsError, Template, invalid, keys_of, to_table};
-use mmfq_meta::{MetaSettings, Method};
-use mmfq_qnet::{AdaptSettings, Algorithm, Architecture, BuiltIn, LearnError, Sharing, TrainSettings};
-use serde::{Deserialize, Serialize};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use mmfq_env::{Footprint, Preset, Scenario};
+use mmfq_keys::{Audit, IdleKeys, Layers, Schema, SettingsError, covers, invalid, lookup, to_table, to_toml};
+use mmfq_meta::{MetaSettings, MetaTrainer, Method};
+use mmfq_qnet::{AdaptSettings, TrainSettings};
 use toml::Table;
 
-use crate::Error;
+use crate::run::Record;
+use crate::{Error, LearnerSettings, Registry};
 
-/// Episodes of adaptation unless `train.episodes` says otherwise.
-const ADAPTATION_EPISODES: u64 = 10;
+/// Every key that a settings file may hold.
+static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+    (Scenario::schema())
+        .with("train", Schema::of::<TrainSettings>())
+        .with("adapt", Schema::of::<AdaptSettings>())
+        .with("meta", Schema::of::<MetaSettings>())
+        .with("options", &Schema::free())
+        .with("run", Schema::of::<Record>())
+});
 
-/// Every key, checked.
-#[derive(Clone, Debug)]
+/// Every key of a job that learns, resolved and checked.
+#[derive(Clone)]
 pub struct Settings {
     /// The game.
     pub scenario: Scenario,
-    /// `[train]` and `[adapt]`.
-    pub recipe: BuiltIn,
-    /// `[meta]`.
-    pub meta: MetaSettings,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Learning {
-    train: TrainSettings,
-    adapt: AdaptSettings,
-    meta: MetaSettings,
-}
-
-/// `[train]` alone, or just the keys of it that other defaults depend on.
-#[derive(Serialize, Deserialize)]
-struct Train<T> {
-    train: T,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-struct Choice {
-    algorithm: Algorithm,
-    weights: Sharing,
-}
-
-impl Choice {
-    fn of(document: &Document) -> Result<Self, SettingsError> {
-        document.clone().over(&Train { train: Self::default() }).extract().map(|keys: Train<Self>| keys.train)
-    }
-}
-
-/// A file that `mmfq scenario` wrote spells out one algorithm's defaults. When another algorithm or other weights are
-/// chosen on top of it, those values were nobody's choice: kept, they would run `mfq` under the meta loop, say.
-fn forget_other_defaults(document: &mut Document) -> Result<(), SettingsError> {
-    let mut written = document.as_written();
-    written.conform(&template())?;
-    let choice = Choice::of(&written)?;
-    if written.get("train.algorithm").is_none() || choice == Choice::of(document)? {
-        return Ok(());
-    }
-    let train = TrainSettings::defaults(choice.algorithm, choice.weights);
-    let (adapt, meta) = (AdaptSettings::defaults(&train), MetaSettings::defaults(&train));
-    let weights = TrainSettings::defaults(choice.algorithm, Sharing::default()).weights;
-    for (section, mut defaults) in to_table(&Learning { train: TrainSettings { weights, ..train }, adapt, meta }) {
-        defaults.as_table_mut().map(|keys| keys.remove("algorithm"));
-        document.drop_unchanged(&section, |key, value| defaults.get(key) == Some(value));
-    }
-    Ok(())
-}
-
-fn template() -> Table {
-    let recipe = BuiltIn::defaults(Algorithm::Mmfq);
-    let mut template = to_table(&ScenarioSettings::template());
-    template.extend(to_table(&Learning {
-        train: recipe.train().clone(),
-        adapt: recipe.adapt().clone(),
-        meta: MetaSettings::template(),
-    }));
-    template
-}
-
-/// Reads the sections on learning. Keys that are missing come from `earlier`, or else from the algorithm's defaults.
-fn read_learning(mut document: Document, earlier: Option<&BuiltIn>) -> Result<(BuiltIn, MetaSettings), SettingsError> {
-    document.conform(&template())?;
-    forget_other_defaults(&mut document)?;
-    let Choice { algorithm, weights } = Choice::of(&document)?;
-    let usual = earlier.map_or_else(|| TrainSettings::defaults(algorithm, weights), |recipe| recipe.train().clone());
-    let Train::<TrainSettings> { train } = document.clone().over(&Train { train: usual }).extract()?;
-    let adapt = earlier.map_or_else(|| AdaptSettings::defaults(&train), |recipe| recipe.adapt().clone());
-    let document = document.over(&Learning { adapt, meta: MetaSettings::defaults(&train), train });
-    let Learning { train, adapt, meta } = document.extract()?;
-    let checked = BuiltIn::new(train, adapt).and_then(|recipe| meta.check().map(|()| recipe));
-    Ok((checked.map_err(|error| document.blame(error))?, meta))
+    /// How to learn in it.
+    pub learner: LearnerSettings,
+    pub(crate) given: Layers,
+    pub(crate) idle: IdleKeys,
 }
 
 impl Settings {
-    /// A preset's name or a TOML file, with `KEY=VALUE` changes.
-    ///
-    /// # Errors
-    ///
-    /// Names the file or the key that cannot be used.
-    pub fn load(scenario: impl AsRef<std::path::Path>, changes: &[&str]) -> Result<Self, SettingsError> {
-        let mut document = Document::open(scenario)?;
-        changes.iter().try_for_each(|change| document.apply(change))?;
-        Self::from_document(&document)
+    /// Every key that a settings file may hold.
+    pub fn schema() -> &'static Schema {
+        &SCHEMA
     }
 
-    /// Settings for learning from scratch.
+    /// For training a built-in learner: a preset's name or a TOML file, with `KEY=VALUE` changes.
     ///
     /// # Errors
     ///
-    /// Names the key that cannot be used.
-    pub fn from_document(document: &Document) -> Result<Self, SettingsError> {
-        let (recipe, meta) = read_learning(document.clone(), None)?;
-        let scenario = Scenario::from_document(document)?;
-        let problem = match (recipe.train().algorithm, meta.method) {
-            (Algorithm::Mmfq, Method::None) => {
-                Err(invalid("meta.method", "is \"none\", which makes `mmfq` plain `mfq`; choose that algorithm"))
-            }
-            (Algorithm::Pql, Method::None) => Ok(()),
-            (Algorithm::Pql, _) => {
-                Err(invalid("meta.method", "needs gradients, which `pql` lacks; set it to \"none\""))
-            }
-            _ => Ok(()),
-        };
-        problem.and_then(|()| check_family(&scenario, recipe.train(), &meta)).map_err(|error| document.blame(error))?;
-        Ok(Self { scenario, recipe, meta })
+    /// Names the file or the key that cannot be used, or a change that would have no effect.
+    pub fn load(scenario: impl AsRef<Path>, changes: &[&str]) -> Result<Self, SettingsError> {
+        let settings = Self::for_training(&Registry::default(), &Scenario::layers(scenario, changes)?)?;
+        Audit::of(&settings.given, &settings.idle).finish().map(|()| settings)
     }
 
-    /// Settings for going on from weights that `trained` learned. Its keys are the defaults, but for the episodes.
+    /// For printing as a file, which may serve any command.
     ///
     /// # Errors
     ///
-    /// Names the key that cannot be used, or that the weights do not allow to change.
-    pub fn for_adaptation(document: &Document, trained: &BuiltIn) -> Result<Self, Error> {
-        let shorter = TrainSettings { episodes: ADAPTATION_EPISODES, ..trained.train().clone() };
-        let recipe = carry_on(document, &BuiltIn::new(shorter, trained.adapt().clone())?)?;
-        let meta = MetaSettings { method: Method::None, ..MetaSettings::defaults(recipe.train()) };
-        Ok(Self { scenario: Scenario::from_document(document)?, recipe, meta })
+    /// Names the key that cannot be used, or a change that no command would use.
+    pub fn for_any_command(registry: &Registry, given: &Layers) -> Result<Self, SettingsError> {
+        let settings = Self::for_training(registry, given)?;
+        let idle = &settings.idle;
+        Audit::of(&given.filter(|entry| !idle.contains(&entry.key) || idle.is_useless(&entry.key)), idle).finish()?;
+        Ok(settings)
     }
 
-    /// The scenario alone, for jobs that learn nothing. The keys on learning are still checked for slips.
+    /// For learning from scratch. The caller audits the changes.
+    pub(crate) fn for_training(registry: &Registry, given: &Layers) -> Result<Self, SettingsError> {
+        let scenario = resolve_scenario(given)?;
+        let learner = LearnerSettings::for_training(registry, given)?;
+        let family = &learner.meta.family;
+        if learner.get("train.network").is_some_and(|network| network.as_str() == Some("flat"))
+            && family.channels.iter().any(|&channels| channels != scenario.spectrum.channels)
+        {
+            let problem = "cannot vary under a flat network; use a channel-wise one";
+            return Err(given.blame(invalid("meta.family.channels", problem)));
+        }
+        family.extremes(&scenario).map_err(|error| given.blame(error))?;
+        Ok(Self::new(scenario, learner, given))
+    }
+
+    /// For going on from weights that `trained` learned. The caller audits the changes.
+    pub(crate) fn for_adaptation(trained: &LearnerSettings, given: &Layers) -> Result<Self, Error> {
+        Ok(Self::new(resolve_scenario(given)?, trained.for_adaptation(given)?, given))
+    }
+
+    fn new(scenario: Scenario, learner: LearnerSettings, given: &Layers) -> Self {
+        let family = &learner.meta.family;
+        let idle =
+            (scenario.idle_keys(&family.jammer_kinds)).and(learner.idle.clone()).and(family.idle_keys(&scenario));
+        Self { scenario, learner, given: given.clone(), idle }
+    }
+
+    /// The scenario alone, for a job with no learner or policy of ours.
     ///
     /// # Errors
     ///
-    /// Names the key that cannot be used.
-    pub fn scenario_of(document: &Document) -> Result<Scenario, SettingsError> {
-        read_learning(document.clone(), None)?;
-        Scenario::from_document(document)
+    /// Names the key that cannot be used, or a change that would have no effect.
+    pub fn scenario_of(given: &Layers) -> Result<Scenario, SettingsError> {
+        let scenario = resolve_scenario(given)?;
+        let mut for_jobs = IdleKeys::default();
+        for_jobs.when(
+            true,
+            Scenario::JOB_SECTIONS,
+            "only the scenario is used here, and nothing of ours learns or acts",
+        );
+        Audit::of(given, &scenario.idle_keys(&[]).and(for_jobs.for_another_command())).finish()?;
+        Ok(scenario)
+    }
+
+    /// The most memory that learning holds.
+    pub(crate) fn footprint(&self) -> Result<Footprint, SettingsError> {
+        let LearnerSettings { recipe, meta, .. } = &self.learner;
+        match meta.method {
+            Method::None => Ok(recipe.footprint(&self.scenario)),
+            _ => MetaTrainer::footprint(&**recipe, &self.scenario, meta),
+        }
     }
 
     /// Every key with its value.
     pub fn to_table(&self) -> Table {
         let mut table = to_table(self.scenario.settings());
-        table.extend(to_table(&Learning {
-            train: self.recipe.train().clone(),
-            adapt: self.recipe.adapt().clone(),
-            meta: self.meta.clone(),
-        }));
+        table.extend(self.learner.keys.clone());
         table
     }
 
-    /// Every key as TOML that loads again, with comments on the flight logs read and the optional keys not set.
+    /// A file to start from. What the user gave and the scenario's keys are set. Other keys on learning are comments,
+    /// so that they still follow the algorithm, the command and each other.
     pub fn to_toml(&self) -> String {
-        let table = self.to_table();
-        let set = keys_of(&table);
-        let unset = keys_of(&template()).into_iter().filter(|key| !set.contains(key)).map(|key| format!("#   {key}\n"));
-        let read = self
-            .scenario
-            .flights()
-            .iter()
-            .map(|trace| format!("Read {}: {}", trace.name, trace.description).replace(char::is_control, " "));
-        let read: String = read.map(|line| format!("# {line}\n")).collect();
-        format!("{read}{table}\n# Optional keys that are not set:\n{}", unset.collect::<String>())
+        let is_about_a_job = |key: &str| Scenario::JOB_SECTIONS.iter().any(|section| covers(section, key));
+        let is_derived = |key: &str| is_about_a_job(key) || key == "traces.checksum";
+        self.print(self.to_table(), &|key| !self.given.is_given(key) && (is_derived(key) || self.idle.contains(key)))
     }
 
-    /// The recipe in text that [`Self::to_toml`] wrote. The scenario is not checked, since its files may be gone.
-    pub(crate) fn saved_recipe(saved: Document) -> Result<BuiltIn, SettingsError> {
-        Ok(read_learning(saved, None)?.0)
+    /// The file that repeats a run, in which every key that acts is set.
+    pub(crate) fn to_toml_of_run(&self, record: &Record) -> String {
+        let mut table = self.to_table();
+        table.insert("run".into(), to_table(record).into());
+        let is_adapted = record.adapted_from.is_some();
+        self.print(table, &|key| self.idle.is_useless(key) || (is_adapted && covers("meta", key)))
+    }
+
+    fn print(&self, table: Table, is_comment: &dyn Fn(&str) -> bool) -> String {
+        let flights = self.scenario.flights().iter().map(|trace| format!("Read {}: {}", trace.name, trace.description));
+        let flights: String = flights.map(|line| format!("# {}\n", line.replace(char::is_control, " "))).collect();
+        let base = Preset::base_of(&self.given).unwrap_or(Preset::OpenAir).name();
+        let is_unset = |key: &String| lookup(&table, key).is_none();
+        let optional = Schema::of::<mmfq_env::ScenarioSettings>().keys().into_iter().map(|(key, _)| key);
+        let unset: String = optional.filter(is_unset).map(|key| format!("#   {key}\n")).collect();
+        format!(
+            "{flights}# A key in a comment shows a default, or has no effect here.\nbase = \"{base}\"\n\n{}\n\
+             # Optional keys that are not set:\n{unset}",
+            to_toml(&table, is_comment)
+        )
     }
 }
 
-/// `trained` with a document's changes, none of which may alter what its weights mean.
-pub(crate) fn carry_on(document: &Document, trained: &BuiltIn) -> Result<BuiltIn, Error> {
-    let (recipe, _) = read_learning(document.clone(), Some(trained))?;
-    let meaning = |train: &TrainSettings| {
-        // The meta loop changes how weights are learned, not what they are.
-        let algorithm = if train.algorithm == Algorithm::Mmfq { Algorithm::Mfq } else { train.algorithm };
-        to_table(&TrainSettings { algorithm, ..train.clone() })
-    };
-    let (before, now) = (meaning(trained.train()), meaning(recipe.train()));
-    let mut fixed =
-        vec!["train.algorithm", "train.network", "train.hidden_units", "train.own_channel", "train.channel_index"];
-    if trained.train().weights == Sharing::PerPair {
-        fixed.push("train.weights");
+/// The scenario, once every given key is known to exist.
+pub(crate) fn resolve_scenario(given: &Layers) -> Result<Scenario, SettingsError> {
+    given.check_known(&SCHEMA)?;
+    if let Some(entry) = given.entry("run").filter(|entry| !entry.origin.is_file) {
+        return Err(invalid(&entry.key, "only records how a run was made; give the seed as an argument of its own"));
     }
-    let value = |table: &Table, key: &str| table[key.trim_start_matches("train.")].to_string();
-    match fixed.into_iter().find(|key| value(&before, key) != value(&now, key)) {
-        None => Ok(BuiltIn::new(
-            TrainSettings { algorithm: trained.train().algorithm, ..recipe.train().clone() },
-            recipe.adapt().clone(),
-        )?),
-        Some(key) => {
-            let (trained, wanted) = (value(&to_table(trained.train()), key), value(&to_table(recipe.train()), key));
-            Err(LearnError::Mismatch { key, trained, wanted, reason: "its weights depend on that; leave the key out" }
-                .into())
-        }
-    }
-}
-
-fn check_family(scenario: &Scenario, train: &TrainSettings, meta: &MetaSettings) -> Result<(), SettingsError> {
-    if meta.method == Method::None && meta.family != Default::default() {
-        return Err(invalid("meta.family", "is used only by the meta loop; set `meta.method`, or remove it"));
-    }
-    if train.network == Architecture::Flat
-        && meta.family.channels.iter().any(|&channels| channels != scenario.spectrum.channels)
-    {
-        return Err(invalid("meta.family.channels", "cannot vary under a flat network; use a channel-wise one"));
-    }
-    meta.family.check(scenario)
+    Scenario::resolve(given)
 }

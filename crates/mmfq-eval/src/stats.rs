@@ -61,9 +61,9 @@ pub fn t_interval(values: &[f64]) -> Option<Interval> {
 
 /// A bootstrap interval for any statistic: the statistic ± t × its bootstrap standard error × √(n / (n − 1)).
 ///
-/// Plain percentiles would cover only about 85% with five seeds. For a paired comparison, pass the differences. The
+/// Plain percentiles would cover only about 85% with five seeds. For a paired comparison, pass the pairs. The
 /// resampling has a fixed seed, so the same values give the same interval.
-pub fn bootstrap(values: &[f64], statistic: impl Fn(&[f64]) -> Option<f64>) -> Option<Interval> {
+pub fn bootstrap<T: Copy>(values: &[T], statistic: impl Fn(&[T]) -> Option<f64>) -> Option<Interval> {
     let (n, critical, centre) = (values.len(), t_critical(values.len())?, statistic(values)?);
     let (mut rng, mut resample) = (stream(0, Purpose::Statistics, Episode::evaluation(0)), values.to_vec());
     let estimates = (0..RESAMPLES).filter_map(|_| {
@@ -72,6 +72,34 @@ pub fn bootstrap(values: &[f64], statistic: impl Fn(&[f64]) -> Option<f64>) -> O
     });
     let half = critical * (variance(&estimates.collect::<Vec<_>>())? * n as f64 / (n - 1) as f64).sqrt();
     Some(Interval { low: centre - half, high: centre + half })
+}
+
+/// Each value's distance from the mean of all. They are not independent, so resample the values and not these.
+pub fn absolute_deviations(values: &[f64]) -> Vec<f64> {
+    let centre = mean(values).unwrap_or_default();
+    values.iter().map(|value| (value - centre).abs()).collect()
+}
+
+/// The one-sided p-value for "the truth lies above 0", from an interval of `n` values.
+///
+/// It is under 0.025 just when the whole interval lies above 0.
+pub fn p_above_zero(Interval { low, high }: Interval, n: usize) -> Option<f64> {
+    let standard_error = (high - low) / 2.0 / t_critical(n)?;
+    let t = (low + high) / 2.0 / standard_error;
+    // Values that are all exactly 0 give 0 / 0, and show nothing.
+    Some(if t.is_nan() { 0.5 } else { StudentsT::new(0.0, 1.0, n as f64 - 1.0).ok()?.sf(t) })
+}
+
+/// Holm's step-down test: which hypotheses are rejected, with a chance of at most `level` that any is wrongly.
+///
+/// The k-th smallest of m p-values, counted from 0, must be under level / (m − k), and so must all before it.
+pub fn holm(p_values: &[f64], level: f64) -> Vec<bool> {
+    let mut order: Vec<usize> = (0..p_values.len()).collect();
+    order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
+    let mut is_rejected = vec![false; p_values.len()];
+    let passing = order.iter().enumerate().take_while(|&(k, &at)| p_values[at] < level / (p_values.len() - k) as f64);
+    passing.for_each(|(_, &at)| is_rejected[at] = true);
+    is_rejected
 }
 
 /// The chance that a run of `ours` beats a run of `theirs` on a task drawn at random, with ties counting half.

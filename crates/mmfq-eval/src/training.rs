@@ -2,9 +2,8 @@
 
 use mmfq_env::{Episode, Scenario, Split, Tally, World};
 use mmfq_meta::{MetaSettings, MetaTrainer, Method};
-use mmfq_qnet::{Learner, Recipe, Start, Weights, codec, learn_episode};
+use mmfq_qnet::{Experience, Learner, Recipe, Start, Weights, codec, learn_episode};
 
-use crate::watch::tick;
 use crate::{Error, Watch};
 
 enum Mode<'a> {
@@ -17,6 +16,8 @@ pub struct Training<'a> {
     recipe: &'a dyn Recipe,
     scenario: &'a Scenario,
     seed: u64,
+    /// Episodes played so far. Under the meta loop that may be past the last whole round.
+    played: u64,
     mode: Mode<'a>,
 }
 
@@ -27,10 +28,26 @@ impl<'a> Training<'a> {
     ///
     /// If the recipe cannot make such a learner.
     pub fn new(recipe: &'a dyn Recipe, scenario: &'a Scenario, meta: &MetaSettings, seed: u64) -> Result<Self, Error> {
+        Self::on(Split::Training, recipe, scenario, meta, seed)
+    }
+
+    /// [`Self::new`] on the episodes of any split.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::new`].
+    pub fn on(
+        split: Split,
+        recipe: &'a dyn Recipe,
+        scenario: &'a Scenario,
+        meta: &MetaSettings,
+        seed: u64,
+    ) -> Result<Self, Error> {
         if meta.method == Method::None {
-            return Self::plain(recipe, scenario, Start::Fresh, Split::Training, seed);
+            return Self::plain(recipe, scenario, Start::Fresh, split, seed);
         }
-        Ok(Self { recipe, scenario, seed, mode: Mode::Meta(Box::new(MetaTrainer::new(recipe, scenario, meta, seed)?)) })
+        let trainer = MetaTrainer::new(recipe, scenario, meta, seed)?.on(split);
+        Ok(Self { recipe, scenario, seed, played: 0, mode: Mode::Meta(Box::new(trainer)) })
     }
 
     /// Learns without the meta loop, from any start and on the episodes of any split.
@@ -47,7 +64,14 @@ impl<'a> Training<'a> {
     ) -> Result<Self, Error> {
         let next = Episode { split, index: 0 };
         let learner = recipe.learner(scenario, start, seed, next)?;
-        Ok(Self { recipe, scenario, seed, mode: Mode::Plain { learner, world: Box::new(World::new(scenario)), next } })
+        scenario.footprint(learner.needs()).check("the learner")?;
+        Ok(Self {
+            recipe,
+            scenario,
+            seed,
+            played: 0,
+            mode: Mode::Plain { learner, world: Box::new(World::new(scenario)), next },
+        })
     }
 
     /// The number of the first episode that [`Self::advance`] will play.
@@ -64,27 +88,32 @@ impl<'a> Training<'a> {
     ///
     /// If learning diverges, or the watch stops it. Do not go on after an error.
     pub fn advance(&mut self, budget: u64, watch: &dyn Watch) -> Result<Vec<Tally>, Error> {
-        match &mut self.mode {
+        let first = self.next_episode();
+        let tallies = match &mut self.mode {
             Mode::Plain { learner, world, next } => {
-                let tally = learn_episode(world, &mut **learner, self.seed, *next, || tick(watch))?;
+                let tally = learn_episode(world, &mut **learner, self.seed, *next, watch)?;
                 next.index += 1;
-                Ok(vec![tally])
+                vec![tally]
             }
-            Mode::Meta(trainer) => Ok(trainer.round(budget, &|| tick(watch))?),
-        }
+            Mode::Meta(trainer) => trainer.round(budget, watch)?,
+        };
+        self.played = first + tallies.len() as u64;
+        Ok(tallies)
     }
 
-    /// Plays `episodes` episodes from the start, and hands `each` the tallies of those that were played side by side.
+    /// Plays `episodes` more episodes, and hands `each` the tallies of those that were played side by side.
+    ///
+    /// Several calls learn what a single one would: a round that an earlier call cut short is played again, and only
+    /// its new episodes are handed on.
     ///
     /// # Errors
     ///
     /// As [`Self::advance`].
     pub fn run(&mut self, episodes: u64, watch: &dyn Watch, mut each: impl FnMut(Vec<Tally>)) -> Result<(), Error> {
-        let mut done = 0;
-        while done < episodes {
-            let tallies = self.advance(episodes, watch)?;
-            done += tallies.len() as u64;
-            each(tallies);
+        let budget = self.played.saturating_add(episodes);
+        while self.played < budget {
+            let n_repeated = (self.played - self.next_episode()) as usize;
+            each(self.advance(budget, watch)?.split_off(n_repeated));
         }
         Ok(())
     }
@@ -107,14 +136,17 @@ impl<'a> Training<'a> {
     ///
     /// If the recipe cannot make a learner from the meta loop's weights.
     pub fn into_policy(self) -> Result<Box<dyn Learner>, Error> {
-        let mut learner = match self.mode {
-            Mode::Plain { learner, .. } => learner,
-            Mode::Meta(trainer) => {
-                self.recipe.learner(self.scenario, Start::Adapt(trainer.weights()), self.seed, Episode::training(0))?
+        match self.mode {
+            Mode::Plain { mut learner, .. } => {
+                learner.freeze();
+                Ok(learner)
             }
-        };
-        learner.freeze();
-        Ok(learner)
+            Mode::Meta(trainer) => {
+                let experience =
+                    Experience { slots: self.played * self.scenario.episode.slots as u64, is_adapted: false };
+                Ok(self.recipe.frozen(self.scenario, trainer.weights(), experience, self.seed)?)
+            }
+        }
     }
 
     pub(crate) fn save(&self) -> Result<Vec<u8>, Error> {
@@ -125,6 +157,7 @@ impl<'a> Training<'a> {
     }
 
     pub(crate) fn restore(&mut self, saved: &[u8], episodes: u64) -> Result<(), Error> {
+        self.played = episodes;
         match &mut self.mode {
             Mode::Plain { learner, next, .. } => {
                 learner.restore(saved)?;

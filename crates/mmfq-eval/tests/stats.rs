@@ -40,3 +40,37 @@ fn bootstrap_intervals_cover_the_truth_with_only_five_seeds() {
     // The standard error of the count is 7.
     assert!((925..975).contains(&(0..1000).filter(covers).count()));
 }
+
+#[test]
+fn holm_steps_down_and_stops_at_the_first_failure() {
+    // The thresholds for four p-values at 0.05 are 0.0125, 0.0167, 0.025 and 0.05.
+    assert_eq!(holm(&[0.01, 0.04, 0.03, 0.005], 0.05), [true, false, false, true]);
+    assert_eq!(holm(&[0.013, 0.013, 0.013, 0.013], 0.05), [false; 4]);
+}
+
+#[test]
+fn a_p_value_agrees_with_tables_of_students_t() {
+    // With 4 degrees of freedom, t passes 2.776 with a chance of 0.025 and 4.604 with one of 0.005.
+    let at = |t: f64| p_above_zero(Interval { low: t - 2.776_445, high: t + 2.776_445 }, 5).unwrap();
+    assert!((at(2.776_445) - 0.025).abs() < 1e-6 && (at(4.604) - 0.005).abs() < 1e-5);
+    assert_eq!([0.0, 1.0].map(|value| p_above_zero(Interval { low: value, high: value }, 5)), [Some(0.5), Some(0.0)]);
+}
+
+#[test]
+fn luck_seldom_tells_two_equal_spreads_apart() {
+    use mmfq_env::{Episode, Purpose, RngExt, stream};
+    let mut rng = stream(1, Purpose::Statistics, Episode::evaluation(1));
+    // A sum of four uniform draws is near enough to normal.
+    let mut draw = || (0..4).map(|_| rng.random::<f64>()).sum::<f64>();
+    let difference = |pairs: &[(f64, f64)]| {
+        let (ours, theirs): (Vec<_>, Vec<_>) = pairs.iter().copied().unzip();
+        Some(mean(&absolute_deviations(&ours))? - mean(&absolute_deviations(&theirs))?)
+    };
+    for n_seeds in [2, 3, 5, 10] {
+        let intervals =
+            (0..200).map(|_| bootstrap(&(0..n_seeds).map(|_| (draw(), draw())).collect::<Vec<_>>(), difference));
+        let n_wrong = intervals.flatten().filter(|interval| interval.low > 0.0 || interval.high < 0.0).count();
+        // 5% of 200 is 10, with a standard deviation of 3.
+        assert!(n_wrong <= 16, "{n_wrong} of 200 with {n_seeds} seeds");
+    }
+}

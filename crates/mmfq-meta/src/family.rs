@@ -1,15 +1,17 @@
 //! Families of tasks: scenarios that differ in some keys.
 
+use std::cmp::Ordering;
+
 use mmfq_env::scenario::JammerKind;
-use mmfq_env::{
-    Episode, Purpose, RngExt, Scenario, ScenarioSettings, SettingsError, Stream, Template, invalid, stream,
-};
+use mmfq_env::{Episode, Purpose, RngExt, Scenario, ScenarioSettings, SettingsError, Stream, invalid, stream};
+use mmfq_keys::IdleKeys;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// `[meta.family]`. Each task draws one value from every list; an empty list keeps the scenario's value.
 ///
 /// Every task also has flights of its own, which is all that the paper's tasks differ in.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Family {
     /// Values of `jammers.kind`.
@@ -31,7 +33,7 @@ impl Family {
     ///
     /// # Errors
     ///
-    /// If the values drawn do not fit the scenario, which [`Self::check`] finds beforehand.
+    /// If the values drawn do not fit the scenario, which [`Self::extremes`] finds beforehand.
     pub fn draw(&self, scenario: &Scenario, seed: u64, episode: Episode) -> Result<Scenario, SettingsError> {
         fn pick<T: Copy>(value: &mut T, choices: &[T], rng: &mut Stream) {
             if !choices.is_empty() {
@@ -58,57 +60,79 @@ impl Family {
         scenario.with_settings(task)
     }
 
-    /// Checks the family's extremes, so that no task fails halfway through a run.
+    /// The family's extreme tasks, so that none fails halfway through a run.
     ///
     /// # Errors
     ///
     /// Says what is wrong with the first task that cannot be played.
-    pub fn check(&self, scenario: &Scenario) -> Result<(), SettingsError> {
-        let try_with = |change: &dyn Fn(&mut ScenarioSettings)| {
-            let mut task = scenario.settings().clone();
-            change(&mut task);
-            scenario
-                .with_settings(task)
-                .map(drop)
-                .map_err(|error| invalid("meta.family", format!("holds a task in which {error}")))
-        };
-        for pairs in [self.pairs.iter().min(), self.pairs.iter().max()] {
-            let (fewest, most) = (self.channels.iter().min(), self.channels.iter().max());
-            for (channels, density) in
-                [(fewest, self.same_density.iter().min()), (most, self.same_density.iter().max())]
-            {
-                try_with(&|task| {
-                    task.swarm.pairs = *pairs.unwrap_or(&task.swarm.pairs);
-                    task.spectrum.channels = *channels.unwrap_or(&task.spectrum.channels);
-                    if density == Some(&true) {
-                        keep_density(task, scenario.swarm.pairs);
-                    }
-                    for listener in task.listeners.iter_mut().filter(|_| self.listeners_anywhere) {
-                        (listener.x_m, listener.y_m) = (Some(0.0), Some(0.0));
-                    }
-                })?;
-            }
+    pub fn extremes(&self, scenario: &Scenario) -> Result<Vec<Scenario>, SettingsError> {
+        if *self == Self::default() {
+            return Ok(vec![scenario.clone()]);
         }
-        self.covertness_weights.iter().try_for_each(|&weight| try_with(&|task| task.risk.covertness_weight = weight))
+        let mut first = scenario.settings().clone();
+        for listener in first.listeners.iter_mut().filter(|_| self.listeners_anywhere) {
+            (listener.x_m, listener.y_m) = (Some(0.0), Some(0.0));
+        }
+        // Only a jammer that listens needs memory of its own.
+        if self.jammer_kinds.contains(&JammerKind::Reactive) {
+            first.jammers.kind = JammerKind::Reactive;
+        }
+        let mut tasks = vec![first];
+        tasks = with_extremes(tasks, &self.pairs, |task, pairs| task.swarm.pairs = pairs);
+        tasks = with_extremes(tasks, &self.channels, |task, channels| task.spectrum.channels = channels);
+        tasks = with_extremes(tasks, &self.covertness_weights, |task, weight| task.risk.covertness_weight = weight);
+        tasks = with_extremes(tasks, &self.same_density, |task, is_same_density| {
+            if is_same_density {
+                keep_density(task, scenario.swarm.pairs);
+            }
+        });
+        let checked = tasks.into_iter().map(|task| scenario.with_settings(task)).collect::<Result<_, _>>();
+        checked.map_err(|error| invalid("meta.family", format!("holds a task in which {error}")))
     }
+
+    /// The keys under `meta.family.` that vary nothing in a scenario.
+    pub fn idle_keys(&self, scenario: &Scenario) -> IdleKeys {
+        let mut idle = IdleKeys::default();
+        idle.when(
+            self.pairs.is_empty(),
+            ["meta.family.same_density"],
+            "the swarm's size does not vary; set `meta.family.pairs`",
+        );
+        idle.when(
+            scenario.jammers.count == 0,
+            ["meta.family.jammer_kinds"],
+            "there are no jammers; raise `jammers.count`",
+        );
+        idle.when(
+            scenario.listeners.is_empty(),
+            ["meta.family.covertness_weights", "meta.family.listeners_anywhere"],
+            "nobody listens; add an entry to `listeners`",
+        );
+        idle
+    }
+}
+
+/// Each task with the least of some values and with the greatest. NaN counts as both.
+fn with_extremes<T: Copy + PartialOrd>(
+    tasks: Vec<ScenarioSettings>,
+    values: &[T],
+    set: impl Fn(&mut ScenarioSettings, T),
+) -> Vec<ScenarioSettings> {
+    let extreme = |beyond| {
+        let is_beyond =
+            |value: &T, known: &T| value.partial_cmp(value).is_none() || value.partial_cmp(known) == Some(beyond);
+        values.iter().copied().reduce(|known, value| if is_beyond(&value, &known) { value } else { known })
+    };
+    let Some((least, greatest)) = extreme(Ordering::Less).zip(extreme(Ordering::Greater)) else { return tasks };
+    let with = |mut task: ScenarioSettings, value: T| {
+        set(&mut task, value);
+        task
+    };
+    tasks.into_iter().flat_map(|task| [with(task.clone(), least), with(task, greatest)]).collect()
 }
 
 /// Scales an area that was meant for `usual_pairs` pairs.
 fn keep_density(task: &mut ScenarioSettings, usual_pairs: usize) {
     let scale = (task.swarm.pairs as f64 / usual_pairs as f64).sqrt();
     (task.area.width_m, task.area.depth_m) = (scale * task.area.width_m, scale * task.area.depth_m);
-}
-
-impl Template for Family {
-    fn template() -> Self {
-        let jammer_kinds = vec![JammerKind::Sweep];
-        Self {
-            jammer_kinds,
-            pairs: vec![0],
-            same_density: vec![false],
-            channels: vec![0],
-            covertness_weights: vec![0.0],
-            listeners_anywhere: false,
-        }
-    }
 }

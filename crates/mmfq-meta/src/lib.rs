@@ -5,13 +5,13 @@
 //! [`mmfq_qnet::Start::Adapt`].
 //!
 //! ```
-//! use mmfq_env::{Episode, Scenario};
+//! use mmfq_env::{Episode, Scenario, Unwatched};
 //! use mmfq_meta::{MetaSettings, MetaTrainer};
 //! use mmfq_qnet::{Algorithm, BuiltIn, Recipe, Start};
 //!
 //! let (lines, recipe) = (Scenario::load("paper", &["episode.slots=50"])?, BuiltIn::defaults(Algorithm::Mmfq));
 //! let mut trainer = MetaTrainer::new(&recipe, &lines, &MetaSettings::defaults(recipe.train()), 0)?;
-//! trainer.round(4, &|| Ok(()))?;
+//! trainer.round(4, &Unwatched)?;
 //! let circles = Scenario::load("paper", &["jammers.path=circle"])?;
 //! let learner = recipe.learner(&circles, Start::Adapt(trainer.weights()), 0, Episode::training(0))?;
 //! # Ok::<(), mmfq_env::PolicyError>(())

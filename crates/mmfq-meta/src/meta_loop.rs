@@ -79,15 +79,9 @@ impl MetaLoop {
 fn inner_loop(settings: &MetaSettings, start: &[f32], task: &mut impl Task) -> Result<Option<Vec<f32>>, PolicyError> {
     let mut weights = start.repeat(task.copies());
     let mut gradient = vec![0.0; weights.len()];
-    // Reptile holds nothing back: it adapts on both parts of the data, for as many batches as MAML takes in all.
-    let inner_steps = match settings.method {
-        Method::FirstOrderMaml => settings.inner_steps,
-        Method::Reptile => settings.inner_steps + 1,
-        Method::Joint | Method::None => 0,
-    };
     // A fresh Adam is what adaptation will use, and its steps are bounded. Plain steps diverge as the weights grow.
     let mut adam = Adam::default();
-    for step in 0..inner_steps {
+    for step in 0..settings.steps_of_inner_loop() {
         let data = if settings.method == Method::Reptile && step % 2 == 1 { Data::Query } else { Data::Support };
         if !task.gradient(data, &weights, &mut gradient)? {
             return Ok(None);

@@ -1,13 +1,14 @@
 //! The `[meta]` section.
 
-use mmfq_env::{SettingsError, Template, within};
+use mmfq_keys::IdleKeys;
 use mmfq_qnet::{Algorithm, Sharing, TrainSettings};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Family;
 
 /// How the start is learned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
     /// No meta loop: one learner trains on the scenario itself.
@@ -22,19 +23,24 @@ pub enum Method {
 }
 
 /// `[meta]`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MetaSettings {
     /// How the start is learned.
     pub method: Method,
     /// Tasks that are played side by side, one episode each.
+    #[schemars(range(min = 1, max = 64))]
     pub tasks_per_round: u64,
     /// Gradient steps from the start before each outer step.
+    #[schemars(range(min = 1, max = 1000))]
     pub inner_steps: usize,
     /// α: Adam's rate in those steps.
+    #[schemars(range(min = 0.0, max = 1e6))]
     pub inner_rate: f64,
     /// Adam's rate in the outer loop.
+    #[schemars(range(min = 0.0, max = 1e7))]
     pub outer_rate: f64,
     /// The saved start averages the weights over about this many outer steps; 0 keeps the last.
+    #[schemars(range(min = 0, max = 1_000_000_000))]
     pub averaging_steps: u64,
     /// What differs between tasks, besides the flights.
     pub family: Family,
@@ -55,25 +61,34 @@ impl MetaSettings {
         }
     }
 
-    /// Checks the ranges.
-    ///
-    /// # Errors
-    ///
-    /// Names the first key whose value is out of range.
-    pub fn check(&self) -> Result<(), SettingsError> {
-        within("meta.tasks_per_round", self.tasks_per_round, 1..=64)?;
-        within("meta.inner_steps", self.inner_steps, 1..=1000)?;
-        within("meta.inner_rate", self.inner_rate, 0.0..=1e6)?;
-        within("meta.outer_rate", self.outer_rate, 0.0..=1e7)?;
-        within("meta.averaging_steps", self.averaging_steps, 0..=1_000_000_000)
+    /// The steps of a fresh Adam that each task takes from the start.
+    pub(crate) fn steps_of_inner_loop(&self) -> usize {
+        match self.method {
+            Method::FirstOrderMaml => self.inner_steps,
+            // Reptile holds nothing back: it adapts on both parts of the data, for as many batches as MAML takes.
+            Method::Reptile => self.inner_steps + 1,
+            Method::Joint | Method::None => 0,
+        }
+    }
+
+    /// The keys under `meta.` that the method leaves without effect.
+    pub fn idle_keys(&self) -> IdleKeys {
+        let mut idle = IdleKeys::default();
+        if self.method == Method::None {
+            idle.all_but("meta", &["meta.method"], "there is no meta loop; set `meta.method`, or choose `mmfq`");
+        }
+        idle.when(
+            self.method == Method::Joint,
+            ["meta.inner_steps", "meta.inner_rate"],
+            "joint pre-training has no inner loop; set `meta.outer_rate`, or another `meta.method`",
+        );
+        idle
     }
 }
 
-impl Template for MetaSettings {
-    fn template() -> Self {
-        Self {
-            family: Family::template(),
-            ..Self::defaults(&TrainSettings::defaults(Algorithm::Mmfq, Sharing::Shared))
-        }
+impl Default for MetaSettings {
+    /// Those of `mmfq`.
+    fn default() -> Self {
+        Self::defaults(&TrainSettings::defaults(Algorithm::Mmfq, Sharing::Shared))
     }
 }

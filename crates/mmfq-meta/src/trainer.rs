@@ -1,13 +1,13 @@
 //! The meta loop on radio episodes: each episode is one task.
 
-use mmfq_env::{Episode, PolicyError, Scenario, Tally, World};
+use std::ops::ControlFlow;
+
+use mmfq_env::{Episode, Footprint, PolicyError, Scenario, SettingsError, Split, Tally, Watch, World};
+use mmfq_keys::Keys;
 use mmfq_qnet::{LearnError, Learner, Recipe, Start, Weights};
 use serde::{Deserialize, Serialize};
 
-use crate::{Data, MetaLoop, MetaSettings, NotFinite, Task};
-
-/// Called after every slot, on any thread. An error stops the work.
-type AfterSlot<'a> = &'a (dyn Fn() -> Result<(), PolicyError> + Sync);
+use crate::{Data, MetaLoop, MetaSettings, Method, NotFinite, Task};
 
 /// All that a [`MetaTrainer`] needs to go on.
 ///
@@ -32,6 +32,7 @@ pub struct MetaTrainer<'a> {
     scenario: &'a Scenario,
     settings: MetaSettings,
     seed: u64,
+    split: Split,
     state: MetaState,
     weights: Weights,
 }
@@ -48,15 +49,39 @@ impl<'a> MetaTrainer<'a> {
         settings: &MetaSettings,
         seed: u64,
     ) -> Result<Self, PolicyError> {
-        settings.check()?;
-        settings.family.check(scenario)?;
+        settings.check_ranges("meta")?;
+        Self::footprint(recipe, scenario, settings)?.check("the learner")?;
         let mut learner = recipe.learner(scenario, Start::Fresh, seed, Episode::training(0))?;
         learner.differentiable().ok_or(NO_GRADIENTS)?;
         let mut weights = learner.weights()?;
         weights.values.truncate(weights.values.len() / weights.sets);
         weights.sets = 1;
         let state = MetaState { episodes: 0, meta_loop: MetaLoop::new(weights.values.clone()) };
-        Ok(Self { recipe, scenario, settings: settings.clone(), seed, state, weights })
+        Ok(Self { recipe, scenario, settings: settings.clone(), seed, split: Split::Training, state, weights })
+    }
+
+    /// The most memory that a round holds.
+    ///
+    /// # Errors
+    ///
+    /// If the family holds a task that cannot be played.
+    pub fn footprint(
+        recipe: &dyn Recipe,
+        scenario: &Scenario,
+        settings: &MetaSettings,
+    ) -> Result<Footprint, SettingsError> {
+        let tasks = settings.family.extremes(scenario)?;
+        let of_tasks = tasks.iter().map(|task| recipe.footprint(task));
+        let largest = of_tasks.max_by(|a, b| a.bytes().total_cmp(&b.bytes())).unwrap_or_default();
+        let of_the_others = largest.bytes() * (settings.tasks_per_round - 1) as f64;
+        // Where one task is too large already, fewer tasks are no mend.
+        let is_one_too_many = largest.bytes() > Footprint::MAX_BYTES;
+        Ok(if is_one_too_many { largest } else { largest.with("meta.tasks_per_round", of_the_others) })
+    }
+
+    /// Plays the episodes of another split, to meet the same flights as learners that it is compared with.
+    pub fn on(self, split: Split) -> Self {
+        Self { split, ..self }
     }
 
     /// What to save.
@@ -79,13 +104,14 @@ impl<'a> MetaTrainer<'a> {
     ///
     /// # Errors
     ///
-    /// Divergence, or the error that `after_slot` returns. The state is then as before the round.
-    pub fn round(&mut self, budget: u64, after_slot: AfterSlot) -> Result<Vec<Tally>, PolicyError> {
+    /// Divergence, or [`mmfq_env::Stopped`]. The state is then as before the round.
+    pub fn round(&mut self, budget: u64, watch: &dyn Watch) -> Result<Vec<Tally>, PolicyError> {
         let (first, whole) = (self.state.episodes, self.state.episodes + self.settings.tasks_per_round);
-        let mut tasks =
-            (first..whole.min(budget)).map(|index| self.task(index, after_slot)).collect::<Result<Vec<_>, _>>()?;
-        let mut meta_loop = self.state.meta_loop.clone();
+        let indices = first..whole.min(budget);
         let slot = first * self.scenario.episode.slots as u64;
+        let start = Start::Task { slots_before: slot, side_by_side: indices.clone().count() as u64 };
+        let mut tasks = indices.map(|index| self.task(index, start, watch)).collect::<Result<Vec<_>, _>>()?;
+        let mut meta_loop = self.state.meta_loop.clone();
         let diverged = |error: PolicyError| match error.is::<NotFinite>() {
             true => LearnError::Diverged { slot, symptom: error.to_string(), key: "meta.outer_rate" }.into(),
             false => error,
@@ -98,20 +124,19 @@ impl<'a> MetaTrainer<'a> {
         Ok(tasks.into_iter().map(|task| task.tally).collect())
     }
 
-    fn task<'b>(&self, index: u64, after_slot: AfterSlot<'b>) -> Result<EpisodeTask<'b>, PolicyError> {
-        let episode = Episode::training(index);
+    fn task<'b>(&self, index: u64, start: Start, watch: &'b dyn Watch) -> Result<EpisodeTask<'b>, PolicyError> {
+        let episode = Episode { split: self.split, index };
         let scenario = self.settings.family.draw(self.scenario, self.seed, episode)?;
-        let start = Start::Task { slots_before: index * scenario.episode.slots as u64 };
         let learner = self.recipe.learner(&scenario, start, self.seed, episode)?;
         let mut world = World::new(&scenario);
         world.reset_for(learner.needs(), self.seed, episode);
         Ok(EpisodeTask {
             copies: learner.weights()?.sets,
-            owed: self.settings.inner_steps + 1,
+            owed: self.settings.steps_of_inner_loop() + usize::from(self.settings.method != Method::Reptile),
             world,
             learner,
             tally: Tally::default(),
-            after_slot,
+            watch,
         })
     }
 }
@@ -125,7 +150,7 @@ struct EpisodeTask<'a> {
     /// Gradients that it still owes before it has served one outer step.
     owed: usize,
     tally: Tally,
-    after_slot: AfterSlot<'a>,
+    watch: &'a dyn Watch,
 }
 
 impl Task for EpisodeTask<'_> {
@@ -136,16 +161,12 @@ impl Task for EpisodeTask<'_> {
     /// Support and query are separate draws from the task's replay, with slots played under `weights` before each.
     fn gradient(&mut self, _: Data, weights: &[f32], gradient: &mut [f32]) -> Result<bool, PolicyError> {
         self.learner.differentiable().ok_or(NO_GRADIENTS)?.set_weights(weights)?;
-        let mut is_due = false;
-        while !is_due && !self.world.observation().is_last() {
-            self.tally.add(self.world.step_with(&mut *self.learner)?);
-            (self.after_slot)()?;
-            is_due = self
-                .learner
-                .differentiable()
-                .ok_or(NO_GRADIENTS)?
-                .remember(self.world.outcome(), self.world.observation())?;
-        }
+        let until_due = |learner: &mut (dyn Learner + 'static), world: &World| {
+            let is_due =
+                learner.differentiable().ok_or(NO_GRADIENTS)?.remember(world.outcome(), world.observation())?;
+            Ok(if is_due { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        };
+        let is_due = self.world.play_on(&mut *self.learner, &mut self.tally, self.watch, until_due)?.is_break();
         // An episode too short for one outer step completes it from replay, or it would teach nothing.
         if !is_due && self.owed == 0 {
             return Ok(false);

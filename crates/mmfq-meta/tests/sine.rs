@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use mmfq_env::{Episode, PolicyError, Purpose, RngExt, Stream, Template, stream};
+use mmfq_env::{Episode, PolicyError, Purpose, RngExt, Stream, stream};
 use mmfq_meta::{Data, MetaLoop, MetaSettings, Method, Task};
 use mmfq_qnet::Adam;
 
@@ -68,7 +68,7 @@ impl Task for Sine {
 /// Each method sees the same number of tasks, and is judged after the same adaptation on the same new ones.
 fn error_after_adaptation(method: Method) -> f32 {
     let settings =
-        MetaSettings { method, inner_steps: 21, inner_rate: 0.003, outer_rate: 0.004, ..MetaSettings::template() };
+        MetaSettings { method, inner_steps: 21, inner_rate: 0.003, outer_rate: 0.004, ..MetaSettings::default() };
     let rng = &mut stream(0, Purpose::Task, Episode::training(0));
     let mut meta_loop =
         MetaLoop::new((0..=W3 + H).map(|at| rng.random_range(-1.0..1.0) * if at < W2 { 1.0 } else { 0.16 }).collect());

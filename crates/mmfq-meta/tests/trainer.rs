@@ -1,9 +1,9 @@
 //! The outer step against arithmetic by hand, and families of tasks.
 
 use mmfq_env::scenario::JammerKind;
-use mmfq_env::{Episode, PolicyError, Scenario, Template};
+use mmfq_env::{Episode, PolicyError, Scenario, Unwatched, World};
 use mmfq_meta::{Data, Family, MetaLoop, MetaSettings, MetaTrainer, Method, Task};
-use mmfq_qnet::{Algorithm, BuiltIn};
+use mmfq_qnet::{Algorithm, BuiltIn, Recipe, Start, learn_episode};
 
 /// The loss (w − centre)² / 2, with one centre for the support and another for the query.
 struct Bowl {
@@ -29,7 +29,7 @@ fn each_method_follows_its_own_gradient() {
         (Method::Reptile, 0.5, 0.1),
     ] {
         let settings =
-            MetaSettings { method, inner_steps: 1, inner_rate: 1.0, outer_rate: 0.1, ..MetaSettings::template() };
+            MetaSettings { method, inner_steps: 1, inner_rate: 1.0, outer_rate: 0.1, ..MetaSettings::default() };
         let mut meta_loop = MetaLoop::new(vec![0.0]);
         assert!(meta_loop.step(&settings, &mut [Bowl { support: 10.0, query }]).unwrap());
         assert!((meta_loop.start()[0] - want).abs() < 1e-5, "{method:?}");
@@ -63,7 +63,8 @@ fn a_family_varies_each_key_and_is_checked_beforehand() {
         )
     };
     assert_eq!((0..400).map(keys).collect::<std::collections::HashSet<_>>().len(), 32);
-    let error = Family { pairs: vec![10, 0], same_density: vec![], ..family }.check(&scenario).unwrap_err().to_string();
+    let error =
+        Family { pairs: vec![10, 0], same_density: vec![], ..family }.extremes(&scenario).unwrap_err().to_string();
     assert!(error.starts_with("`meta.family` holds a task in which `swarm.pairs` is 0"), "{error}");
 }
 
@@ -73,6 +74,32 @@ fn even_episodes_of_one_slot_move_the_start() {
         (Scenario::load("paper", &["episode.slots=1"]).unwrap(), BuiltIn::defaults(Algorithm::Mmfq));
     let mut trainer = MetaTrainer::new(&recipe, &scenario, &MetaSettings::defaults(recipe.train()), 0).unwrap();
     let untrained = trainer.weights().clone();
-    trainer.round(2, &|| Ok(())).unwrap();
+    trainer.round(2, &Unwatched).unwrap();
     assert!(*trainer.weights() != untrained);
+}
+
+#[test]
+fn tasks_that_run_side_by_side_anneal_together_by_all_slots_simulated() {
+    struct Spy(BuiltIn, std::sync::Mutex<Vec<(f32, f32)>>);
+    impl Recipe for Spy {
+        fn learner(
+            &self,
+            scenario: &Scenario,
+            start: Start,
+            seed: u64,
+            first: Episode,
+        ) -> Result<Box<dyn mmfq_qnet::Learner>, PolicyError> {
+            let mut twin = self.0.learner(scenario, start, seed, first)?;
+            let at_first = twin.exploration().unwrap().reconsider;
+            learn_episode(&mut World::new(scenario), &mut *twin, seed, first, &Unwatched)?;
+            self.1.lock().unwrap().push((at_first, twin.exploration().unwrap().reconsider));
+            self.0.learner(scenario, start, seed, first)
+        }
+    }
+    // The chance to reconsider rises from 0.2 by 0.3 over 5,000 slots, so by 0.06 in a round of two episodes of 500.
+    let scenario = Scenario::load("paper", &["swarm.pairs=2", "episode.slots=500"]).unwrap();
+    let spy = Spy(BuiltIn::defaults(Algorithm::Mmfq), Default::default());
+    let mut trainer = MetaTrainer::new(&spy, &scenario, &MetaSettings::default(), 0).unwrap();
+    (0..2).for_each(|_| drop(trainer.round(4, &Unwatched).unwrap()));
+    assert_eq!(spy.1.lock().unwrap()[1..], [(0.2, 0.26), (0.2, 0.26), (0.26, 0.32), (0.26, 0.32)]);
 }

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use mmfq_env::{Document, PolicyError, Scenario, StepError};
+use mmfq_env::keys::Layers;
+use mmfq_env::{PolicyError, Scenario, StepError};
 use mmfq_eval::{Error, Settings};
 use mmfq_qnet::LearnError;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyTypeError, PyValueError};
@@ -46,14 +47,14 @@ pub fn changes(set: &Changes) -> PyResult<Vec<(String, Value)>> {
     set.iter().flatten().map(change).collect()
 }
 
-pub fn document(scenario: &Path, set: &Changes) -> PyResult<Document> {
-    let mut document = Document::open(scenario).map_err(raise)?;
-    changes(set)?.into_iter().try_for_each(|(key, value)| document.set(&key, value)).map_err(raise)?;
-    Ok(document)
+pub fn layers(scenario: &Path, set: &Changes) -> PyResult<Layers> {
+    let mut given = Scenario::layers(scenario, &[""; 0]).map_err(raise)?;
+    changes(set)?.into_iter().try_for_each(|(key, value)| given.set(&key, value)).map_err(raise)?;
+    Ok(given)
 }
 
-pub fn scenario_of(document: &Document) -> PyResult<Scenario> {
-    Settings::scenario_of(document).map_err(raise)
+pub fn scenario_of(given: &Layers) -> PyResult<Scenario> {
+    Settings::scenario_of(given).map_err(raise)
 }
 
 /// Settings as nested dicts. They go as TOML, which unlike JSON has infinity.

@@ -5,10 +5,11 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use mmfq_env::{Document, Episode, Policy, World};
+use mmfq_env::keys::Layers;
+use mmfq_env::{Episode, Policy, Scenario, World};
 use mmfq_eval::run::{self, Job, Run};
 use mmfq_eval::sweep::{Options, Plan, Shard};
-use mmfq_eval::{Contender, Settings, evaluate_one};
+use mmfq_eval::{Contender, Registry, Settings, evaluate_one};
 use mmfq_qnet::learn_episode;
 use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -16,7 +17,7 @@ use pyo3::types::PyDict;
 use serde_json::json;
 
 use crate::background::interruptible;
-use crate::convert::{Changes, changes, document, plain, raise, scenario_of, settings_dict};
+use crate::convert::{Changes, changes, layers, plain, raise, scenario_of, settings_dict};
 use crate::observation::array;
 use crate::own::{self, Own};
 use crate::seeding::whole_number;
@@ -28,16 +29,21 @@ type Object<'py> = Bound<'py, PyAny>;
 #[pyfunction]
 #[pyo3(signature = (scenario, *, set=None))]
 pub fn scenario<'py>(py: Python<'py>, scenario: PathBuf, set: Changes) -> PyResult<Bound<'py, PyDict>> {
-    settings_dict(py, &Settings::from_document(&document(&scenario, &set)?).map_err(raise)?.to_table())
+    settings_dict(
+        py,
+        &Settings::for_any_command(&Registry::default(), &layers(&scenario, &set)?).map_err(raise)?.to_table(),
+    )
 }
 
 fn run_dict<'py>(py: Python<'py>, run: Run, folder: PathBuf) -> PyResult<Object<'py>> {
     let about = json!({
         "seed": run.seed, "mmfq_version": run.mmfq_version, "model_version": run.model_version,
         "instruction_sets": run.instruction_sets, "adapted_from": run.parent, "history": run.history,
+        "method_versions": run.method_versions, "unfinished": run.unfinished(), "divergence": run.divergence,
     });
     let (about, sets) = (plain(py, &about)?, run.weights.sets);
-    about.set_item("settings", settings_dict(py, run.document().map_err(raise)?.table())?)?;
+    about
+        .set_item("settings", settings_dict(py, &run.layers().and_then(|keys| Ok(keys.table("")?)).map_err(raise)?)?)?;
     let per_set = run.weights.values.len() / sets;
     about.set_item("weights", array(py, run.weights.values, &[], &[sets, per_set]))?;
     about.set_item("folder", folder)?;
@@ -57,11 +63,11 @@ pub fn train<'py>(
     resume: bool,
     threads: Option<i64>,
 ) -> PyResult<Object<'py>> {
-    let settings = run::settings_for(document(&scenario, &set)?, algorithm, &out, resume).map_err(raise)?;
-    let run = interruptible(py, &mut Threads::new(threads)?, |watch| {
-        run::train(&settings, Job { out: &out, seed, resume, watch })
+    let (given, registry) = (layers(&scenario, &set)?, &Registry::default());
+    let finished = interruptible(py, &mut Threads::new(threads)?, |watch| {
+        run::train(&given, algorithm, Job { registry, out: &out, seed, resume, watch })
     })?;
-    run_dict(py, run, out)
+    run_dict(py, finished.run, out)
 }
 
 /// Goes on learning from a run's weights in another scenario, as `mmfq adapt` does.
@@ -77,16 +83,11 @@ pub fn adapt<'py>(
     resume: bool,
     threads: Option<i64>,
 ) -> PyResult<Object<'py>> {
-    let document = document(&scenario, &set)?;
-    let run = interruptible(py, &mut Threads::new(threads)?, |watch| {
-        let parent = Run::open(run)?;
-        run::adapt(
-            &parent,
-            &Settings::for_adaptation(&document, &parent.recipe()?)?,
-            Job { out: &out, seed, resume, watch },
-        )
+    let (given, registry) = (layers(&scenario, &set)?, &Registry::default());
+    let finished = interruptible(py, &mut Threads::new(threads)?, |watch| {
+        run::adapt(&run, &given, Job { registry, out: &out, seed, resume, watch })
     })?;
-    run_dict(py, run, out)
+    run_dict(py, finished.run, out)
 }
 
 /// Reads a run folder.
@@ -95,13 +96,16 @@ pub fn load_run(py: Python<'_>, folder: PathBuf) -> PyResult<Object<'_>> {
     run_dict(py, Run::open(&folder).map_err(raise)?, folder)
 }
 
-fn contender(policy: &Object, document: &Document) -> PyResult<Option<Contender>> {
-    policy
-        .extract::<PathBuf>()
-        .ok()
-        .map(|path| Contender::open(path)?.with_changes(document))
-        .transpose()
-        .map_err(raise)
+/// The scenario, and each policy that is a name or a run folder and not an object of the user's.
+fn contenders(policies: &[Object], given: &Layers) -> PyResult<(Scenario, Vec<Option<Contender>>)> {
+    let paths: Vec<Option<PathBuf>> = policies.iter().map(|policy| policy.extract().ok()).collect();
+    let named: Vec<_> = paths.iter().flatten().map(PathBuf::as_path).collect();
+    let (scenario, opened) = match named.is_empty() {
+        true => (scenario_of(given)?, Vec::new()),
+        false => Contender::open_all(&Registry::default(), &named, given).map_err(raise)?,
+    };
+    let mut opened = opened.into_iter();
+    Ok((scenario, paths.iter().map(|path| path.as_ref().and_then(|_| opened.next())).collect()))
 }
 
 /// Scores a named policy, a run folder or an object of your own on held-out episodes, as `mmfq evaluate` does.
@@ -115,10 +119,10 @@ pub fn evaluate<'py>(
     seed: u64,
     threads: Option<i64>,
 ) -> PyResult<Object<'py>> {
-    let (py, document) = (policy.py(), document(&scenario, &set)?);
-    let scenario = scenario_of(&document)?;
+    let py = policy.py();
+    let (scenario, contenders) = contenders(std::slice::from_ref(policy), &layers(&scenario, &set)?)?;
     let threads = &mut Threads::new(threads)?;
-    let evaluation = match contender(policy, &document)? {
+    let evaluation = match &contenders[0] {
         Some(contender) => interruptible(py, threads, |watch| contender.evaluate(&scenario, seed, episodes, watch))?,
         None => Own::new(policy)?
             .drive(py, &scenario, threads, |own, watch| evaluate_one(own, &scenario, seed, episodes, watch))?,
@@ -143,7 +147,7 @@ pub fn learn<'py>(
     threads: Option<i64>,
 ) -> PyResult<Object<'py>> {
     let py = learner.py();
-    let scenario = scenario_of(&document(&scenario, &set)?)?;
+    let scenario = scenario_of(&layers(&scenario, &set)?)?;
     let first_episode = whole_number("first_episode", first_episode)?;
     let mut threads = Threads::new(threads)?;
     // Every refusal comes before the learner is unfrozen.
@@ -159,11 +163,11 @@ pub fn learn<'py>(
         None => progress.call_method1("next_episode", (learner, seed))?.extract()?,
     };
     // What the learner needs is read once it is unfrozen, since `freeze` may have changed that too.
-    let history = Own::new(learner)?.drive(py, &scenario, &mut threads, |own, _| {
+    let history = Own::new(learner)?.drive(py, &scenario, &mut threads, |own, watch| {
         let mut world = World::new(&scenario);
         let mut history = Vec::new();
         for _ in 0..episodes {
-            history.push(learn_episode(&mut world, own, seed, Episode::training(next_episode), || Ok(()))?.means());
+            history.push(learn_episode(&mut world, own, seed, Episode::training(next_episode), watch)?.means());
             next_episode = next_episode.wrapping_add(1);
         }
         Ok(history)
@@ -190,18 +194,19 @@ pub fn replay<'py>(
     seed: u64,
     threads: Option<i64>,
 ) -> PyResult<()> {
-    let (py, document) = (policy.py(), document(&scenario, &set)?);
-    let scenario = scenario_of(&document)?;
+    let py = policy.py();
+    let policies: Vec<_> = [policy].into_iter().chain(versus).collect();
+    let (scenario, contenders) = contenders(&policies, &layers(&scenario, &set)?)?;
     let threads = &mut Threads::new(threads)?;
     // The policies are made on this thread, before the pool takes over.
     keep_work_on_this_thread()?;
-    let named = |policy: Object| -> PyResult<(String, Box<dyn Policy>)> {
-        Ok(match contender(&policy, &document)? {
-            Some(contender) => (policy.to_string(), contender.policy(&scenario).map_err(raise)?),
-            None => (policy.get_type().name()?.to_string(), Box::new(Own::new(&policy)?)),
+    let named = |(policy, contender): (&Object, Option<Contender>)| -> PyResult<(String, Box<dyn Policy>)> {
+        Ok(match contender {
+            Some(contender) => (contender.label(&policy.to_string()), contender.policy(&scenario).map_err(raise)?),
+            None => (policy.get_type().name()?.to_string(), Box::new(Own::new(policy)?)),
         })
     };
-    let policies = [policy].into_iter().chain(versus).map(named).collect::<PyResult<_>>()?;
+    let policies = policies.iter().zip(contenders).map(named).collect::<PyResult<_>>()?;
     interruptible(py, threads, |watch| mmfq_eval::replay::write(policies, &scenario, seed, episode, &out, watch))
 }
 

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use mmfq_env::{Action, Episode, Needs, Observation, Outcome, Policy, PolicyError, Rng, Scenario, Stream, to_table};
+use mmfq_env::keys::to_table;
+use mmfq_env::{Action, Episode, Needs, Observation, Outcome, Policy, PolicyError, Rng, Scenario, Stream};
 use mmfq_eval::{Error, Registry, Unwatched, Watch};
 use mmfq_qnet::{LearnError, Learner, Recipe, Start};
 use pyo3::exceptions::PyTypeError;

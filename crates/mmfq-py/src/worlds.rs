@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use mmfq_env::keys::to_table;
 use mmfq_env::scenario::{MAX_CELLS, SavedScenario};
-use mmfq_env::{Action, Episode, Needs, PolicyError, Scenario, Snapshot, StepError, World, to_table, within};
+use mmfq_env::{Action, Episode, Needs, PolicyError, Scenario, Snapshot, StepError, World, within};
 use mmfq_simd::share_out;
 use numpy::{PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::PyIndexError;
@@ -13,7 +14,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple, PyType};
 use serde::{Deserialize, Serialize};
 
-use crate::convert::{Changes, document, raise, raise_step, scenario_of, settings_dict};
+use crate::convert::{Changes, layers, raise, raise_step, scenario_of, settings_dict};
 use crate::observation::{Array, Copied, Observation, array, vector_limits};
 use crate::outcome::Outcome;
 use crate::picture::Picture;
@@ -67,9 +68,17 @@ impl Worlds {
         sensed_power: bool,
         threads: Option<i64>,
     ) -> PyResult<Self> {
-        let scenario = scenario_of(&document(&scenario, &set)?)?;
+        let scenario = scenario_of(&layers(&scenario, &set)?)?;
+        // Beside each world lie the arrays of its last two observations.
+        let world = scenario.footprint(Needs { sensed_power, ..Needs::default() });
         let cells = scenario.swarm.pairs.max(16) * scenario.spectrum.channels.max(128);
-        within("count", count, 1..=(MAX_CELLS / cells).max(1)).map_err(raise)?;
+        let arrays = 2.0
+            * scenario.swarm.pairs as f64
+            * scenario.spectrum.channels as f64
+            * if sensed_power { 7.0 } else { 3.0 };
+        let footprint = world.with("swarm.pairs", arrays);
+        footprint.check("one world").map_err(raise)?;
+        within("count", count, 1..=(MAX_CELLS / cells).clamp(1, footprint.most_at_once())).map_err(raise)?;
         let threads = Threads::new(threads)?;
         let seeding = Seeding::new(seed, held_out)?;
         let worlds = (0..count).map(|_| World::new(&scenario)).collect();

@@ -92,7 +92,7 @@ EDGES = {
     "crowded": {"area": {"width_m": 1, "depth_m": 1}, "swarm": {"link_min_m": 0, "link_max_m": 0, "height_m": 0}}
     | {"spectrum.channels": 1, "propagation.fading": "none", "risk.model": "energy-detector"},
     "groups": {"swarm.groups": [{"pairs": 2, "power_w": 50, "height_m": 900, "link_max_m": 250}]},
-    "quick hops": {"jammers": {"kind": "constant", "dwell_slots": 0.0013, "path": "circle", "height_m": 3000}},
+    "quick hops": {"jammers": {"width_channels": 5, "dwell_slots": 0.0013, "path": "circle", "height_m": 3000}},
     "far listeners": {
         "listeners": [{"x_m": -4000, "y_m": 9000}, {"path": "circle", "circle_radius_m": 700, "speed_m_s": 1000}]
     },

@@ -107,3 +107,29 @@ def test_ctrl_c_stops_a_long_call(tmp_path):
     finally:
         child.kill()
     assert mmfq.load_run(tmp_path)["seed"] == 0
+
+
+def test_a_key_that_cannot_act_and_a_learner_that_cannot_be_pretrained_are_refused_at_once(tmp_path):
+    class Still(Stay):
+        version = 1
+
+        def __init__(self, scenario, seed):
+            pass
+
+        def learn(self, outcome, seen):
+            pass
+
+    for call in [
+        lambda changes: mmfq.Worlds("paper", set=changes),
+        lambda changes: mmfq.evaluate("random", "paper", set=changes),
+        lambda changes: mmfq.learn(Still(None, 0), "paper", episodes=1, set=changes),
+    ]:
+        for key in ["train.episodes", "jammers.delay_slots"]:
+            with pytest.raises(ValueError, match=f"`{key}` has no effect"):
+                call({key: 3})
+    with pytest.raises(ValueError, match="`count` is 1000"):
+        mmfq.Worlds("paper", 1000, set={"sensing.mean_action_delay_slots": 1000})
+    (tmp_path / "sweep.toml").write_text("scenarios = 'paper'\npolicies = 'still'\npretrained = 'still'")
+    with pytest.raises(ValueError, match="still in paper: this learner cannot"):
+        mmfq.sweep(tmp_path / "sweep.toml", tmp_path / "out", own={"still": Still})
+    assert not (tmp_path / "out").exists()

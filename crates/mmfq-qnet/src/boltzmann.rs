@@ -28,9 +28,11 @@ pub(crate) fn highest<S: Simd>(simd: S, scores: &[Block]) -> f32 {
 #[inline(always)]
 fn to_odds<S: Simd>(simd: S, scores: &mut [Block], temperature: f32) -> f32 {
     let (best, zero) = (highest(simd, scores), splat(simd, 0.0));
+    // Greedy choice is the limit of a tiny temperature: the best actions share all the odds.
+    let per_score = LOG2_E / temperature.max(1e-30);
     let mut total = zero;
     for block in scores {
-        let exponent = (load(simd, block) - best) * (LOG2_E / temperature);
+        let exponent = (load(simd, block) - best) * per_score;
         let odds = exponent.simd_gt(-100.0).select(exp2(exponent), zero);
         (*block, total) = (odds.to_array(), total + odds);
     }
@@ -125,6 +127,11 @@ mod tests {
     fn huge_scores_at_a_tiny_temperature_stay_finite() {
         assert_eq!(boltzmann(&[-1e6, 1e6, 0.0, 1e6], 1e-6), [0.0, 0.5, 0.0, 0.5]);
         assert!(frequencies(&[-1e6, 1e6, 0.0], 1e-6)[1] > 0.999_999);
+    }
+
+    #[test]
+    fn temperature_0_is_greedy_and_shares_ties() {
+        assert_eq!(boltzmann(&[0.5, 0.500_001, -1.0, 0.500_001], 0.0), [0.0, 0.5, 0.0, 0.5]);
     }
 
     #[test]

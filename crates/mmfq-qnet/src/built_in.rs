@@ -1,13 +1,14 @@
 //! The recipe for the built-in learners.
 
-use mmfq_env::{Episode, PolicyError, Purpose, Scenario, SettingsError, stream};
+use mmfq_env::{Episode, Exploration, Footprint, PolicyError, Purpose, Scenario, SettingsError, stream};
+use mmfq_keys::Keys;
 
+use crate::network::Shape;
 use crate::table::TableLearner;
 use crate::{
-    AdaptSettings, Algorithm, Architecture, LearnError, Learner, Network, QLearner, Recipe, Schedule, Sharing, Sizes,
-    Start,
+    AdaptSettings, Algorithm, Architecture, LearnError, Learner, QLearner, Recipe, Schedule, Sharing, Sizes, Start,
 };
-use crate::{TrainSettings, Weights};
+use crate::{Experience, TrainSettings, WeightPart, Weights};
 
 /// Checked `[train]` and `[adapt]` settings.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,8 +23,22 @@ pub(crate) struct Pace {
     pub rate: f32,
     /// The key that sets the rate.
     pub rate_key: &'static str,
-    pub schedule: Schedule,
-    pub first_slot: u64,
+    schedule: Schedule,
+    /// Slots simulated before the learner's first.
+    slots_before: u64,
+    /// Slots simulated for each of the learner's own.
+    side_by_side: u64,
+}
+
+impl Pace {
+    /// All slots simulated once the learner has played some.
+    pub fn simulated(&self, own_slots: u64) -> u64 {
+        self.slots_before + own_slots * self.side_by_side
+    }
+
+    pub fn exploration(&self, own_slots: u64) -> Exploration {
+        self.schedule.at(self.simulated(own_slots))
+    }
 }
 
 impl BuiltIn {
@@ -34,7 +49,7 @@ impl BuiltIn {
     /// Names the first key whose value is out of range.
     pub fn new(train: TrainSettings, adapt: AdaptSettings) -> Result<Self, SettingsError> {
         train.check()?;
-        adapt.check()?;
+        adapt.check_ranges("adapt")?;
         Ok(Self { train, adapt })
     }
 
@@ -55,7 +70,7 @@ impl BuiltIn {
     }
 
     /// The same policy without the memory that learning needs: no replay, and no copies of a single set of weights.
-    pub fn for_acting(&self, weights: &Weights) -> Self {
+    fn for_acting(&self, weights: &Weights) -> Self {
         let sharing = if weights.sets == 1 { Sharing::Shared } else { Sharing::PerPair };
         Self {
             train: TrainSettings { weights: sharing, replay_slots: 1, batch_size: 1, ..self.train.clone() },
@@ -64,17 +79,23 @@ impl BuiltIn {
     }
 
     pub(crate) fn pace(&self, start: Start) -> Pace {
-        let (rate, schedule) = (self.train.learning_rate as f32, Schedule::training(&self.train));
+        let training = Pace {
+            rate: self.train.learning_rate as f32,
+            rate_key: "train.learning_rate",
+            schedule: Schedule::training(&self.train),
+            slots_before: 0,
+            side_by_side: 1,
+        };
         match start {
-            Start::Fresh => Pace { rate, rate_key: "train.learning_rate", schedule, first_slot: 0 },
-            Start::Task { slots_before } => {
-                Pace { rate, rate_key: "meta.inner_rate` or `meta.outer_rate", schedule, first_slot: slots_before }
+            Start::Fresh => training,
+            Start::Task { slots_before, side_by_side } => {
+                Pace { rate_key: "meta.inner_rate` or `meta.outer_rate", slots_before, side_by_side, ..training }
             }
             Start::Adapt(_) => Pace {
                 rate: self.adapt.learning_rate as f32,
                 rate_key: "adapt.learning_rate",
                 schedule: Schedule::adaptation(&self.train, &self.adapt),
-                first_slot: 0,
+                ..training
             },
         }
     }
@@ -108,20 +129,6 @@ impl BuiltIn {
             None => Ok(()),
         }
     }
-
-    /// Weights as a safetensors file: a network's tensors as [`Network::named_tensors`] has them, or a table as `q` of
-    /// shape (pairs, last success, power levels, channels padded to a multiple of 16).
-    ///
-    /// # Errors
-    ///
-    /// If the weights were not learned with these settings.
-    pub fn safetensors(&self, weights: &Weights) -> Result<Vec<u8>, PolicyError> {
-        let tensors = match self.train.algorithm {
-            Algorithm::Pql => vec![("q", TableLearner::tensor(weights)?)],
-            _ => Network::from_weights(&self.train, weights.sizes, weights)?.named_tensors()?,
-        };
-        Ok(safetensors::serialize(tensors, None)?)
-    }
 }
 
 const PER_PAIR: &str = "each pair has weights of its own; keep the number, or train a network with shared weights";
@@ -140,9 +147,48 @@ impl Recipe for BuiltIn {
         if let Start::Adapt(weights) = start {
             self.check_fit(weights, Sizes::of(scenario))?;
         }
+        self.footprint(scenario).check("the learner")?;
         Ok(match self.train.algorithm {
             Algorithm::Pql => Box::new(TableLearner::new(self, scenario, start)?),
             _ => Box::new(QLearner::new(self, scenario, start, stream(seed, Purpose::Learner, first))?),
         })
+    }
+
+    fn frozen(
+        &self,
+        scenario: &Scenario,
+        weights: &Weights,
+        experience: Experience,
+        seed: u64,
+    ) -> Result<Box<dyn Learner>, PolicyError> {
+        let start = if experience.is_adapted { Start::Adapt(weights) } else { Start::Fresh };
+        let Exploration { temperature, reconsider } = self.pace(start).exploration(experience.slots);
+        let mut standing = self.for_acting(weights);
+        standing.train.temperature_end = temperature.into();
+        standing.train.reconsider_end = reconsider.into();
+        standing.adapt.anneal_slots = 0;
+        let mut learner = standing.learner(scenario, Start::Adapt(weights), seed, Episode::evaluation(0))?;
+        learner.freeze();
+        Ok(learner)
+    }
+
+    fn footprint(&self, scenario: &Scenario) -> Footprint {
+        let learner = match self.train.algorithm {
+            Algorithm::Pql => TableLearner::footprint(&self.train, scenario),
+            _ => QLearner::footprint(&self.train, scenario),
+        };
+        // A run keeps each episode's metrics, and writes them into several files.
+        learner.with("train.episodes", 2e5 + 400.0 * self.train.episodes as f64)
+    }
+
+    fn frozen_footprint(&self, scenario: &Scenario, weights: &Weights) -> Footprint {
+        self.for_acting(weights).footprint(scenario)
+    }
+
+    fn weight_parts(&self, weights: &Weights) -> Vec<WeightPart> {
+        match self.train.algorithm {
+            Algorithm::Pql => TableLearner::weight_parts(weights.sizes),
+            _ => Shape::new(&self.train, weights.sizes).weight_parts(),
+        }
     }
 }

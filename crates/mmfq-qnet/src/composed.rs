@@ -4,7 +4,7 @@ use candle_core::{Device, Result, Tensor};
 use mmfq_simd::{LANES, dispatch};
 
 use crate::inputs::ActionInputs;
-use crate::{Inputs, Network};
+use crate::{Inputs, Network, WeightPart};
 
 impl Inputs {
     /// Unpacks rows into the pair's inputs (rows, inputs) and the actions' inputs (rows, actions, inputs).
@@ -32,30 +32,11 @@ impl Inputs {
 }
 
 impl Network {
-    /// The layers by name: `hidden.weight` (sets, inputs, hidden), `hidden.bias` (sets, 1, hidden), `output.weight`
-    /// (sets, hidden, outputs) and `output.bias` (sets, 1, outputs). The pair's inputs come first.
-    ///
-    /// # Errors
-    ///
-    /// If candle fails.
-    pub fn named_tensors(&self) -> Result<Vec<(&'static str, Tensor)>> {
-        Ok(["hidden.weight", "hidden.bias", "output.weight", "output.bias"]
-            .into_iter()
-            .zip(self.layers(&self.tensor)?)
-            .collect())
-    }
-
-    fn layers(&self, weights: &Tensor) -> Result<[Tensor; 4]> {
-        let (shape, n_sets) = (&self.shape, weights.dim(0)?);
-        let part = |start: usize, rows: usize, columns: usize| {
-            weights.narrow(1, start, rows * columns)?.reshape((n_sets, rows, columns))
+    fn layers(&self, weights: &Tensor) -> Result<Vec<Tensor>> {
+        let layer = |WeightPart { offset, shape, .. }| {
+            weights.narrow(1, offset, shape[0] * shape[1])?.reshape((weights.dim(0)?, shape[0], shape[1]))
         };
-        Ok([
-            part(0, shape.fan_in(), shape.hidden)?,
-            part(shape.input(shape.fan_in()).start, 1, shape.hidden)?,
-            part(shape.output().start, shape.hidden, shape.n_outputs())?,
-            part(shape.output_bias(), 1, shape.n_outputs())?,
-        ])
+        self.shape.weight_parts().into_iter().map(layer).collect()
     }
 
     /// Q (rows, actions) from [`Inputs::tensors`] under `weights`, which are shaped like [`Self::tensor`]. Each set
@@ -65,7 +46,8 @@ impl Network {
     ///
     /// If the shapes do not fit.
     pub fn forward(&self, weights: &Tensor, of_pairs: &Tensor, of_actions: &Tensor) -> Result<Tensor> {
-        let [hidden_weight, hidden_bias, output_weight, output_bias] = self.layers(weights)?;
+        let layers = self.layers(weights)?;
+        let [hidden_weight, hidden_bias, output_weight, output_bias] = [0, 1, 2, 3].map(|at| &layers[at]);
         let (n_rows, n_actions, _) = of_actions.dims3()?;
         let inputs = if self.shape.inputs.is_flat {
             Tensor::cat(&[of_pairs, &of_actions.transpose(1, 2)?.flatten_from(1)?], 1)?
@@ -73,7 +55,7 @@ impl Network {
             Tensor::cat(&[&of_pairs.unsqueeze(1)?.broadcast_as((n_rows, n_actions, of_pairs.dim(1)?))?, of_actions], 2)?
         };
         let inputs = inputs.reshape((weights.dim(0)?, (), self.shape.fan_in()))?;
-        let hidden = inputs.matmul(&hidden_weight)?.broadcast_add(&hidden_bias)?.relu()?;
-        hidden.matmul(&output_weight)?.broadcast_add(&output_bias)?.reshape((n_rows, n_actions))
+        let hidden = inputs.matmul(hidden_weight)?.broadcast_add(hidden_bias)?.relu()?;
+        hidden.matmul(output_weight)?.broadcast_add(output_bias)?.reshape((n_rows, n_actions))
     }
 }

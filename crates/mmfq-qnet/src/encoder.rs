@@ -44,6 +44,15 @@ impl Encoder {
         }
     }
 
+    /// The most memory that it holds for a scenario.
+    pub(crate) fn bytes(inputs: Inputs, scenario: &ScenarioSettings) -> f64 {
+        let has_own_views = scenario.sensing.miss_probability > 0.0 || scenario.sensing.false_alarm_probability > 0.0;
+        let n_views = if has_own_views { inputs.sizes.pairs } else { 1 };
+        let view_bytes = SweepGuess::bytes(inputs.sizes.channels) + 12 * inputs.n_channel_blocks();
+        // Beside its row, each pair has a few numbers in the memory of `cooperative` and in the learner.
+        (inputs.sizes.pairs * (4 * inputs.row_len() + 64) + n_views * view_bytes) as f64
+    }
+
     /// The rows of all pairs, one after another.
     pub fn encode(&mut self, seen: &Observation) -> &[u32] {
         self.pack_jamming(seen);

@@ -1,12 +1,15 @@
 //! What every learner offers, and the loop that trains one.
 
-use mmfq_env::{Episode, Observation, Outcome, Policy, PolicyError, Scenario, ScenarioSettings, Tally, World};
+use mmfq_env::{
+    Episode, Footprint, Needs, Observation, Outcome, Policy, PolicyError, Scenario, ScenarioSettings, Tally, Watch,
+    World,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::LearnError;
 
 /// The sizes of a scenario that weights can depend on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sizes {
     /// `swarm.pairs`.
     pub pairs: usize,
@@ -27,7 +30,7 @@ impl Sizes {
 }
 
 /// What a learner has learned, as plain numbers.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Weights {
     /// The scenario that they were learned in.
     pub sizes: Sizes,
@@ -37,6 +40,15 @@ pub struct Weights {
     pub values: Vec<f32>,
 }
 
+impl Weights {
+    /// One part's values from every set, one set after another.
+    pub fn of_part(&self, part: &WeightPart) -> Vec<f32> {
+        let span = part.offset..part.offset + part.shape.iter().product::<usize>();
+        let sets = self.values.chunks((self.values.len() / self.sets.max(1)).max(1));
+        sets.filter_map(|set| set.get(span.clone())).collect::<Vec<_>>().concat()
+    }
+}
+
 /// Where a learner begins.
 #[derive(Clone, Copy, Debug)]
 pub enum Start<'a> {
@@ -44,11 +56,33 @@ pub enum Start<'a> {
     Fresh,
     /// From trained weights, at the rate of adaptation. A single set is copied to every pair that keeps its own.
     Adapt(&'a Weights),
-    /// As one task of the meta loop, which sets the weights. Schedules begin this many slots in.
+    /// As one task of the meta loop, which sets the weights. Schedules count the slots of all tasks.
     Task {
-        /// Slots that earlier tasks have simulated.
+        /// Slots that earlier rounds have simulated.
         slots_before: u64,
+        /// The tasks of this round, each of which simulates a slot whenever this one does.
+        side_by_side: u64,
     },
+}
+
+/// How far learning had come when it gave some weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Experience {
+    /// The slots simulated since its start.
+    pub slots: u64,
+    /// Whether that start was [`Start::Adapt`].
+    pub is_adapted: bool,
+}
+
+/// A named tensor within each set of [`Weights`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WeightPart {
+    /// Its name in `weights.safetensors`.
+    pub name: String,
+    /// Where its values begin in a set.
+    pub offset: usize,
+    /// Its shape in one set, the last axis varying fastest.
+    pub shape: Vec<usize>,
 }
 
 /// A policy that learns from what happens to it.
@@ -135,26 +169,53 @@ pub trait Recipe: Send + Sync {
         seed: u64,
         first: Episode,
     ) -> Result<Box<dyn Learner>, PolicyError>;
+
+    /// The fixed policy of some weights, as it acted when learning stopped.
+    ///
+    /// # Errors
+    ///
+    /// If the weights do not fit the scenario.
+    fn frozen(
+        &self,
+        scenario: &Scenario,
+        weights: &Weights,
+        _: Experience,
+        seed: u64,
+    ) -> Result<Box<dyn Learner>, PolicyError> {
+        let mut learner = self.learner(scenario, Start::Adapt(weights), seed, Episode::training(0))?;
+        learner.freeze();
+        Ok(learner)
+    }
+
+    /// The most memory that one learner and its world hold, checkpoints included.
+    fn footprint(&self, scenario: &Scenario) -> Footprint {
+        scenario.footprint(Needs::default())
+    }
+
+    /// The same for [`Self::frozen`].
+    fn frozen_footprint(&self, scenario: &Scenario, _: &Weights) -> Footprint {
+        self.footprint(scenario)
+    }
+
+    /// The tensors that a set of its weights consists of.
+    fn weight_parts(&self, weights: &Weights) -> Vec<WeightPart> {
+        vec![WeightPart { name: "weights".into(), offset: 0, shape: vec![weights.values.len() / weights.sets] }]
+    }
 }
 
-/// Plays one episode while learning, and calls `after_slot` after each slot.
+/// Plays one episode while learning.
 ///
 /// # Errors
 ///
-/// Whatever the learner or `after_slot` returns.
+/// Whatever the learner returns, or [`mmfq_env::Stopped`].
 pub fn learn_episode(
     world: &mut World,
     learner: &mut dyn Learner,
     seed: u64,
     episode: Episode,
-    mut after_slot: impl FnMut() -> Result<(), PolicyError>,
+    watch: &dyn Watch,
 ) -> Result<Tally, PolicyError> {
-    world.reset_for(learner.needs(), seed, episode);
-    let mut tally = Tally::default();
-    while !world.observation().is_last() {
-        tally.add(world.step_with(learner)?);
-        learner.learn(world.outcome(), world.observation())?;
-        after_slot()?;
-    }
-    Ok(tally)
+    world.play_watched(learner, seed, episode, watch, |learner, world| {
+        learner.learn(world.outcome(), world.observation())
+    })
 }

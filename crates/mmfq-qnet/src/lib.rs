@@ -4,13 +4,13 @@
 //! fixed policy. [`BuiltIn`] is the recipe for the paper's learners.
 //!
 //! ```
-//! use mmfq_env::{Episode, Scenario, World};
+//! use mmfq_env::{Episode, Scenario, Unwatched, World};
 //! use mmfq_qnet::{Algorithm, BuiltIn, Recipe, Start, learn_episode};
 //!
 //! let scenario = Scenario::load("paper", &["episode.slots=100"])?;
 //! let mut world = World::new(&scenario);
 //! let mut learner = BuiltIn::defaults(Algorithm::Mfq).learner(&scenario, Start::Fresh, 0, Episode::training(0))?;
-//! learn_episode(&mut world, &mut *learner, 0, Episode::training(0), || Ok(()))?;
+//! learn_episode(&mut world, &mut *learner, 0, Episode::training(0), &Unwatched)?;
 //! learner.freeze();
 //! let metrics = world.play(&mut *learner, 0, Episode::evaluation(0), |_| Ok(()))?;
 //! assert!(metrics.success > 0.5);
@@ -29,6 +29,7 @@ mod encoder;
 mod error;
 mod flat;
 mod fused;
+mod given;
 mod inputs;
 mod learner;
 mod network;
@@ -46,7 +47,7 @@ pub use candle_core as candle;
 pub use encoder::Encoder;
 pub use error::LearnError;
 pub use inputs::Inputs;
-pub use learner::{Differentiable, Learner, Recipe, Sizes, Start, Weights, learn_episode};
+pub use learner::{Differentiable, Experience, Learner, Recipe, Sizes, Start, WeightPart, Weights, learn_episode};
 pub use network::Network;
 pub use q_learner::QLearner;
 pub use replay::Batch;

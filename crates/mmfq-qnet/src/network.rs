@@ -6,7 +6,7 @@ use candle_core::{Device, Result, Tensor};
 use mmfq_env::{RngExt, Stream};
 use mmfq_simd::prelude::*;
 
-use crate::{Inputs, Sizes, TrainSettings, Weights};
+use crate::{Inputs, Sizes, TrainSettings, WeightPart, Weights};
 
 /// Where each layer lies in one set of weights. Every part is a whole number of blocks.
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +51,21 @@ impl Shape {
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.output_bias() + self.n_outputs().next_multiple_of(LANES)
+    }
+
+    /// The layers by name. The pair's inputs come first among the rows of `hidden.weight`.
+    pub fn weight_parts(&self) -> Vec<WeightPart> {
+        let part = |name: &str, offset: usize, shape: [usize; 2]| WeightPart {
+            name: name.into(),
+            offset,
+            shape: shape.into(),
+        };
+        vec![
+            part("hidden.weight", 0, [self.fan_in(), self.hidden]),
+            part("hidden.bias", self.input(self.fan_in()).start, [1, self.hidden]),
+            part("output.weight", self.output().start, [self.hidden, self.n_outputs()]),
+            part("output.bias", self.output_bias(), [1, self.n_outputs()]),
+        ]
     }
 
     /// Starts the hidden units' sums with the bias and the pair's inputs.

@@ -1,7 +1,7 @@
 //! Deep Q-learning with replay and a target network: `mfq`, `iql` and `cooperative`, which differ in their inputs.
 
 use candle_core::Tensor;
-use mmfq_env::{Action, Needs, Observation, Outcome, Policy, PolicyError, Scenario, SettingsError, Stream, invalid};
+use mmfq_env::{Action, Exploration, Footprint, Needs, Observation, Outcome, Policy, PolicyError, Scenario, Stream};
 use serde::{Deserialize, Serialize};
 
 use crate::boltzmann::Movers;
@@ -16,7 +16,10 @@ use crate::{Weights, codec};
 
 /// A shared network draws so few samples that recording more pairs than this would only cost memory.
 const MAX_RECORDED_PAIRS: usize = 2048;
-const MAX_BYTES: f64 = 8e9;
+/// Both networks, the gradient and Adam's three vectors, and the copies that saving or restoring a run makes.
+const COPIES_OF_WEIGHTS: f64 = 18.0;
+/// The replay, and its bytes in a checkpoint.
+const COPIES_OF_REPLAY: f64 = 2.0;
 
 /// All that changes as a [`QLearner`] learns, but for the networks.
 #[derive(Clone, Serialize, Deserialize)]
@@ -53,16 +56,14 @@ impl QLearner {
     ///
     /// # Errors
     ///
-    /// If it would need more than 8 GB, or the weights do not fit.
+    /// If the weights do not fit.
     pub fn new(recipe: &BuiltIn, scenario: &Scenario, start: Start, mut rng: Stream) -> Result<Self, PolicyError> {
         let (train, sizes) = (recipe.train(), Sizes::of(scenario));
-        let (shape, is_shared) = (Shape::new(train, sizes), train.weights == Sharing::Shared);
-        let (n_sets, pair_stride) =
-            if is_shared { (1, sizes.pairs.div_ceil(MAX_RECORDED_PAIRS)) } else { (sizes.pairs, 1) };
+        let shape = Shape::new(train, sizes);
+        let (n_sets, pair_stride) = sets_and_stride(train, sizes);
         if shape.inputs.is_cooperative {
             mmfq_env::within("swarm.pairs", sizes.pairs, 1..=crate::cooperative::MAX_PAIRS)?;
         }
-        check_memory(train, &shape, n_sets, pair_stride)?;
         let online = match start {
             Start::Adapt(weights) => {
                 let values = Network::from_weights(train, sizes, weights)?.to_vec()?;
@@ -78,13 +79,7 @@ impl QLearner {
             gradient: online.tensor().zeros_like()?,
             online,
             target: None,
-            progress: Progress {
-                slots: pace.first_slot,
-                adam: Adam::default(),
-                replay,
-                centre: Centre::default(),
-                rng,
-            },
+            progress: Progress { slots: 0, adam: Adam::default(), replay, centre: Centre::default(), rng },
             is_frozen: false,
             is_alone: false,
             encoder: Encoder::new(shape.inputs, scenario),
@@ -93,6 +88,20 @@ impl QLearner {
             rewards: Vec::new(),
             batch: Batch::default(),
         })
+    }
+
+    pub(crate) fn footprint(train: &TrainSettings, scenario: &Scenario) -> Footprint {
+        let sizes = Sizes::of(scenario);
+        let shape = Shape::new(train, sizes);
+        let (n_sets, pair_stride) = sets_and_stride(train, sizes);
+        let row_bytes = 4.0 * shape.inputs.row_len() as f64;
+        let frame_bytes = sizes.pairs.div_ceil(pair_stride) as f64 * (row_bytes + 8.0) + 128.0;
+        let sensed_power = shape.inputs.is_cooperative;
+        (scenario.footprint(Needs { sensed_power, ..Needs::default() }))
+            .with("swarm.pairs", Encoder::bytes(shape.inputs, scenario))
+            .with("train.hidden_units", COPIES_OF_WEIGHTS * 4.0 * (n_sets * shape.len()) as f64)
+            .with("train.replay_slots", COPIES_OF_REPLAY * (train.replay_slots + 1) as f64 * frame_bytes)
+            .with("train.batch_size", (n_sets * train.batch_size) as f64 * (2.0 * row_bytes + 8.0))
     }
 
     /// Makes this the learner of the first pair alone, which leaves all other actions as it finds them.
@@ -119,7 +128,7 @@ impl QLearner {
     }
 
     fn diverged(&self, symptom: String) -> PolicyError {
-        LearnError::Diverged { slot: self.progress.slots, symptom, key: self.pace.rate_key }.into()
+        LearnError::Diverged { slot: self.pace.simulated(self.progress.slots), symptom, key: self.pace.rate_key }.into()
     }
 
     /// Draws a batch and fills `self.gradient`.
@@ -142,26 +151,19 @@ impl QLearner {
     }
 }
 
-fn check_memory(train: &TrainSettings, shape: &Shape, n_sets: usize, pair_stride: usize) -> Result<(), SettingsError> {
-    let (row_len, recorded) = (shape.inputs.row_len() as f64, shape.inputs.sizes.pairs.div_ceil(pair_stride) as f64);
-    let parts = [
-        (6.0 * n_sets as f64 * shape.len() as f64, "train.hidden_units"),
-        (train.replay_slots as f64 * recorded * (row_len + 2.0), "train.replay_slots"),
-        (2.0 * n_sets as f64 * train.batch_size as f64 * row_len, "train.batch_size"),
-    ];
-    let bytes = 4.0 * parts.iter().map(|part| part.0).sum::<f64>();
-    if bytes <= MAX_BYTES {
-        return Ok(());
+/// The number of networks, and how many pairs there are for each one that replay records.
+fn sets_and_stride(train: &TrainSettings, sizes: Sizes) -> (usize, usize) {
+    match train.weights {
+        Sharing::Shared => (1, sizes.pairs.div_ceil(MAX_RECORDED_PAIRS)),
+        Sharing::PerPair => (sizes.pairs, 1),
     }
-    let (_, key) = parts.into_iter().fold(parts[0], |largest, part| if part.0 > largest.0 { part } else { largest });
-    let mend = if n_sets > 1 { "lower it or `swarm.pairs`, or set `train.weights` to \"shared\"" } else { "lower it" };
-    Err(invalid(
-        key,
-        format!("makes the learner need {:.0} GB, past the limit of {} GB; {mend}", bytes / 1e9, MAX_BYTES / 1e9),
-    ))
 }
 
 impl Policy for QLearner {
+    fn exploration(&self) -> Option<Exploration> {
+        Some(self.pace.exploration(self.progress.slots))
+    }
+
     fn needs(&self) -> Needs {
         let is_cooperative = self.online.inputs().is_cooperative;
         Needs { sensed_power: is_cooperative, effect: is_cooperative && !self.is_frozen, true_state: false }
@@ -171,8 +173,7 @@ impl Policy for QLearner {
         if self.needs().sensed_power && seen.own_snr_db().is_empty() {
             return Err("`cooperative` senses power; reset the world with its `needs()`".into());
         }
-        let (temperature, reconsider) =
-            self.pace.schedule.at(if self.is_frozen { u64::MAX } else { self.progress.slots });
+        let Exploration { temperature, reconsider } = self.pace.exploration(self.progress.slots);
         let (inputs, rows) = (self.online.inputs(), self.encoder.encode(seen));
         self.movers.draw(if self.is_alone { 1 } else { seen.n_pairs() }, reconsider, rng);
         for (&pair, number) in self.movers.pairs.iter().zip(self.online.choose(rows, &self.movers, temperature)?) {

@@ -1,4 +1,6 @@
-//! Exploration that falls with the number of slots learned from.
+//! Exploration that falls with the number of slots simulated.
+
+use mmfq_env::Exploration;
 
 use crate::{AdaptSettings, TrainSettings};
 
@@ -29,13 +31,16 @@ impl Schedule {
         }
     }
 
-    /// The temperature and the chance to reconsider after some slots.
-    pub fn at(&self, slot: u64) -> (f32, f32) {
+    /// Where it stands after some slots.
+    pub fn at(&self, slot: u64) -> Exploration {
         let Self { temperature: (hot, cold), reconsider: (first, last), anneal_slots } = *self;
         if slot >= anneal_slots {
-            return (cold as f32, last as f32);
+            return Exploration { temperature: cold as f32, reconsider: last as f32 };
         }
         let progress = slot as f64 / anneal_slots as f64;
-        ((hot * (cold / hot).powf(progress)) as f32, (first + (last - first) * progress) as f32)
+        // No constant factor leads to 0 or away from it, so a schedule with a greedy end is a line.
+        let temperature =
+            if hot * cold > 0.0 { hot * (cold / hot).powf(progress) } else { hot + (cold - hot) * progress };
+        Exploration { temperature: temperature as f32, reconsider: (first + (last - first) * progress) as f32 }
     }
 }

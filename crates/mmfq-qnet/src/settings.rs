@@ -2,11 +2,16 @@
 
 use std::fmt;
 
-use mmfq_env::{SettingsError, invalid, within};
+use mmfq_keys::{Keys, SettingsError, invalid};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+const MAX_RATE: f64 = 1e6;
+const MAX_TEMPERATURE: f64 = 1e6;
+const MAX_SLOTS: u64 = 1_000_000_000;
+
 /// The built-in learners.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Algorithm {
     /// Mean-field Q-learning under the meta-learning loop.
@@ -45,7 +50,7 @@ impl fmt::Display for Algorithm {
 }
 
 /// Who owns the weights.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Sharing {
     /// One network learns from all pairs.
@@ -56,7 +61,7 @@ pub enum Sharing {
 }
 
 /// The network's form.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Architecture {
     /// One small network scores each channel from that channel's inputs and the pair's.
@@ -66,11 +71,12 @@ pub enum Architecture {
 }
 
 /// `[train]`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TrainSettings {
     /// The learner.
     pub algorithm: Algorithm,
     /// Episodes to simulate, inner and outer loop alike.
+    #[schemars(range(min = 1, max = 1_000_000))]
     pub episodes: u64,
     /// Who owns the weights.
     pub weights: Sharing,
@@ -79,28 +85,40 @@ pub struct TrainSettings {
     /// The width of its one hidden layer.
     pub hidden_units: usize,
     /// γ.
+    #[schemars(range(min = 0.0, max = 0.9999))]
     pub discount: f64,
     /// Adam's rate, or the step of a table.
+    #[schemars(range(min = 0.0, max = MAX_RATE))]
     pub learning_rate: f64,
     /// Samples in each network's update.
+    #[schemars(range(min = 1, max = 65_536))]
     pub batch_size: usize,
     /// Slots between updates.
+    #[schemars(range(min = 1, max = MAX_SLOTS))]
     pub update_every_slots: u64,
     /// How far back samples are drawn from.
+    #[schemars(range(min = 1, max = 1_000_000))]
     pub replay_slots: usize,
     /// Slots between copies to the target network.
+    #[schemars(range(min = 1, max = MAX_SLOTS))]
     pub target_sync_slots: u64,
     /// The saved policy averages the weights over about this many slots; 0 keeps the last.
+    #[schemars(range(min = 0, max = MAX_SLOTS))]
     pub averaging_slots: u64,
     /// The Boltzmann temperature at first.
+    #[schemars(range(min = 0.0, max = MAX_TEMPERATURE))]
     pub temperature_start: f64,
-    /// And after annealing, and when frozen.
+    /// The temperature after annealing; 0 is greedy.
+    #[schemars(range(min = 0.0, max = MAX_TEMPERATURE))]
     pub temperature_end: f64,
     /// A pair's chance to reconsider its channel at first.
+    #[schemars(range(min = 0.0, max = 1.0))]
     pub reconsider_start: f64,
-    /// And after annealing, and when frozen.
+    /// That chance after annealing.
+    #[schemars(range(min = 0.0, max = 1.0))]
     pub reconsider_end: f64,
     /// The length of annealing.
+    #[schemars(range(min = 0, max = MAX_SLOTS))]
     pub anneal_slots: u64,
     /// Whether to subtract the running mean from rewards.
     pub centre_rewards: bool,
@@ -159,7 +177,7 @@ impl TrainSettings {
     }
 
     pub(crate) fn check(&self) -> Result<(), SettingsError> {
-        within("train.episodes", self.episodes, 1..=1_000_000)?;
+        self.check_ranges("train")?;
         if !(16..=1024).contains(&self.hidden_units) || !self.hidden_units.is_multiple_of(16) {
             return Err(invalid(
                 "train.hidden_units",
@@ -178,33 +196,21 @@ impl TrainSettings {
                 "is \"flat\", but `cooperative` scores channel by channel; set \"channel-wise\"",
             ));
         }
-        within("train.discount", self.discount, 0.0..=0.9999)?;
-        within("train.learning_rate", self.learning_rate, RATE)?;
-        within("train.batch_size", self.batch_size, 1..=65_536)?;
-        within("train.update_every_slots", self.update_every_slots, 1..=SLOTS)?;
-        within("train.replay_slots", self.replay_slots, 1..=1_000_000)?;
-        within("train.target_sync_slots", self.target_sync_slots, 1..=SLOTS)?;
-        within("train.averaging_slots", self.averaging_slots, 0..=SLOTS)?;
-        within("train.temperature_start", self.temperature_start, TEMPERATURE)?;
-        within("train.temperature_end", self.temperature_end, TEMPERATURE)?;
-        within("train.reconsider_start", self.reconsider_start, 0.0..=1.0)?;
-        within("train.reconsider_end", self.reconsider_end, 0.0..=1.0)?;
-        within("train.anneal_slots", self.anneal_slots, 0..=SLOTS)
+        Ok(())
     }
 }
 
-const RATE: std::ops::RangeInclusive<f64> = 0.0..=1e6;
-const TEMPERATURE: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
-const SLOTS: u64 = 1_000_000_000;
-
 /// `[adapt]`: what differs when learning starts from trained weights.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AdaptSettings {
     /// β, in place of `train.learning_rate`.
+    #[schemars(range(min = 0.0, max = MAX_RATE))]
     pub learning_rate: f64,
     /// The temperature anneals again, from here to `train.temperature_end`.
+    #[schemars(range(min = 0.0, max = 2.0 * MAX_TEMPERATURE))]
     pub temperature_start: f64,
     /// The length of that annealing.
+    #[schemars(range(min = 0, max = MAX_SLOTS))]
     pub anneal_slots: u64,
 }
 
@@ -216,11 +222,5 @@ impl AdaptSettings {
             temperature_start: train.temperature_end * 2.0,
             anneal_slots: 1000,
         }
-    }
-
-    pub(crate) fn check(&self) -> Result<(), SettingsError> {
-        within("adapt.learning_rate", self.learning_rate, RATE)?;
-        within("adapt.temperature_start", self.temperature_start, 1e-6..=2e6)?;
-        within("adapt.anneal_slots", self.anneal_slots, 0..=SLOTS)
     }
 }

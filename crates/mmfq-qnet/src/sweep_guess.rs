@@ -15,6 +15,11 @@ pub(crate) struct SweepGuess {
 }
 
 impl SweepGuess {
+    /// The memory that one guess holds.
+    pub fn bytes(n_channels: usize) -> usize {
+        size_of::<Self>() + 5 * n_channels
+    }
+
     /// Takes one slot's sensing, and gives the likeliest stride once there has been a hop.
     pub fn update(&mut self, jammed: &[u8], is_first: bool) -> Option<usize> {
         let n_channels = jammed.len();

@@ -1,15 +1,15 @@
 //! `pql`: each pair keeps a table of Q over its last success and its action.
 
-use candle_core::{Device, Tensor};
-use mmfq_env::{Action, Observation, Outcome, Policy, PolicyError, Scenario, Stream, invalid};
+use mmfq_env::{Action, Exploration, Footprint, Needs, Observation, Outcome, Policy, PolicyError, Scenario, Stream};
 use mmfq_simd::{Column, dispatch, prelude::*};
 
 use crate::boltzmann::{Movers, highest, pick};
 use crate::built_in::Pace;
 use crate::centre::{Centre, divergence_bound};
-use crate::{BuiltIn, Inputs, LearnError, Learner, Sizes, Start, TrainSettings, Weights, codec};
+use crate::{BuiltIn, Inputs, LearnError, Learner, Sizes, Start, TrainSettings, WeightPart, Weights, codec};
 
-const MAX_ENTRIES: usize = 1_000_000_000;
+/// The tables themselves, and the copies that saving or restoring a run makes.
+const COPIES: f64 = 7.0;
 
 pub(crate) struct TableLearner {
     train: TrainSettings,
@@ -20,7 +20,6 @@ pub(crate) struct TableLearner {
     q: Column,
     slots: u64,
     centre: Centre,
-    is_frozen: bool,
     /// Each pair's entry of `q` for the action under way.
     taken: Vec<usize>,
     movers: Movers,
@@ -31,15 +30,7 @@ impl TableLearner {
     pub fn new(recipe: &BuiltIn, scenario: &Scenario, start: Start) -> Result<Self, PolicyError> {
         let (train, sizes) = (recipe.train(), Sizes::of(scenario));
         let (inputs, pace) = (Inputs::new(train, sizes), recipe.pace(start));
-        let n_entries = 2 * sizes.pairs * inputs.n_actions();
-        if n_entries > MAX_ENTRIES {
-            return Err(invalid(
-                "swarm.pairs",
-                format!("makes tables of {n_entries} entries, past the limit of {MAX_ENTRIES}; lower it"),
-            )
-            .into());
-        }
-        let mut q = Column::zeros(n_entries);
+        let mut q = Column::zeros(2 * sizes.pairs * inputs.n_actions());
         for level in q.chunks_exact_mut(sizes.channels.next_multiple_of(LANES)) {
             level[sizes.channels..].fill(f32::NEG_INFINITY);
         }
@@ -49,9 +40,8 @@ impl TableLearner {
             divergence_bound: divergence_bound(scenario, train.discount),
             inputs,
             q,
-            slots: pace.first_slot,
+            slots: 0,
             centre: Centre::default(),
-            is_frozen: false,
             taken: vec![0; sizes.pairs],
             movers: Movers::default(),
             scores: vec![[0.0; LANES]; inputs.n_actions() / LANES],
@@ -62,13 +52,15 @@ impl TableLearner {
         Ok(learner)
     }
 
-    pub fn tensor(weights: &Weights) -> candle_core::Result<Tensor> {
-        let Sizes { pairs, channels, power_levels, .. } = weights.sizes;
-        Tensor::from_vec(
-            weights.values.clone(),
-            (pairs, 2, power_levels, channels.next_multiple_of(LANES)),
-            &Device::Cpu,
-        )
+    pub fn footprint(train: &TrainSettings, scenario: &Scenario) -> Footprint {
+        let entries = 2 * scenario.swarm.pairs * Inputs::new(train, Sizes::of(scenario)).n_actions();
+        scenario.footprint(Needs::default()).with("swarm.pairs", COPIES * 4.0 * entries as f64)
+    }
+
+    /// One pair's table: (last success, power levels, channels padded to whole blocks).
+    pub fn weight_parts(sizes: Sizes) -> Vec<WeightPart> {
+        let shape = vec![2, sizes.power_levels, sizes.channels.next_multiple_of(LANES)];
+        vec![WeightPart { name: "q".into(), offset: 0, shape }]
     }
 
     fn assign(&mut self, values: &[f32]) -> Result<(), PolicyError> {
@@ -87,8 +79,12 @@ fn state(seen: &Observation, pair: usize) -> usize {
 }
 
 impl Policy for TableLearner {
+    fn exploration(&self) -> Option<Exploration> {
+        Some(self.pace.exploration(self.slots))
+    }
+
     fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
-        let (temperature, reconsider) = self.pace.schedule.at(if self.is_frozen { u64::MAX } else { self.slots });
+        let Exploration { temperature, reconsider } = self.pace.exploration(self.slots);
         self.movers.draw(seen.n_pairs(), reconsider, rng);
         let n_blocks = self.scores.len();
         dispatch!(simd => for &pair in &self.movers.pairs {
@@ -122,10 +118,6 @@ impl Learner for TableLearner {
         }
         let symptom = format!("a table's entry passed {:.0}", self.divergence_bound);
         Err(LearnError::Diverged { slot: self.slots, symptom, key: self.pace.rate_key }.into())
-    }
-
-    fn freeze(&mut self) {
-        self.is_frozen = true;
     }
 
     fn weights(&self) -> Result<Weights, PolicyError> {

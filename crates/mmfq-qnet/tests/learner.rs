@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mmfq_env::{Episode, Purpose, Scenario, World, stream};
+use mmfq_env::{Episode, Purpose, Scenario, Unwatched, World, stream};
 use mmfq_qnet::codec::{self, CodecError};
 use mmfq_qnet::*;
 use proptest::prelude::*;
@@ -74,7 +74,7 @@ fn the_time_limit_is_not_terminal() {
         let (mut world, mut learner) =
             (World::new(&scenario), recipe.learner(&scenario, Start::Fresh, 0, Episode::training(0)).unwrap());
         for episode in 0..2000 {
-            learn_episode(&mut world, &mut *learner, 0, Episode::training(episode), || Ok(())).unwrap();
+            learn_episode(&mut world, &mut *learner, 0, Episode::training(episode), &Unwatched).unwrap();
         }
         let weights = learner.weights().unwrap();
         let q = if algorithm == Algorithm::Pql {
@@ -108,20 +108,22 @@ fn pairs_with_their_own_weights_start_alike_and_then_differ() {
     let are_alike =
         |learner: &QLearner| learner.online().tensor().to_vec2::<f32>().map(|sets| sets[0] == sets[1]).unwrap();
     assert!(are_alike(&learner));
-    learn_episode(&mut World::new(&scenario), &mut learner, 0, Episode::training(0), || Ok(())).unwrap();
+    learn_episode(&mut World::new(&scenario), &mut learner, 0, Episode::training(0), &Unwatched).unwrap();
     assert!(!are_alike(&learner));
 }
 
 #[test]
 fn schedules_run_from_their_first_to_their_last_setting() {
     let recipe = BuiltIn::defaults(Algorithm::Mfq);
-    let schedule = Schedule::training(recipe.train());
+    let at = |schedule: Schedule, slot: u64| (schedule.at(slot).temperature, schedule.at(slot).reconsider);
     assert_eq!(
-        [0, 2500, 5000, u64::MAX].map(|slot| schedule.at(slot)),
+        [0, 2500, 5000, u64::MAX].map(|slot| at(Schedule::training(recipe.train()), slot)),
         [(0.1, 0.2), (0.031_622_775, 0.35), (0.01, 0.5), (0.01, 0.5)]
     );
-    let schedule = Schedule::adaptation(recipe.train(), recipe.adapt());
-    assert_eq!([0, 1000].map(|slot| schedule.at(slot)), [(0.02, 0.5), (0.01, 0.5)]);
+    let adaptation = Schedule::adaptation(recipe.train(), recipe.adapt());
+    assert_eq!([0, 1000].map(|slot| at(adaptation, slot)), [(0.02, 0.5), (0.01, 0.5)]);
+    let to_greedy = Schedule::training(&TrainSettings { temperature_end: 0.0, ..recipe.train().clone() });
+    assert_eq!([0, 2500, 5000].map(|slot| at(to_greedy, slot).0), [0.1, 0.05, 0.0]);
 }
 
 #[test]
@@ -131,7 +133,7 @@ fn divergence_stops_training_and_names_the_rate() {
         let mut learner = recipe(algorithm, |train| train.learning_rate = 1000.0)
             .learner(&scenario, Start::Fresh, 0, Episode::training(0))
             .unwrap();
-        let error = learn_episode(&mut World::new(&scenario), &mut *learner, 0, Episode::training(0), || Ok(()))
+        let error = learn_episode(&mut World::new(&scenario), &mut *learner, 0, Episode::training(0), &Unwatched)
             .unwrap_err()
             .to_string();
         assert!(
@@ -169,11 +171,13 @@ proptest! {
 
     #[test]
     fn any_cut_or_flipped_bit_in_a_checkpoint_is_caught(values: Vec<u32>, at: prop::sample::Index, bit in 0..8u8) {
-        let mut file = codec::seal(&values);
-        prop_assert_eq!(codec::unseal(&file), Ok(values));
+        let mut file = Vec::new();
+        codec::seal(&values, b"tail", &mut file).unwrap();
+        let (version, content) = codec::unseal(&file).unwrap();
+        prop_assert_eq!(codec::split(content), Ok((values, &b"tail"[..])));
         let at = at.index(file.len());
-        prop_assert_eq!(codec::unseal::<Vec<u32>>(&file[..at]), Err(CodecError::Truncated(at)));
+        prop_assert_eq!(codec::unseal(&file[..at]), Err(CodecError::Truncated(at)));
         file[at] ^= 1 << bit;
-        prop_assert!(codec::unseal::<Vec<u32>>(&file).is_err());
+        prop_assert!(codec::unseal(&file).ok().is_none_or(|(read_as, _)| read_as != version));
     }
 }

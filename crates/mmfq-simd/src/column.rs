@@ -48,6 +48,10 @@ impl<T: Pod> Column<T> {
     /// Changes the length. Storage is kept, so values past the old length are arbitrary.
     pub fn resize(&mut self, len: usize) {
         let lines = (len.next_multiple_of(LANES) * size_of::<T>()).div_ceil(size_of::<CacheLine>());
+        if lines > self.lines.capacity() {
+            // A column settles near one length, so doubling its storage would mostly waste memory.
+            self.lines.reserve_exact(lines + lines / 16 - self.lines.len());
+        }
         if lines > self.lines.len() {
             self.lines.resize(lines, CacheLine::zeroed());
         }

@@ -5,10 +5,11 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use mmfq_env::Split;
+use mmfq_env::keys::Layers;
+use mmfq_env::{Scenario, Split};
 use mmfq_eval::run::{self, Job, Run};
-use mmfq_eval::{Contender, Settings, Training, Unwatched};
-use mmfq_qnet::Start;
+use mmfq_eval::{Contender, Registry, Settings, Training, Unwatched};
+use mmfq_qnet::{Experience, Start};
 
 use super::jobs;
 use super::timing::{self, header, time};
@@ -54,13 +55,13 @@ pub fn policies() -> Result<()> {
         row(&format!("Train {label}"), changes, &jobs::training)?;
     }
     let trained = |settings: &Settings| {
-        let mut training = Training::new(&settings.recipe, &settings.scenario, &settings.meta, 0)?;
+        let mut training = Training::new(&*settings.learner.recipe, &settings.scenario, &settings.learner.meta, 0)?;
         training.run(4, &Unwatched, drop).and_then(|()| training.weights())
     };
     row("Adapt `mmfq`", "", &|settings| {
         let weights = trained(settings)?;
         Ok(jobs::episodes(Training::plain(
-            &settings.recipe,
+            &*settings.learner.recipe,
             &settings.scenario,
             Start::Adapt(&weights),
             Split::Adaptation,
@@ -68,10 +69,12 @@ pub fn policies() -> Result<()> {
         )?))
     })?;
     row("Evaluate `mmfq`", "", &|settings| {
-        Ok(evaluating(Contender::Trained(Box::new(settings.recipe.clone()), trained(settings)?), settings))
+        let annealed = Experience { slots: u64::MAX, is_adapted: false };
+        Ok(evaluating(Contender::frozen(&settings.learner, trained(settings)?, annealed, 0), settings))
     })?;
     for rule in mmfq_eval::Rule::ALL {
-        row(&format!("Evaluate `{}`", rule.name()), "", &|settings| Ok(evaluating(Contender::Rule(rule), settings)))?;
+        let (_, contenders) = Contender::open_all(&Registry::default(), &[Path::new(rule.name())], &Layers::default())?;
+        row(&format!("Evaluate `{}`", rule.name()), "", &|settings| Ok(evaluating(contenders[0].clone(), settings)))?;
     }
     Ok(())
 }
@@ -86,13 +89,14 @@ pub fn commands() -> Result<()> {
     let (mmfq, folder) = (shell::mmfq()?, tempfile::tempdir()?);
     header(&["Call", "Milliseconds"]);
     for weights in ["shared", "per-pair"] {
-        let settings = jobs::settings(&format!("paper train.algorithm=mfq train.episodes=1 train.weights={weights}"))?;
-        let job = Job { out: &folder.path().join(weights), seed: None, resume: true, watch: &Unwatched };
-        run::train(&settings, job)?;
+        let given = Scenario::layers("paper", &["train.episodes=1", &format!("train.weights={weights}")])?;
+        let (registry, out) = (Registry::default(), folder.path().join(weights));
+        let job = Job { registry: &registry, out: &out, seed: None, resume: true, watch: &Unwatched };
+        run::train(&given, Some("mfq"), job)?;
         println!("| Load a run, {weights} | {} |", time(Box::new(|| Ok(Run::open(job.out).map(|_| 1)?)))?.times(1e3));
         println!(
             "| Load and save it | {} |",
-            time(Box::new(|| Ok(run::train(&settings, job).map(|_| 1)?)))?.times(1e3)
+            time(Box::new(|| Ok(run::train(&given, Some("mfq"), job).map(|_| 1)?)))?.times(1e3)
         );
     }
     for line in [

@@ -65,5 +65,5 @@ pub fn episodes<'a>(mut training: Training<'a>) -> Job<'a> {
 }
 
 pub fn training(settings: &Settings) -> Result<Job<'_>> {
-    Ok(episodes(Training::new(&settings.recipe, &settings.scenario, &settings.meta, 0)?))
+    Ok(episodes(Training::new(&*settings.learner.recipe, &settings.scenario, &settings.learner.meta, 0)?))
 }

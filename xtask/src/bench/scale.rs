@@ -1,7 +1,7 @@
 //! How the cost grows with the swarm and falls with threads.
 
 use anyhow::Result;
-use mmfq_eval::{Contender, Rule, Unwatched};
+use mmfq_eval::{Rule, Unwatched, evaluate};
 
 use super::jobs;
 use super::timing::{Job, header, in_turns, pool, stretch, time};
@@ -18,7 +18,7 @@ pub fn threads() -> Result<()> {
     let paper = jobs::settings("paper")?;
     row(
         "Evaluate 20 episodes",
-        Box::new(|| Ok(Contender::Rule(Rule::FirstFit).evaluate(&paper.scenario, 0, 20, &Unwatched)?.episodes)),
+        Box::new(|| Ok(evaluate(&|| Ok(Box::new(Rule::FirstFit)), &paper.scenario, 0, 20, &Unwatched)?.episodes)),
     )?;
     row("Train `mmfq`, two tasks a round", jobs::training(&paper)?)?;
     for preset in ["paper", "open-air"] {

@@ -1,29 +1,17 @@
-//! The range of every key, and the rules that tie keys together.
+//! The rules that tie a scenario's keys together. Each key's own range is beside its field.
 
 use std::f64::consts::PI;
 use std::ops::RangeInclusive;
 
-use super::preset::NEIGHBOUR_RADIUS_M;
-use super::settings::*;
-use crate::{SettingsError, invalid, within};
+use mmfq_keys::{Keys, SettingsError, invalid, within};
 
-/// The most pairs in a swarm.
-pub const MAX_PAIRS: usize = 1_000_000;
-/// The most channels in a band.
-pub const MAX_CHANNELS: usize = 16_384;
+use super::settings::*;
+use crate::Needs;
+
 /// The most pairs × channels.
 pub const MAX_CELLS: usize = 200_000_000;
 /// Counts are 16 bits wide. Half of that range leaves room for any crowd that chance can gather.
 const MAX_NEIGHBOURS: f64 = 32_000.0;
-/// Single-precision positions resolve a centimetre up to here.
-const LENGTH_M: f64 = 100_000.0;
-const POWER_W: RangeInclusive<f64> = 1e-9..=1e6;
-const NOISE_DBM: RangeInclusive<f64> = -200.0..=30.0;
-const HEIGHT_M: RangeInclusive<f64> = 0.0..=LENGTH_M;
-const SPEED_M_S: RangeInclusive<f64> = 0.0..=1000.0;
-const WEIGHT: RangeInclusive<f64> = 0.0..=100.0;
-const SHARE: RangeInclusive<f64> = 0.0..=1.0;
-const DELAY_SLOTS: usize = 1000;
 
 /// The tallest mast of the 3GPP deployments.
 pub(super) const MAX_MAST_M: f64 = 35.0;
@@ -31,17 +19,11 @@ pub(super) const MAX_MAST_M: f64 = 35.0;
 type Checked = Result<(), SettingsError>;
 
 pub(super) fn check(all: &ScenarioSettings) -> Checked {
-    within("area.width_m", all.area.width_m, 1.0..=LENGTH_M)?;
-    within("area.depth_m", all.area.depth_m, 1.0..=LENGTH_M)?;
-    within("episode.slots", all.episode.slots, 1..=10_000_000)?;
-    within("episode.slot_s", all.episode.slot_s, 1e-6..=3600.0)?;
-    [spectrum, risk, swarm, propagation, interference, jammers, listeners, sensing, traces, ground]
+    all.check_ranges("")?;
+    [swarm, propagation, interference, jammers, listeners, traces, ground]
         .iter()
-        .try_for_each(|section| section(all))
-}
-
-fn optional(key: &str, value: Option<f64>, range: RangeInclusive<f64>) -> Checked {
-    value.map_or(Ok(()), |value| within(key, value, range))
+        .try_for_each(|section| section(all))?;
+    all.footprint(Needs::default()).check("one world")
 }
 
 fn fits_area(all: &ScenarioSettings, key: &str, value_m: f64, span_m: f64) -> Checked {
@@ -56,19 +38,8 @@ fn fits_area(all: &ScenarioSettings, key: &str, value_m: f64, span_m: f64) -> Ch
     Ok(())
 }
 
-fn spectrum(all: &ScenarioSettings) -> Checked {
-    let keys = &all.spectrum;
-    within("spectrum.channels", keys.channels, 1..=MAX_CHANNELS)?;
-    within("spectrum.carrier_hz", keys.carrier_hz, 3e7..=1e12)?;
-    within("spectrum.bandwidth_hz", keys.bandwidth_hz, 1.0..=1e11)?;
-    within("spectrum.noise_dbm", keys.noise_dbm, NOISE_DBM)?;
-    within("spectrum.decoding_threshold_db", keys.decoding_threshold_db, -30.0..=100.0)?;
-    within("spectrum.rate_cap_bit_s_hz", keys.rate_cap_bit_s_hz, 0.01..=f64::INFINITY)
-}
-
 fn swarm(all: &ScenarioSettings) -> Checked {
     let keys = &all.swarm;
-    within("swarm.pairs", keys.pairs, 1..=MAX_PAIRS)?;
     let levels = &keys.power_levels_db;
     if levels.len() > 16 || levels.first() != Some(&0.0) || !levels.is_sorted_by(|a, b| a > b && *b >= -100.0) {
         let mend = "list up to 16 levels that fall from 0 to no less than -100, such as [0, -10, -20]";
@@ -81,10 +52,6 @@ fn swarm(all: &ScenarioSettings) -> Checked {
             format!("times `spectrum.channels` is {cells}, past the limit of {MAX_CELLS}; lower either"),
         ));
     }
-    within("swarm.speed_deviation_m_s", keys.speed_deviation_m_s, SPEED_M_S)?;
-    within("swarm.speed_memory", keys.speed_memory, SHARE)?;
-    within("swarm.heading_deviation_rad", keys.heading_deviation_rad, 0.0..=10.0)?;
-    within("swarm.heading_memory", keys.heading_memory, SHARE)?;
     let grouped = keys.groups.iter().fold(0usize, |sum, group| sum.saturating_add(group.pairs));
     if grouped > keys.pairs {
         return Err(invalid(
@@ -95,13 +62,7 @@ fn swarm(all: &ScenarioSettings) -> Checked {
     // The swarm's own values come first, so that a group is not blamed for what it inherited.
     for (at, kind) in all.kinds().iter().enumerate().rev() {
         let key = |name: &str| format!("{}.{name}", owner(all, at));
-        within(&key("power_w"), kind.power_w, POWER_W)?;
-        within(&key("height_m"), kind.height_m, HEIGHT_M)?;
-        within(&key("speed_m_s"), kind.speed_m_s, SPEED_M_S)?;
-        within(&key("covertness_weight"), kind.covertness_weight, WEIGHT)?;
         let (shortest_m, longest_m) = kind.link_m;
-        within(&key("link_min_m"), shortest_m, 0.0..=LENGTH_M)?;
-        within(&key("link_max_m"), longest_m, 0.0..=LENGTH_M)?;
         if shortest_m > longest_m {
             let problem =
                 format!("is {shortest_m}, but `{}` is {longest_m}; put the shorter length first", key("link_max_m"));
@@ -119,10 +80,6 @@ fn owner(all: &ScenarioSettings, kind_idx: usize) -> String {
 
 fn propagation(all: &ScenarioSettings) -> Checked {
     let keys = &all.propagation;
-    within("propagation.exponent", keys.exponent, 1.0..=6.0)?;
-    optional("propagation.los_a", keys.los_a, 0.01..=90.0)?;
-    optional("propagation.los_b", keys.los_b, 0.0..=5.0)?;
-    optional("propagation.rician_k_db", keys.rician_k_db, -100.0..=100.0)?;
     if keys.rician_k_db.is_some() && keys.fading != FadingKind::Rician {
         return Err(invalid(
             "propagation.rician_k_db",
@@ -134,9 +91,8 @@ fn propagation(all: &ScenarioSettings) -> Checked {
 
 fn interference(all: &ScenarioSettings) -> Checked {
     let keys = &all.interference;
-    within("interference.neighbour_radius_m", keys.neighbour_radius_m, 0.0..=1e6)?;
-    optional("interference.neighbour_threshold_dbm", keys.neighbour_threshold_dbm, NOISE_DBM)?;
-    if keys.neighbour_threshold_dbm.is_some() && keys.neighbour_radius_m != NEIGHBOUR_RADIUS_M {
+    let unset_radius_m = InterferenceSettings::default().neighbour_radius_m;
+    if keys.neighbour_threshold_dbm.is_some() && keys.neighbour_radius_m != unset_radius_m {
         return Err(invalid(
             "interference.neighbour_threshold_dbm",
             "and `interference.neighbour_radius_m` both set the radius; keep one",
@@ -157,74 +113,26 @@ fn interference(all: &ScenarioSettings) -> Checked {
 
 fn jammers(all: &ScenarioSettings) -> Checked {
     let keys = &all.jammers;
-    within("jammers.count", keys.count, 0..=256)?;
-    within("jammers.power_w", keys.power_w, POWER_W)?;
-    within("jammers.height_m", keys.height_m, HEIGHT_M)?;
-    within("jammers.speed_m_s", keys.speed_m_s, SPEED_M_S)?;
-    within("jammers.circle_radius_m", keys.circle_radius_m, 0.1..=LENGTH_M)?;
     if keys.path == PathKind::Circle && keys.count > 0 {
         fits_area(all, "jammers.circle_radius_m", keys.circle_radius_m, 2.0 * keys.circle_radius_m)?;
     }
-    within("jammers.width_channels", keys.width_channels, 1..=1_000_000)?;
-    within("jammers.dwell_slots", keys.dwell_slots, 0.001..=1e9)?;
-    within("jammers.stride_channels", keys.stride_channels.unwrap_or(0), -1_000_000..=1_000_000)?;
-    within("jammers.stay_probability", keys.stay_probability, SHARE)?;
-    within("jammers.up_probability", keys.up_probability, SHARE)?;
-    within("jammers.delay_slots", keys.delay_slots, 1..=DELAY_SLOTS)
+    Ok(())
 }
 
 fn listeners(all: &ScenarioSettings) -> Checked {
     if all.listeners.len() > 64 {
         return Err(invalid("listeners", format!("has {} entries; keep 64 at most", all.listeners.len())));
     }
-    for (at, keys) in all.listeners.iter().enumerate() {
-        let key = |name: &str| format!("listeners.{at}.{name}");
-        // Only a line, which reflects at the walls, must start inside them.
-        let span = |side_m: f64| if keys.path == PathKind::Line { 0.0..=side_m } else { -LENGTH_M..=LENGTH_M };
-        optional(&key("x_m"), keys.x_m, span(all.area.width_m))?;
-        optional(&key("y_m"), keys.y_m, span(all.area.depth_m))?;
-        within(&key("height_m"), keys.height_m, HEIGHT_M)?;
-        optional(&key("noise_dbm"), keys.noise_dbm, NOISE_DBM)?;
-        within(&key("speed_m_s"), keys.speed_m_s, SPEED_M_S)?;
-        within(&key("circle_radius_m"), keys.circle_radius_m, 0.1..=LENGTH_M)?;
+    // Only a line, which reflects at the walls, must start inside them.
+    for (at, keys) in all.listeners.iter().enumerate().filter(|(_, keys)| keys.path == PathKind::Line) {
+        within(&format!("listeners.{at}.x_m"), keys.x_m.unwrap_or(0.0), 0.0..=all.area.width_m)?;
+        within(&format!("listeners.{at}.y_m"), keys.y_m.unwrap_or(0.0), 0.0..=all.area.depth_m)?;
     }
     Ok(())
 }
 
-fn risk(all: &ScenarioSettings) -> Checked {
-    within("risk.covertness_weight", all.risk.covertness_weight, WEIGHT)?;
-    within("risk.midpoint_db", all.risk.midpoint_db, -100.0..=100.0)?;
-    within("risk.slope_per_db", all.risk.slope_per_db, 0.001..=100.0)?;
-    within("risk.detector_samples", all.risk.detector_samples, 1..=1_000_000)
-}
-
-fn sensing(all: &ScenarioSettings) -> Checked {
-    let keys = &all.sensing;
-    within("sensing.miss_probability", keys.miss_probability, SHARE)?;
-    within("sensing.false_alarm_probability", keys.false_alarm_probability, SHARE)?;
-    within("sensing.risk_noise", keys.risk_noise, 0.0..=10.0)?;
-    within("sensing.jammer_distance_noise_m", keys.jammer_distance_noise_m, 0.0..=LENGTH_M)?;
-    within("sensing.mean_action_noise_pairs", keys.mean_action_noise_pairs, 0.0..=1000.0)?;
-    within("sensing.sensed_power_noise_db", keys.sensed_power_noise_db, 0.0..=100.0)?;
-    // A delay keeps that many copies of what it delays.
-    let most = |values_per_pair: usize| 0..=DELAY_SLOTS.min(MAX_CELLS / (all.swarm.pairs * values_per_pair.max(1)));
-    within("sensing.risk_delay_slots", keys.risk_delay_slots, most(1))?;
-    within("sensing.jammer_distance_delay_slots", keys.jammer_distance_delay_slots, most(all.jammers.count))?;
-    within("sensing.mean_action_delay_slots", keys.mean_action_delay_slots, most(all.spectrum.channels))
-}
-
 fn traces(all: &ScenarioSettings) -> Checked {
     let keys = &all.traces;
-    for (key, offset_m) in [
-        ("traces.offset_x_m", keys.offset_x_m),
-        ("traces.offset_y_m", keys.offset_y_m),
-        ("traces.offset_z_m", keys.offset_z_m),
-    ] {
-        within(key, offset_m, -1e8..=1e8)?;
-    }
-    within("traces.start_s", keys.start_s, 0.0..=1e9)?;
-    optional("traces.origin_latitude_deg", keys.origin_latitude_deg, -90.0..=90.0)?;
-    optional("traces.origin_longitude_deg", keys.origin_longitude_deg, -360.0..=360.0)?;
     if keys.origin_latitude_deg.is_some() != keys.origin_longitude_deg.is_some() {
         return Err(invalid(
             "traces.origin_latitude_deg",

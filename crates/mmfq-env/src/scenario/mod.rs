@@ -2,6 +2,9 @@
 
 mod check;
 mod derived;
+mod footprint;
+mod given;
+mod idle;
 mod preset;
 mod saved;
 mod settings;
@@ -12,10 +15,9 @@ mod traces;
 
 use std::fmt;
 use std::ops::Deref;
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-pub use check::{MAX_CELLS, MAX_CHANNELS, MAX_PAIRS};
+pub use check::MAX_CELLS;
 pub use derived::Kind;
 use mmfq_channel::{ChannelModel, EnergyDetector, Propagation, Risk};
 use mmfq_mobility::Mobility;
@@ -25,10 +27,7 @@ pub use settings::*;
 pub use trace_settings::*;
 pub use traces::{Trace, Traces};
 
-use crate::{Document, JammerModel, SettingsError, Template, to_table};
-
-/// Sections of a scenario file that belong to the learning crates.
-const LEARNING_SECTIONS: [&str; 3] = ["train", "adapt", "meta"];
+use crate::{JammerModel, SettingsError};
 
 type Factory<T> = Option<Arc<dyn Fn() -> Box<T> + Send + Sync>>;
 
@@ -66,55 +65,6 @@ impl Scenario {
             mobility: None,
             jammer_model: None,
         })
-    }
-
-    /// A preset's name or a TOML file, with `KEY=VALUE` changes.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be read, a key is unknown, or as [`Self::new`].
-    pub fn load(scenario: impl AsRef<Path>, changes: &[&str]) -> Result<Self, SettingsError> {
-        let mut document = Document::open(scenario)?;
-        changes.iter().try_for_each(|change| document.apply(change))?;
-        Self::from_document(&document)
-    }
-
-    /// Reads a document's scenario. Its sections on learning are left to the crates that learn.
-    ///
-    /// # Errors
-    ///
-    /// If a key is unknown, or as [`Self::new`].
-    pub fn from_document(document: &Document) -> Result<Self, SettingsError> {
-        let (mut document, mut template) = (document.clone(), to_table(&ScenarioSettings::template()));
-        template.extend(LEARNING_SECTIONS.map(|section| (section.to_owned(), toml::Table::new().into())));
-        document.conform(&template)?;
-        Self::resolve(&document, document.extract()?).map_err(|error| document.blame(error))
-    }
-
-    /// Makes the logs' paths absolute, and takes the numbers of pairs and jammers from them unless those were given.
-    fn resolve(document: &Document, mut settings: ScenarioSettings) -> Result<Self, SettingsError> {
-        settings.swarm.traces.iter_mut().for_each(|file| *file = document.locate("swarm.traces", file));
-        settings.jammers.traces.iter_mut().for_each(|file| *file = document.locate("jammers.traces", file));
-        for (at, listener) in settings.listeners.iter_mut().enumerate() {
-            listener.trace =
-                listener.trace.as_ref().map(|file| document.locate(&format!("listeners.{at}.trace"), file));
-        }
-        // The groups are checked against the number of pairs once that is known.
-        check::check(&ScenarioSettings {
-            swarm: SwarmSettings { groups: Vec::new(), ..settings.swarm.clone() },
-            ..settings.clone()
-        })?;
-        let traces = Traces::read(&settings)?;
-        for (key, count, flights) in [
-            ("swarm.pairs", &mut settings.swarm.pairs, &traces.pairs),
-            ("jammers.count", &mut settings.jammers.count, &traces.jammers),
-        ] {
-            if !flights.is_empty() && !document.is_given(key) {
-                *count = flights.len();
-            }
-        }
-        check::check(&settings)?;
-        Self::with_traces(settings, traces)
     }
 
     /// Other settings with this scenario's own models.

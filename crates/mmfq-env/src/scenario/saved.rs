@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use mmfq_mobility::Track;
+use mmfq_mobility::logs::Vertical;
 use serde::{Deserialize, Serialize};
 
 use super::traces::{Trace, Traces};
 use super::{Scenario, ScenarioSettings, check};
-use crate::{SettingsError, to_table};
+use crate::SettingsError;
+use crate::keys::to_table;
 
 /// A scenario's settings with the flights of its logs. Models of your own are code, so add them again once restored.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,7 +24,7 @@ pub struct SavedScenario {
 impl SavedScenario {
     /// Copies what a scenario holds.
     pub fn of(scenario: &Scenario) -> Self {
-        let Traces { pairs, jammers, listeners } = scenario.flights();
+        let Traces { pairs, jammers, listeners, .. } = scenario.flights();
         Self {
             settings_toml: to_table(scenario.settings()).to_string(),
             pairs: pairs.iter().map(SavedTrace::of).collect(),
@@ -47,6 +49,7 @@ impl SavedScenario {
             pairs: self.pairs.into_iter().map(SavedTrace::restore).collect(),
             jammers: self.jammers.into_iter().map(SavedTrace::restore).collect(),
             listeners: self.listeners.into_iter().map(|trace| trace.map(SavedTrace::restore)).collect(),
+            ..Traces::default()
         };
         Scenario::with_traces(settings, traces)
     }
@@ -57,14 +60,28 @@ struct SavedTrace {
     name: String,
     description: String,
     track: Track,
+    has_heights: bool,
+    vertical: Vertical,
 }
 
 impl SavedTrace {
     fn of(trace: &Trace) -> Self {
-        Self { name: trace.name.clone(), description: trace.description.clone(), track: Track::clone(&trace.track) }
+        Self {
+            name: trace.name.clone(),
+            description: trace.description.clone(),
+            track: Track::clone(&trace.track),
+            has_heights: trace.has_heights,
+            vertical: trace.vertical,
+        }
     }
 
     fn restore(self) -> Trace {
-        Trace { name: self.name, description: self.description, track: Arc::new(self.track) }
+        Trace {
+            name: self.name,
+            description: self.description,
+            track: Arc::new(self.track),
+            has_heights: self.has_heights,
+            vertical: self.vertical,
+        }
     }
 }

@@ -1,16 +1,25 @@
-//! Every key of a scenario, unchecked.
+//! Every key of a scenario, with its default and its range. The defaults are those of `open-air`.
 
 use mmfq_channel::Interference;
 use mmfq_mobility::Area;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 use super::trace_settings::TraceSettings;
-use crate::{Preset, Template};
 
-/// A scenario's keys, section by section. Start from a [`Preset`], and check it with [`crate::Scenario::new`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// The most pairs in a swarm.
+pub const MAX_PAIRS: usize = 1_000_000;
+/// The most channels in a band.
+pub const MAX_CHANNELS: usize = 16_384;
+const LENGTH_M: f64 = Area::MAX_SIDE_M;
+const DELAY_SLOTS: usize = 1000;
+
+/// A scenario's keys, section by section. Start from a [`crate::Preset`], and check it with [`crate::Scenario::new`].
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 pub struct ScenarioSettings {
     /// Where the drones fly.
+    #[default(Area { width_m: 500.0, depth_m: 250.0 })]
     pub area: Area,
     /// The length of an episode.
     pub episode: EpisodeSettings,
@@ -25,6 +34,7 @@ pub struct ScenarioSettings {
     /// The jammers.
     pub jammers: JammerSettings,
     /// The listeners; may be empty.
+    #[default(vec![ListenerSettings::default()])]
     pub listeners: Vec<ListenerSettings>,
     /// The cost of being heard.
     pub risk: RiskSettings,
@@ -35,55 +45,92 @@ pub struct ScenarioSettings {
 }
 
 /// `[episode]`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 pub struct EpisodeSettings {
     /// Scored slots in an episode.
+    #[default(2000)]
+    #[schemars(range(min = 1, max = 10_000_000))]
     pub slots: usize,
     /// The length of a slot.
+    #[default(0.1)]
+    #[schemars(range(min = 1e-6, max = 3600.0))]
     pub slot_s: f64,
 }
 
 /// `[spectrum]`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 pub struct SpectrumSettings {
     /// M, the number of channels.
+    #[default(80)]
+    #[schemars(range(min = 1, max = MAX_CHANNELS))]
     pub channels: usize,
     /// The carrier frequency.
+    #[default(2e9)]
+    #[schemars(range(min = 3e7, max = 1e12))]
     pub carrier_hz: f64,
     /// One channel's bandwidth.
+    #[default(1e6)]
+    #[schemars(range(min = 1.0, max = 1e11))]
     pub bandwidth_hz: f64,
     /// A receiver's noise on one channel.
+    #[default(-115.0)]
+    #[schemars(range(min = -200.0, max = 30.0))]
     pub noise_dbm: f64,
     /// The least SINR that is decoded.
+    #[default(5.0)]
+    #[schemars(range(min = -30.0, max = 100.0))]
     pub decoding_threshold_db: f64,
     /// The highest spectral efficiency; infinite for no cap.
+    #[default(8.0)]
+    #[schemars(range(min = 0.01))]
     pub rate_cap_bit_s_hz: f64,
 }
 
 /// `[swarm]`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 pub struct SwarmSettings {
     /// N, the number of pairs.
+    #[default(100)]
+    #[schemars(range(min = 1, max = MAX_PAIRS))]
     pub pairs: usize,
     /// Full transmit power.
+    #[default(1.0)]
+    #[schemars(range(min = 1e-9, max = 1e6))]
     pub power_w: f64,
     /// The powers to choose from, relative to full power and falling from 0.
+    #[default(vec![0.0])]
     pub power_levels_db: Vec<f64>,
     /// The height of the flight.
+    #[default(80.0)]
+    #[schemars(range(min = 0.0, max = LENGTH_M))]
     pub height_m: f64,
     /// The least distance from a transmitter to its receiver.
+    #[default(20.0)]
+    #[schemars(range(min = 0.0, max = LENGTH_M))]
     pub link_min_m: f64,
-    /// The greatest.
+    /// The greatest distance from a transmitter to its receiver.
+    #[default(50.0)]
+    #[schemars(range(min = 0.0, max = LENGTH_M))]
     pub link_max_m: f64,
     /// The mean speed.
+    #[default(10.0)]
+    #[schemars(range(min = 0.0, max = 1000.0))]
     pub speed_m_s: f64,
     /// The standard deviation of speed.
+    #[default(2.0)]
+    #[schemars(range(min = 0.0, max = 1000.0))]
     pub speed_deviation_m_s: f64,
     /// The correlation of speed between slots.
+    #[default(0.8)]
+    #[schemars(range(min = 0.0, max = 1.0))]
     pub speed_memory: f64,
     /// The standard deviation of heading.
+    #[default(0.3)]
+    #[schemars(range(min = 0.0, max = 10.0))]
     pub heading_deviation_rad: f64,
     /// The correlation of heading between slots.
+    #[default(0.8)]
+    #[schemars(range(min = 0.0, max = 1.0))]
     pub heading_memory: f64,
     /// Flight logs for the transmitters, in place of Gauss-Markov flight.
     pub traces: Vec<String>,
@@ -92,45 +139,60 @@ pub struct SwarmSettings {
 }
 
 /// One of `[[swarm.groups]]`. A key that is not set has the swarm's value.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct GroupSettings {
     /// How many of the swarm's pairs belong to it.
+    #[schemars(range(min = 0, max = MAX_PAIRS))]
     pub pairs: usize,
     /// Full transmit power.
+    #[schemars(range(min = 1e-9, max = 1e6))]
     pub power_w: Option<f64>,
     /// The height of the flight.
+    #[schemars(range(min = 0.0, max = LENGTH_M))]
     pub height_m: Option<f64>,
     /// The mean speed.
+    #[schemars(range(min = 0.0, max = 1000.0))]
     pub speed_m_s: Option<f64>,
     /// The least distance from a transmitter to its receiver.
+    #[schemars(range(min = 0.0, max = LENGTH_M))]
     pub link_min_m: Option<f64>,
-    /// The greatest.
+    /// The greatest distance from a transmitter to its receiver.
+    #[schemars(range(min = 0.0, max = LENGTH_M))]
     pub link_max_m: Option<f64>,
     /// λ, in place of `risk.covertness_weight`.
+    #[schemars(range(min = 0.0, max = 100.0))]
     pub covertness_weight: Option<f64>,
 }
 
 /// `[propagation]`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 pub struct PropagationSettings {
     /// η, the path-loss exponent.
+    #[default(2.2)]
+    #[schemars(range(min = 1.0, max = 6.0))]
     pub exponent: f64,
     /// Picks the line-of-sight constants.
+    #[default(Environment::Urban)]
     pub environment: Environment,
     /// Replaces the environment's a.
+    #[schemars(range(min = 0.01, max = 90.0))]
     pub los_a: Option<f64>,
     /// Replaces the environment's b.
+    #[schemars(range(min = 0.0, max = 5.0))]
     pub los_b: Option<f64>,
     /// The fading law.
+    #[default(FadingKind::Mix)]
     pub fading: FadingKind,
     /// For Rician fading, one K factor for every link.
+    #[schemars(range(min = -100.0, max = 100.0))]
     pub rician_k_db: Option<f64>,
     /// The model of links to listeners.
+    #[default(GroundModel::PowerLaw)]
     pub ground: GroundModel,
 }
 
 /// The built-up areas of Al-Hourani's line-of-sight model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Environment {
     /// a = 4.88, b = 0.43.
@@ -144,7 +206,7 @@ pub enum Environment {
 }
 
 /// Laws of fading.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FadingKind {
     /// The paper's mix of a direct and a scattered ray, whose mean power is below 1.
@@ -156,7 +218,7 @@ pub enum FadingKind {
 }
 
 /// Models of the links to listeners.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum GroundModel {
     /// The same law as between drones.
@@ -170,51 +232,78 @@ pub enum GroundModel {
 }
 
 /// `[interference]`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 pub struct InterferenceSettings {
     /// Which co-channel pairs a receiver suffers from.
+    #[default(Interference::All)]
     pub from: Interference,
     /// Transmitters this near a receiver are its neighbours.
+    #[default(150.0)]
+    #[schemars(range(min = 0.0, max = 1e6))]
     pub neighbour_radius_m: f64,
     /// Sets the radius to where a transmitter's mean power has fallen to this.
+    #[schemars(range(min = -200.0, max = 30.0))]
     pub neighbour_threshold_dbm: Option<f64>,
 }
 
 /// `[jammers]`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 pub struct JammerSettings {
     /// L, the number of jammers.
+    #[default(2)]
+    #[schemars(range(min = 0, max = 256))]
     pub count: usize,
     /// The power on each channel covered.
+    #[default(1.0)]
+    #[schemars(range(min = 1e-9, max = 1e6))]
     pub power_w: f64,
     /// The height of the flight.
+    #[default(80.0)]
+    #[schemars(range(min = 0.0, max = LENGTH_M))]
     pub height_m: f64,
     /// The speed.
+    #[default(10.0)]
+    #[schemars(range(min = 0.0, max = 1000.0))]
     pub speed_m_s: f64,
     /// The shape of the flight.
+    #[default(PathKind::Line)]
     pub path: PathKind,
     /// The radius of a circle about the centre of the area.
+    #[default(100.0)]
+    #[schemars(range(min = 0.1, max = LENGTH_M))]
     pub circle_radius_m: f64,
     /// Flight logs, in place of `path`.
     pub traces: Vec<String>,
     /// How they choose channels.
+    #[default(JammerKind::Sweep)]
     pub kind: JammerKind,
     /// How many channels each covers at once.
+    #[default(1)]
+    #[schemars(range(min = 1, max = 1_000_000))]
     pub width_channels: usize,
     /// The time between hops.
+    #[default(1.93)]
+    #[schemars(range(min = 0.001, max = 1e9))]
     pub dwell_slots: f64,
     /// The step of a hop. If not set: the width, or 0 for a comb.
+    #[schemars(range(min = -1_000_000, max = 1_000_000))]
     pub stride_channels: Option<i64>,
     /// A Markov jammer's chance to stay at a hop.
+    #[default(0.2)]
+    #[schemars(range(min = 0.0, max = 1.0))]
     pub stay_probability: f64,
     /// If it moves, its chance to move up.
+    #[default(0.75)]
+    #[schemars(range(min = 0.0, max = 1.0))]
     pub up_probability: f64,
     /// The age of what a reactive jammer heard.
+    #[default(1)]
+    #[schemars(range(min = 1, max = DELAY_SLOTS))]
     pub delay_slots: usize,
 }
 
 /// Shapes of a jammer's or listener's movement.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum PathKind {
     /// Straight, reflecting at the walls.
@@ -226,7 +315,7 @@ pub enum PathKind {
 }
 
 /// Ways for a jammer to choose channels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum JammerKind {
     /// Adjacent channels that move by the stride.
@@ -244,59 +333,62 @@ pub enum JammerKind {
 }
 
 /// One of `[[listeners]]`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ListenerSettings {
     /// Its place, a line's start or a circle's middle; the area's centre if not set.
+    #[schemars(range(min = -LENGTH_M, max = LENGTH_M))]
     pub x_m: Option<f64>,
-    /// Likewise.
+    /// The same from south to north.
+    #[schemars(range(min = -LENGTH_M, max = LENGTH_M))]
     pub y_m: Option<f64>,
     /// Its height.
+    #[schemars(range(min = 0.0, max = LENGTH_M))]
     pub height_m: f64,
     /// Its noise on one channel; `spectrum.noise_dbm` if not set.
+    #[schemars(range(min = -200.0, max = 30.0))]
     pub noise_dbm: Option<f64>,
     /// The shape of its movement.
+    #[default(PathKind::Fixed)]
     pub path: PathKind,
     /// Its speed, if it moves.
+    #[default(10.0)]
+    #[schemars(range(min = 0.0, max = 1000.0))]
     pub speed_m_s: f64,
     /// The radius, if it circles.
+    #[default(100.0)]
+    #[schemars(range(min = 0.1, max = LENGTH_M))]
     pub circle_radius_m: f64,
     /// A flight log, in place of `path`.
     pub trace: Option<String>,
 }
 
-impl Default for ListenerSettings {
-    fn default() -> Self {
-        Self {
-            x_m: None,
-            y_m: None,
-            height_m: 0.0,
-            noise_dbm: None,
-            path: PathKind::Fixed,
-            speed_m_s: 10.0,
-            circle_radius_m: 100.0,
-            trace: None,
-        }
-    }
-}
-
 /// `[risk]`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 pub struct RiskSettings {
     /// λ: reward is throughput − λ × risk.
+    #[default(0.5)]
+    #[schemars(range(min = 0.0, max = 100.0))]
     pub covertness_weight: f64,
     /// How the listener's SINR becomes risk.
+    #[default(RiskModel::Sigmoid)]
     pub model: RiskModel,
     /// Where the sigmoid is one half.
+    #[default(5.0)]
+    #[schemars(range(min = -100.0, max = 100.0))]
     pub midpoint_db: f64,
     /// The sigmoid's steepness.
+    #[default(1.0)]
+    #[schemars(range(min = 0.001, max = 100.0))]
     pub slope_per_db: f64,
     /// The complex samples that the energy detector takes.
+    #[default(100)]
+    #[schemars(range(min = 1, max = 1_000_000))]
     pub detector_samples: u32,
 }
 
 /// Measures of risk.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum RiskModel {
     /// The paper's sigmoid of the SINR in dB.
@@ -306,58 +398,39 @@ pub enum RiskModel {
 }
 
 /// `[sensing]`. The default is faultless.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SensingSettings {
     /// A pair's chance to take a jammed channel for a clear one.
+    #[schemars(range(min = 0.0, max = 1.0))]
     pub miss_probability: f64,
     /// Its chance to take a clear channel for a jammed one.
+    #[schemars(range(min = 0.0, max = 1.0))]
     pub false_alarm_probability: f64,
     /// Pairs see a risk of 0.
     pub risk_hidden: bool,
     /// Extra age of the risk.
+    #[schemars(range(min = 0, max = DELAY_SLOTS))]
     pub risk_delay_slots: usize,
     /// The standard deviation of normal noise on the risk.
+    #[schemars(range(min = 0.0, max = 10.0))]
     pub risk_noise: f64,
     /// Pairs see distances of 0.
     pub jammer_distance_hidden: bool,
     /// Extra age of the distances.
+    #[schemars(range(min = 0, max = DELAY_SLOTS))]
     pub jammer_distance_delay_slots: usize,
     /// The standard deviation of normal noise on the distances.
+    #[schemars(range(min = 0.0, max = LENGTH_M))]
     pub jammer_distance_noise_m: f64,
     /// Pairs see no neighbours.
     pub mean_action_hidden: bool,
     /// Extra age of the neighbour counts.
+    #[schemars(range(min = 0, max = DELAY_SLOTS))]
     pub mean_action_delay_slots: usize,
     /// The standard deviation of normal noise on each count, which is then rounded.
+    #[schemars(range(min = 0.0, max = 1000.0))]
     pub mean_action_noise_pairs: f64,
     /// The standard deviation of normal noise on the power sensed on each channel.
+    #[schemars(range(min = 0.0, max = 100.0))]
     pub sensed_power_noise_db: f64,
-}
-
-impl Template for ScenarioSettings {
-    fn template() -> Self {
-        let (mut all, some) = (Preset::OpenAir.settings(), Some(0.0));
-        all.swarm.groups.push(GroupSettings {
-            pairs: 0,
-            power_w: some,
-            height_m: some,
-            speed_m_s: some,
-            link_min_m: some,
-            link_max_m: some,
-            covertness_weight: some,
-        });
-        (all.propagation.los_a, all.propagation.los_b, all.propagation.rician_k_db) = (some, some, some);
-        all.interference.neighbour_threshold_dbm = some;
-        all.jammers.stride_channels = Some(0);
-        all.listeners = vec![ListenerSettings {
-            x_m: some,
-            y_m: some,
-            noise_dbm: some,
-            trace: Some(String::new()),
-            ..ListenerSettings::default()
-        }];
-        (all.swarm.traces, all.jammers.traces) = (vec![String::new()], vec![String::new()]);
-        all.traces = TraceSettings::template();
-        all
-    }
 }

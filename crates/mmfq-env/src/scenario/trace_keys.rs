@@ -35,7 +35,6 @@ impl Traces {
     /// Every key under `traces.` that had no effect, set or not, with words to follow "`KEY` has no effect: ".
     ///
     /// `traces.checksum` is never among them, since it is filled in from the flights.
-    #[allow(dead_code, reason = "the settings layer is to refuse these keys")]
     pub(super) fn unused_keys(&self, all: &ScenarioSettings) -> Vec<(String, String)> {
         let listeners_files = all.listeners.iter().filter_map(|listener| listener.trace.as_ref());
         let files: Vec<_> = all.swarm.traces.iter().chain(&all.jammers.traces).chain(listeners_files).collect();

@@ -4,8 +4,6 @@ use mmfq_mobility::logs::{AngleUnit, Axes, ColumnNames, DecimalMark, LengthUnit,
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Template;
-
 /// `[traces]`, for all of a scenario's flight logs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TraceSettings {
@@ -125,32 +123,6 @@ impl TraceSettings {
             axes: self.axes,
             decimal_mark: self.decimal_mark,
             origin_deg: self.origin_latitude_deg.zip(self.origin_longitude_deg),
-        }
-    }
-}
-
-impl Template for TraceSettings {
-    fn template() -> Self {
-        Self {
-            flight_offsets: Some(vec![FlightOffset::default()]),
-            origin_latitude_deg: Some(0.0),
-            origin_longitude_deg: Some(0.0),
-            time_column: Some(String::new()),
-            date_column: Some(String::new()),
-            east_column: Some(String::new()),
-            north_column: Some(String::new()),
-            latitude_column: Some(String::new()),
-            longitude_column: Some(String::new()),
-            up_column: Some(String::new()),
-            down_column: Some(String::new()),
-            vehicle_column: Some(String::new()),
-            time_unit: Some(TimeUnit::S),
-            length_unit: Some(LengthUnit::M),
-            angle_unit: Some(AngleUnit::Deg),
-            axes: Some(Axes::Enu),
-            decimal_mark: Some(DecimalMark::Point),
-            checksum: Some(String::new()),
-            ..Self::default()
         }
     }
 }

@@ -9,7 +9,6 @@ use mmfq_env::{Episode, Policy, Scenario, World, invalid};
 use serde_json::json;
 
 use crate::store::{Worth, create_folder, replace};
-use crate::watch::tick;
 use crate::{Error, Watch};
 
 /// Ten times an episode at the paper's size, and about 45 MB for two policies.
@@ -72,7 +71,7 @@ impl Play {
 ///
 /// # Errors
 ///
-/// If the episode has over 2 million pair-slots or channel-slots, `out` is a file that is not a replay, a policy fails,
+/// If the episode has over 2 million slots of pairs, of channels, or of jammers and listeners, `out` is a file that is not a replay, a policy fails,
 /// or the watch stops the job.
 pub fn write(
     policies: Vec<(String, Box<dyn Policy>)>,
@@ -83,7 +82,7 @@ pub fn write(
     watch: &dyn Watch,
 ) -> Result<(), Error> {
     let (n_pairs, n_channels, n_slots) = (scenario.swarm.pairs, scenario.spectrum.channels, scenario.episode.slots);
-    let most_slots = MAX_CELLS / n_pairs.max(n_channels).max(scenario.jammers.count);
+    let most_slots = MAX_CELLS / n_pairs.max(n_channels).max(scenario.jammers.count + scenario.listeners.len());
     if n_slots > most_slots {
         return Err(invalid(
             "episode.slots",
@@ -91,6 +90,7 @@ pub fn write(
         )
         .into());
     }
+    policies.iter().try_for_each(|(_, policy)| scenario.footprint(policy.needs()).check("the policy"))?;
     let mut start = [0; SIGNATURE.len()];
     if std::fs::File::open(out)
         .is_ok_and(|mut file| file.read(&mut start).is_ok_and(|read| read > 0 && start != SIGNATURE.as_bytes()))
@@ -101,15 +101,15 @@ pub fn write(
     let (mut world, mut flights, mut plays) = (World::new(scenario), Flights::default(), Vec::new());
     for (name, mut policy) in policies {
         let mut play = Play::default();
-        let metrics = world.play(&mut *policy, seed, Episode::evaluation(episode), |world| {
+        let tally = world.play_watched(&mut *policy, seed, Episode::evaluation(episode), watch, |_, world| {
             if plays.is_empty() {
                 flights.record(world);
             }
             play.record(world);
-            tick(watch)
+            Ok(())
         })?;
         let name = if policy.needs().true_state { format!("{name} (central)") } else { name };
-        plays.push((name, metrics, play));
+        plays.push((name, tally.means(), play));
     }
     let sizes = json!({
         "pairs": n_pairs, "channels": n_channels, "slots": n_slots, "slotS": scenario.episode.slot_s,

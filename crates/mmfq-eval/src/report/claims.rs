@@ -2,18 +2,22 @@
 
 use std::fmt;
 
-use mmfq_env::{SettingsError, invalid, nearest, within};
+use mmfq_keys::{SettingsError, hint, invalid, within};
 
 use super::measure::Reading;
 use super::results::{Place, Results, plus_minus};
-use crate::stats::{bootstrap, mean};
+use crate::stats::{Interval, bootstrap, holm, mean, p_above_zero};
 use crate::sweep::{Claim, Direction, Layout};
 
 /// The rule in words, as reports state it.
-pub(super) const RULE: &str = "Each comparison takes the difference seed by seed, on the same flights, and its 95% bootstrap interval. \
-    A claim holds if every interval lies wholly on the claimed side of zero, and does not hold if any lies wholly on the other. \
-    Otherwise we cannot tell, as also with one seed, a seed that failed, or a lower bound on the wrong side. \
-    Intervals are not widened for the number of comparisons.";
+pub(super) const RULE: &str = "Each comparison takes the difference seed by seed, on the same flights, and its 95% \
+    bootstrap interval. A claim holds if every interval lies wholly on the claimed side of zero. It does not hold if \
+    any comparison goes against it after Holm's correction for their number, which keeps the chance that luck refutes \
+    a true claim to 2.5%. Otherwise we cannot tell, as also with one seed, a seed that failed, or a lower bound on the \
+    wrong side.";
+
+/// The chance that a 95% interval lies wholly on one given side of the truth.
+const LEVEL: f64 = 0.025;
 
 /// What the results say of a claim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,15 +68,7 @@ impl Judgement {
 type Comparison<'a> = (Place<'a>, Option<Place<'a>>);
 
 fn find<'a>(key: &str, wanted: &str, names: impl Iterator<Item = &'a String> + Clone) -> Result<usize, SettingsError> {
-    let missing = || {
-        invalid(
-            key,
-            format!(
-                "names `{wanted}`, which is not there; did you mean `{}`?",
-                nearest(wanted, names.clone()).map_or("", |name| name)
-            ),
-        )
-    };
+    let missing = || invalid(key, format!("names `{wanted}`, which is not there; {}", hint(wanted, names.clone())));
     names.clone().position(|name| name == wanted).ok_or_else(missing)
 }
 
@@ -125,45 +121,73 @@ pub(crate) fn comparisons<'a>(layout: &'a Layout, claim: &Claim) -> Result<Vec<C
     }
 }
 
-pub(super) fn judge(results: &Results, claim: &Claim) -> Result<Judgement, SettingsError> {
-    let factor = claim.factor.unwrap_or(1.0);
-    let weigh = |(place, other): Comparison| {
-        let ours = results.readings(place, claim.measure);
-        let (theirs, name) = match other {
-            Some(other) if claim.than_previous_case => {
-                (results.readings(other, claim.measure), format!("itself in {}", other.case.label))
-            }
-            Some(other) => (results.readings(other, claim.measure), other.label().to_owned()),
-            None => {
-                let value = claim.than_value.unwrap_or_default();
-                (vec![Some(Reading { value, is_lower_bound: false }); ours.len()], value.to_string())
-            }
-        };
-        let times = claim.factor.map_or_else(String::new, |factor| format!("{factor} × "));
-        let words = format!("{}: {} less {times}{name}", place.case.label, place.label());
-        let Some(pairs) =
-            ours.into_iter().zip(theirs).map(|(ours, theirs)| ours.zip(theirs)).collect::<Option<Vec<_>>>()
-        else {
-            return (words, "a seed has no value".to_owned(), Verdict::CannotTell);
-        };
-        let differences: Vec<_> = pairs.iter().map(|(ours, theirs)| ours.value - factor * theirs.value).collect();
-        let interval = bootstrap(&differences, mean);
-        // A lower bound can show that its side is the higher, never that it is the lower.
-        let is_above =
-            interval.is_some_and(|interval| interval.low > 0.0) && pairs.iter().all(|pair| !pair.1.is_lower_bound);
-        let is_below =
-            interval.is_some_and(|interval| interval.high < 0.0) && pairs.iter().all(|pair| !pair.0.is_lower_bound);
-        let verdict = match (is_above, is_below) {
-            (false, false) => Verdict::CannotTell,
-            _ if is_above == (claim.is == Direction::Above) => Verdict::Holds,
-            _ => Verdict::DoesNotHold,
-        };
-        (words, plus_minus(claim.measure, (mean(&differences).unwrap_or_default(), interval)), verdict)
+/// What one comparison shows by itself.
+struct Evidence {
+    words: String,
+    difference: String,
+    /// The one-sided p-values for the claimed side and for the other; 1 for a side that these seeds could not show.
+    p_for: f64,
+    p_against: f64,
+}
+
+fn weigh(results: &Results, claim: &Claim, (place, other): Comparison) -> Evidence {
+    let measure = claim.measure;
+    let ours = results.samples(place, measure);
+    let (theirs, name) = match other {
+        Some(other) if claim.than_previous_case => {
+            (results.samples(other, measure), format!("itself in {}", other.case.label))
+        }
+        Some(other) => (results.samples(other, measure), other.label().to_owned()),
+        None => {
+            let value = claim.than_value.unwrap_or_default();
+            (vec![Some(Reading { value, is_lower_bound: false }); ours.len()], value.to_string())
+        }
     };
-    let evidence: Vec<_> = comparisons(&results.layout, claim)?.into_iter().map(weigh).collect();
-    Ok(Judgement {
-        claim: claim.clone(),
-        verdict: evidence.iter().map(|row| row.2).max().unwrap_or(Verdict::CannotTell),
-        evidence,
-    })
+    let times = claim.factor.map_or_else(String::new, |factor| format!("{factor} × "));
+    let words = format!("{}: {} less {times}{name}", place.case.label, place.label());
+    let pairs: Option<Vec<_>> = ours.into_iter().zip(theirs).map(|(ours, theirs)| ours.zip(theirs)).collect();
+    let Some(pairs) = pairs else {
+        return Evidence { words, difference: "a seed has no value".to_owned(), p_for: 1.0, p_against: 1.0 };
+    };
+    let difference = |pairs: &[(Reading, Reading)]| {
+        let (ours, theirs): (Vec<_>, Vec<_>) = pairs.iter().map(|(ours, theirs)| (ours.value, theirs.value)).unzip();
+        let theirs = if other.is_some() { measure.across_seeds(&theirs) } else { theirs };
+        Some(mean(&measure.across_seeds(&ours))? - claim.factor.unwrap_or(1.0) * mean(&theirs)?)
+    };
+    let interval = bootstrap(&pairs, difference);
+    let mirrored = interval.map(|Interval { low, high }| Interval { low: -high, high: -low });
+    // A lower bound can show that its side is the higher, never that it is the lower.
+    let p_value = |interval: Option<Interval>, is_lower_side_a_bound: bool| {
+        interval
+            .filter(|_| !is_lower_side_a_bound)
+            .and_then(|interval| p_above_zero(interval, pairs.len()))
+            .unwrap_or(1.0)
+    };
+    let p_above = p_value(interval, pairs.iter().any(|(_, theirs)| theirs.is_lower_bound));
+    let p_below = p_value(mirrored, pairs.iter().any(|(ours, _)| ours.is_lower_bound));
+    let (p_for, p_against) = if claim.is == Direction::Above { (p_above, p_below) } else { (p_below, p_above) };
+    Evidence {
+        words,
+        difference: plus_minus(measure, (difference(&pairs).unwrap_or_default(), interval)),
+        p_for,
+        p_against,
+    }
+}
+
+/// To hold, a claim must pass every comparison, which more of them only make harder. To fail, it need lose just one,
+/// which more of them make easier, so only that side is corrected for their number.
+pub(super) fn judge(results: &Results, claim: &Claim) -> Result<Judgement, SettingsError> {
+    let all: Vec<_> = comparisons(&results.layout, claim)?.into_iter().map(|one| weigh(results, claim, one)).collect();
+    let refutes = holm(&all.iter().map(|evidence| evidence.p_against).collect::<Vec<_>>(), LEVEL);
+    let row = |(evidence, refutes): (Evidence, bool)| {
+        let verdict = match (refutes, evidence.p_for < LEVEL) {
+            (true, _) => Verdict::DoesNotHold,
+            (false, true) => Verdict::Holds,
+            (false, false) => Verdict::CannotTell,
+        };
+        (evidence.words, evidence.difference, verdict)
+    };
+    let evidence: Vec<_> = all.into_iter().zip(refutes).map(row).collect();
+    let verdict = evidence.iter().map(|row| row.2).max().unwrap_or(Verdict::CannotTell);
+    Ok(Judgement { claim: claim.clone(), verdict, evidence })
 }

@@ -13,7 +13,7 @@ pub(super) struct Drawn {
 }
 
 /// Each measure along the key that varies, and each case's learning curves.
-pub(super) fn of(results: &Results, experiment: &Experiment) -> Vec<Drawn> {
+pub(super) fn of(results: &Results, experiment: &Experiment, caveats: &[String]) -> Vec<Drawn> {
     // A policy's look follows from where the sweep first names it, so it is the same in every figure.
     let mut labels: Vec<&String> = Vec::new();
     for label in results.layout.experiments.iter().flat_map(|experiment| &experiment.policies) {
@@ -57,7 +57,13 @@ pub(super) fn of(results: &Results, experiment: &Experiment) -> Vec<Drawn> {
         let lines = lines(&|policy| {
             experiment.cases.iter().filter_map(|case| point(Place { experiment, case, policy })).collect()
         });
-        let figure = Figure { x_label: x_label.clone(), y_label: measure.label().into(), is_x_log: false, lines };
+        let figure = Figure {
+            x_label: x_label.clone(),
+            y_label: measure.label().into(),
+            is_x_log: false,
+            lines,
+            caveats: caveats.to_vec(),
+        };
         draw(measure.key(), "One point for each case.".into(), figure);
     }
     for (at, case) in experiment.cases.iter().enumerate().filter(|_| experiment.curves) {
@@ -68,6 +74,7 @@ pub(super) fn of(results: &Results, experiment: &Experiment) -> Vec<Drawn> {
             y_label: Measure::LearningReward.label().into(),
             is_x_log: true,
             lines,
+            caveats: caveats.to_vec(),
         };
         draw(format!("curves-{}", at + 1), format!("Learning in {}.", case.label), figure);
     }

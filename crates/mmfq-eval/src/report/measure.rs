@@ -1,11 +1,13 @@
 //! What a report can show of a cell.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::stats::absolute_deviations;
 use crate::sweep::Finished;
 
 /// One number for each seed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[allow(missing_docs, reason = "`label` describes each")]
 pub enum Measure {
@@ -92,7 +94,17 @@ impl Measure {
         }
     }
 
-    /// A cell's value, if it has one. The spread is the reward itself until the other seeds are known.
+    /// Whether a seed's value says something only beside those of other seeds.
+    pub(super) fn needs_several_seeds(self) -> bool {
+        self == Self::LearningRewardSpread
+    }
+
+    /// Each seed's value, from what [`Self::of`] gave for all seeds.
+    pub(super) fn across_seeds(self, values: &[f64]) -> Vec<f64> {
+        if self.needs_several_seeds() { absolute_deviations(values) } else { values.to_vec() }
+    }
+
+    /// A cell's value, if it has one. The spread is the reward itself until [`Self::across_seeds`].
     pub(super) fn of(self, cell: &Finished, threshold: f64) -> Option<Reading> {
         let (score, learning) = (&cell.evaluation.mean, cell.learning.as_ref());
         let value = match self {

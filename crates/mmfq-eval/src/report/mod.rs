@@ -17,7 +17,8 @@ pub use measure::Measure;
 use results::Results;
 
 use crate::Error;
-use crate::store::{Worth, create_folder, replace};
+use crate::store::{self, Worth, create_folder, replace};
+use crate::sweep::Layout;
 
 /// What a report puts into a sweep's folder.
 pub(crate) const FILES: [&str; 7] =
@@ -44,16 +45,21 @@ pub fn write(folder: impl AsRef<Path>) -> Result<Report, Error> {
     let results = Results::load(folder)?;
     let judgements =
         results.layout.claims.iter().map(|claim| claims::judge(&results, claim)).collect::<Result<Vec<_>, _>>()?;
+    let caveats = results.caveats();
     let sections: Vec<_> = (results.layout.experiments.iter())
         .map(|experiment| Section {
             experiment,
             tables: table::of(&results, experiment),
-            figures: figures::of(&results, experiment),
+            figures: figures::of(&results, experiment, &caveats),
         })
         .collect();
     let [page, markdown, by_seed, summary, curves, figures, tables] = FILES.map(|name| folder.join(name));
     let save = |path: &Path, text: &str| replace(path, text, Worth::Derived);
     create_folder(&figures).and_then(|()| create_folder(&tables))?;
+    // Which figures can be drawn depends on the cells that are there.
+    let drawn = sections.iter().flat_map(|section| &section.figures).map(|figure| format!("{}.svg", figure.name));
+    let drawn: Vec<_> = drawn.collect();
+    remove_exports(&figures, &results.layout, &drawn)?;
     for section in &sections {
         for table in &section.tables {
             save(&tables.join(format!("{}.tex", table.name)), &text::latex(table))?;
@@ -69,7 +75,36 @@ pub fn write(folder: impl AsRef<Path>) -> Result<Report, Error> {
     save(&curves, &tidy::curves(&results))?;
     save(&markdown, &text::page(&results, &judgements, &sections))?;
     save(&page, &html::page(&results, &judgements, &sections))?;
-    Ok(Report { page, judgements, caveats: results.caveats() })
+    Ok(Report { page, judgements, caveats })
+}
+
+/// Removes the report of a layout from its folder. Files that the user has put beside its tables and figures stay.
+pub(crate) fn remove(folder: &Path, layout: &Layout) -> Result<(), Error> {
+    let [files @ .., figures, tables] = FILES.map(|name| folder.join(name));
+    files.iter().try_for_each(|file| store::remove(file))?;
+    [figures, tables].iter().try_for_each(|exports| remove_exports(exports, layout, &[]))
+}
+
+/// Removes the files in `exports` that a report of `layout` may have written, but for those to keep.
+fn remove_exports(exports: &Path, layout: &Layout, keep: &[String]) -> Result<(), Error> {
+    let subjects: Vec<_> = Measure::ALL.map(Measure::key).into();
+    let is_subject = |subject: &str| {
+        subjects.iter().any(|known| known == subject)
+            || subject.strip_prefix("curves-").is_some_and(|case| case.parse::<usize>().is_ok())
+    };
+    let is_experiment = |name: &str| layout.experiments.iter().any(|experiment| experiment.name == name);
+    for entry in std::fs::read_dir(exports).into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let is_ours = match name.split('.').collect::<Vec<_>>()[..] {
+            [experiment, "tex" | "md"] => is_experiment(experiment),
+            [experiment, subject, "tex" | "md" | "svg"] => is_experiment(experiment) && is_subject(subject),
+            _ => false,
+        };
+        if is_ours && !keep.contains(&name) {
+            store::remove(&entry.path())?;
+        }
+    }
+    Ok(())
 }
 
 /// One experiment's part of the report.

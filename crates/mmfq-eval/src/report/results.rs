@@ -1,6 +1,6 @@
 //! A sweep's cells in memory, and statistics over their seeds.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::measure::{Measure, Reading};
@@ -97,33 +97,46 @@ impl Results {
         })
     }
 
-    /// One entry for each seed.
-    pub fn readings(&self, place: Place, measure: Measure) -> Vec<Option<Reading>> {
+    /// What each seed's cell gives by itself. Intervals resample these, since they are independent.
+    pub fn samples(&self, place: Place, measure: Measure) -> Vec<Option<Reading>> {
         let threshold =
             if measure == Measure::ConvergenceSlots { self.threshold(place.experiment, place.case) } else { 0.0 };
-        let mut readings: Vec<_> = self.finished(place).map(|cell| measure.of(cell?, threshold)).collect();
-        if measure == Measure::LearningRewardSpread {
-            let values: Vec<_> = readings.iter().flatten().map(|reading| reading.value).collect();
-            let centre = mean(&values).filter(|_| values.len() > 1);
-            for reading in &mut readings {
-                *reading = reading
-                    .zip(centre)
-                    .map(|(reading, centre)| Reading { value: (reading.value - centre).abs(), ..reading });
-            }
-        }
+        let samples: Vec<_> = self.finished(place).map(|cell| measure.of(cell?, threshold)).collect();
+        let is_too_few = measure.needs_several_seeds() && samples.iter().flatten().count() < 2;
+        if is_too_few { vec![None; samples.len()] } else { samples }
+    }
+
+    /// The measure's value for each seed.
+    pub fn readings(&self, place: Place, measure: Measure) -> Vec<Option<Reading>> {
+        let mut readings = self.samples(place, measure);
+        let values = measure.across_seeds(&readings.iter().flatten().map(|sample| sample.value).collect::<Vec<_>>());
+        readings.iter_mut().flatten().zip(values).for_each(|(reading, value)| reading.value = value);
         readings
     }
 
     pub fn summary(&self, place: Place, measure: Measure) -> Option<Summary> {
-        let readings: Vec<_> = self.readings(place, measure).into_iter().flatten().collect();
-        let values: Vec<_> = readings.iter().map(|reading| reading.value).collect();
+        let samples: Vec<_> = self.samples(place, measure).into_iter().flatten().collect();
+        let values: Vec<_> = samples.iter().map(|sample| sample.value).collect();
+        let estimate = |statistic: fn(&[f64]) -> Option<f64>| {
+            let of_seeds = |values: &[f64]| statistic(&measure.across_seeds(values));
+            Some((of_seeds(&values)?, bootstrap(&values, of_seeds)))
+        };
         Some(Summary {
-            mean: (mean(&values)?, bootstrap(&values, mean)),
-            interquartile_mean: (interquartile_mean(&values)?, bootstrap(&values, interquartile_mean)),
-            deviation: variance(&values).map(f64::sqrt),
+            mean: estimate(mean)?,
+            interquartile_mean: estimate(interquartile_mean)?,
+            deviation: variance(&measure.across_seeds(&values)).map(f64::sqrt),
             n_values: values.len(),
-            n_lower_bounds: readings.iter().filter(|reading| reading.is_lower_bound).count(),
+            n_lower_bounds: samples.iter().filter(|sample| sample.is_lower_bound).count(),
         })
+    }
+
+    /// A policy's label, with what a reader must know to weigh its results.
+    pub fn marked_label(&self, place: Place) -> String {
+        let evaluation = self.finished(place).flatten().next().map(|cell| &cell.evaluation);
+        let central = evaluation.filter(|evaluation| evaluation.is_central).map(|_| "central".to_owned());
+        let unfinished =
+            evaluation.and_then(|evaluation| evaluation.unfinished).map(|unfinished| unfinished.to_string());
+        central.into_iter().chain(unfinished).fold(place.label().to_owned(), |label, mark| format!("{label} ({mark})"))
     }
 
     /// The seeds of a place that did not finish, in words.
@@ -144,12 +157,13 @@ impl Results {
         let lost = [("missing", "have not run yet"), ("failed", "failed"), ("diverged", "diverged")]
             .into_iter()
             .filter(|(word, _)| count(word) > 0);
-        self.layout
-            .caveats
-            .iter()
-            .cloned()
-            .chain(lost.map(|(word, words)| format!("{} of {} cells {words}.", count(word), self.outcomes.len())))
-            .collect()
+        let lost = lost.map(|(word, words)| format!("{} of {} cells {words}.", count(word), self.outcomes.len()));
+        let places = self.layout.experiments.iter().flat_map(Experiment::places);
+        let unfinished = places.filter_map(|place| {
+            let unfinished = self.finished(place).flatten().next()?.evaluation.unfinished?;
+            Some(format!("The run {} is {unfinished}.", place.label()))
+        });
+        self.layout.caveats.iter().cloned().chain(lost).chain(unfinished.collect::<BTreeSet<_>>()).collect()
     }
 
     /// Each failure's place and message.

@@ -26,13 +26,14 @@ pub(super) struct Entry {
 
 /// With one case, one table with a column for each measure. Otherwise a table for each measure, with a column for each case.
 pub(super) fn of(results: &Results, experiment: &Experiment) -> Vec<Table> {
+    // A table may be copied out of its report, so it carries the ways in which the run differs from its file.
+    let caveats: String = results.layout.caveats.iter().map(|caveat| format!(" {caveat}")).collect();
     let table = |name: String, subject: &str, columns: Vec<(String, usize, Measure)>| {
-        let row = |(policy, label): (usize, &String)| {
+        let row = |policy: usize| {
             let place = |case: usize| Place { experiment, case: &experiment.cases[case], policy };
-            let is_central = results.finished(place(0)).flatten().any(|cell| cell.evaluation.is_central);
             let entries =
                 columns.iter().map(|&(_, case, measure)| entry(results, place(case), case, measure)).collect();
-            (if is_central { format!("{label} (central)") } else { label.clone() }, entries)
+            (results.marked_label(place(0)), entries)
         };
         let mut caption = format!("{subject}: means over {} seeds ± 95% intervals", experiment.seeds.len());
         if columns.iter().any(|column| column.2 == Measure::ConvergenceSlots) {
@@ -41,8 +42,13 @@ pub(super) fn of(results: &Results, experiment: &Experiment) -> Vec<Table> {
             thresholds.dedup();
             caption += &format!("; the threshold is a reward of {} while learning", thresholds.join(", "));
         }
-        let rows = experiment.policies.iter().enumerate().map(row).collect();
-        Table { name, caption: caption + ".", rows, columns: columns.into_iter().map(|column| column.0).collect() }
+        let rows = (0..experiment.policies.len()).map(row).collect();
+        Table {
+            name,
+            caption: format!("{caption}.{caveats}"),
+            rows,
+            columns: columns.into_iter().map(|column| column.0).collect(),
+        }
     };
     if let [case] = &experiment.cases[..] {
         let columns = experiment.measures.iter().map(|&measure| (measure.label().to_owned(), 0, measure)).collect();

@@ -17,15 +17,16 @@ fn with_interval((value, interval): Estimate) -> [String; 3] {
     [Some(value), interval.map(|interval| interval.low), interval.map(|interval| interval.high)].map(number)
 }
 
-/// A row for each of `rows` at each place, after the columns that name the place.
+/// A row for each of `rows` at each place, between the columns that name the place and the run's caveats.
 fn csv(results: &Results, header: &str, rows: impl Fn(Place) -> Vec<Vec<String>>) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
     let mut write =
         |fields: Vec<String>| writer.write_record(fields).expect("rows of one length can be written to memory");
-    write(format!("experiment case policy {header}").split(' ').map(str::to_owned).collect());
+    write(format!("experiment case policy {header} caveats").split(' ').map(str::to_owned).collect());
+    let caveats = vec![as_text(&results.caveats().join(" "))];
     for place in results.layout.experiments.iter().flat_map(|experiment| experiment.places()) {
         let names = [&place.experiment.name, &place.case.label, place.label()].map(as_text);
-        rows(place).into_iter().for_each(|row| write([names.to_vec(), row].concat()));
+        rows(place).into_iter().for_each(|row| write([names.to_vec(), row, caveats.clone()].concat()));
     }
     String::from_utf8(writer.into_inner().unwrap_or_default()).unwrap_or_default()
 }

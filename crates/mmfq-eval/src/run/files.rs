@@ -3,38 +3,57 @@
 use std::path::Path;
 
 use mmfq_env::Metrics;
-use mmfq_qnet::{BuiltIn, codec};
+use mmfq_qnet::{WeightPart, Weights, codec};
+use safetensors::Dtype;
+use safetensors::tensor::TensorView;
 use serde_json::json;
 
 use super::checkpoint::{CHECKPOINT, Run};
-use crate::Error;
+use super::record::{Record, SETTINGS};
 use crate::figure::{Figure, Line, Point};
-use crate::store::{Worth, replace};
+use crate::store::{Worth, replace, replace_with};
+use crate::{Error, Settings};
 
-pub(super) const DERIVED: [&str; 5] = ["settings.toml", "run.json", "metrics.csv", "curve.svg", "weights.safetensors"];
+pub(super) const DERIVED: [&str; 5] = [SETTINGS, "run.json", "metrics.csv", "curve.svg", "weights.safetensors"];
 const MAX_CURVE_POINTS: usize = 1000;
 
 /// The checkpoint goes first: the other files may lag behind it after a kill, but never run ahead.
-pub(super) fn write(folder: &Path, run: &Run, recipe: &BuiltIn) -> Result<(), Error> {
-    replace(&folder.join(CHECKPOINT), codec::seal(run), Worth::Original)?;
+pub(super) fn write(folder: &Path, run: &Run, settings: &Settings) -> Result<(), Error> {
+    replace_with(&folder.join(CHECKPOINT), Worth::Original, |file| run.to_file(file))?;
     let about = json!({
         "format_version": codec::FORMAT_VERSION,
         "mmfq_version": run.mmfq_version,
         "model_version": run.model_version,
+        "method_versions": run.method_versions,
+        "learner_versions": run.learner_versions,
         "instruction_sets": run.instruction_sets,
-        "algorithm": recipe.train().algorithm,
+        "algorithm": settings.learner.name,
         "seed": run.seed,
         "episodes_done": run.history.len(),
+        "episodes_planned": settings.learner.episodes,
+        "divergence": run.divergence,
         "adapted_from": run.parent,
     });
     let contents = [
-        run.settings.clone().into_bytes(),
+        settings.to_toml_of_run(&Record::of_run(run)).into_bytes(),
         format!("{about:#}\n").into_bytes(),
         metrics_csv(run).into_bytes(),
         curve(&run.history).into_bytes(),
-        recipe.safetensors(&run.weights)?,
+        safetensors(&run.weights, &run.weight_parts).map_err(|error| Error::Policy(error.into()))?,
     ];
     DERIVED.iter().zip(contents).try_for_each(|(name, bytes)| replace(&folder.join(name), bytes, Worth::Derived))
+}
+
+/// One tensor for each part, with the sets of weights as its first axis.
+fn safetensors(weights: &Weights, parts: &[WeightPart]) -> Result<Vec<u8>, safetensors::SafeTensorError> {
+    let values: Vec<_> = parts.iter().map(|part| weights.of_part(part)).collect();
+    let view = |(part, values): (&WeightPart, _)| {
+        let shape = [&[weights.sets], &part.shape[..]].concat();
+        TensorView::new(Dtype::F32, shape, bytemuck::cast_slice::<f32, u8>(values))
+            .map(|view| (part.name.clone(), view))
+    };
+    let views = parts.iter().zip(values.iter().map(Vec::as_slice)).map(view).collect::<Result<Vec<_>, _>>()?;
+    safetensors::serialize(views, None)
 }
 
 fn metrics_csv(run: &Run) -> String {
@@ -60,6 +79,12 @@ fn curve(history: &[Metrics]) -> String {
     };
     let lines =
         vec![line(0, "reward", |m| m.reward), line(2, "throughput", |m| m.throughput), line(1, "risk", |m| m.risk)];
-    Figure { x_label: "Episode".into(), y_label: "Mean while learning (normalised)".into(), is_x_log: false, lines }
-        .svg()
+    Figure {
+        x_label: "Episode".into(),
+        y_label: "Mean while learning (normalised)".into(),
+        is_x_log: false,
+        lines,
+        caveats: Vec::new(),
+    }
+    .svg()
 }

@@ -3,14 +3,17 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use mmfq_env::{Document, InstructionSet, MODEL_VERSION, Split, Tally};
-use mmfq_qnet::Start;
-use toml::{Table, Value};
+use mmfq_env::{InstructionSet, MODEL_VERSION, Split, Tally};
+use mmfq_keys::{Audit, Layers, invalid, is_same_value};
+use mmfq_qnet::codec::FORMAT_VERSION;
+use mmfq_qnet::{LearnError, Start};
 
-use super::checkpoint::Run;
+use super::checkpoint::{Parent, Run};
 use super::files::{self, DERIVED};
+use super::record::Record;
+use super::resume;
 use crate::store::Lock;
-use crate::{Error, Settings, Training, VERSION, Watch};
+use crate::{Error, METHOD_VERSION, Registry, Settings, Training, VERSION, Watch};
 
 /// A checkpoint follows the first episode that ends this long after the last one.
 const SAVE_EVERY: Duration = Duration::from_secs(1);
@@ -20,9 +23,11 @@ const WORK_PER_SAVE: u32 = 50;
 /// Where and how a run is made.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
+    /// The learners that may be named.
+    pub registry: &'a Registry,
     /// The run folder.
     pub out: &'a Path,
-    /// If not given: that of the run being resumed, or 0.
+    /// If not given: that of the run being resumed or repeated, or else 0.
     pub seed: Option<u64>,
     /// Whether to go on with a run that the folder holds. An empty folder starts one either way.
     pub resume: bool,
@@ -30,153 +35,192 @@ pub struct Job<'a> {
     pub watch: &'a dyn Watch,
 }
 
-/// The settings for [`train`]. A run that is resumed keeps its algorithm unless another is named.
+/// A run that has had all its episodes.
+pub struct Finished {
+    /// The run, as its folder holds it.
+    pub run: Run,
+    /// What it was made with.
+    pub settings: Settings,
+}
+
+/// Trains from scratch until the run has `train.episodes` episodes. `algorithm` is short for `train.algorithm`; a run
+/// that is resumed keeps its own unless another is named.
 ///
 /// # Errors
 ///
-/// Names the key that cannot be used, or says why the run cannot be read.
-pub fn settings_for(
-    mut document: Document,
-    algorithm: Option<&str>,
-    out: &Path,
-    resume: bool,
-) -> Result<Settings, Error> {
+/// If a key cannot be used or a change has no effect; if the folder is locked, holds a run that is not to be resumed
+/// or has other settings, or cannot be written; if learning diverges; or if the watch stops it. The weights of the last
+/// checkpoint stay as they were.
+pub fn train(given: &Layers, algorithm: Option<&str>, job: Job) -> Result<Finished, Error> {
+    const KEY: &str = "train.algorithm";
+    let record = Record::of_file(given)?.for_parent(None).map_err(|error| given.blame(error))?;
+    let resumed = job.resumed()?;
+    let mut given = given.clone();
     if let Some(algorithm) = algorithm {
-        document.set("train.algorithm", algorithm.into())?;
-    } else if resume && document.get("train.algorithm").is_none() && Run::is_in(out) {
-        document.set("train.algorithm", Run::open(out)?.recipe()?.train().algorithm.name().into())?;
+        if given.is_changed(KEY) && given.get(KEY).is_some_and(|other| !is_same_value(other, &algorithm.into())) {
+            return Err(invalid(KEY, format!("has no effect beside the algorithm `{algorithm}`; name just one")).into());
+        }
+        given.set(KEY, algorithm.into())?;
+    } else if let Some(recorded) = resumed.as_ref().and_then(|keys| keys.get(KEY)).filter(|_| !given.is_given(KEY)) {
+        given.set(KEY, recorded.clone())?;
     }
-    Ok(Settings::from_document(&document)?)
+    let settings = Settings::for_training(job.registry, &given)?;
+    audit(&settings, resumed.as_ref(), &[])?;
+    learn(settings, None, &record, job)
 }
 
-/// Trains from scratch until the run has `train.episodes` episodes.
+/// Goes on learning from the weights of the run in `parent`, whose keys on learning are the defaults.
 ///
 /// # Errors
 ///
-/// If the folder is locked, holds a run that is not to be resumed or has other settings, or cannot be written; if
-/// learning diverges; or if the watch stops it. The last checkpoint stays as it was.
-pub fn train(settings: &Settings, job: Job) -> Result<Run, Error> {
-    learn(settings, None, job)
+/// As [`train`], or if that run diverged, has no episode, or does not fit the scenario.
+pub fn adapt(parent: &Path, given: &Layers, job: Job) -> Result<Finished, Error> {
+    let run = Run::open_trained(parent)?;
+    if let Some(unfinished) = run.unfinished() {
+        tracing::warn!("{} is {unfinished}", parent.display());
+    }
+    let record = Record::of_file(given)?.for_parent(Some(&run.as_parent())).map_err(|error| given.blame(error))?;
+    let trained = run.learner(job.registry)?;
+    let settings = Settings::for_adaptation(&trained, given)?;
+    audit(&settings, job.resumed()?.as_ref(), &trained.keys_of_weights())?;
+    learn(settings, Some(&run), &record, job)
 }
 
-/// Goes on learning from another run's weights, with [`Settings::for_adaptation`].
-///
-/// # Errors
-///
-/// As [`train`], or if the weights do not fit the scenario.
-pub fn adapt(parent: &Run, settings: &Settings, job: Job) -> Result<Run, Error> {
-    learn(settings, Some(parent), job)
+impl Job<'_> {
+    /// The keys of the run that it goes on with.
+    fn resumed(&self) -> Result<Option<Layers>, Error> {
+        (self.resume && Run::is_in(self.out)).then(|| Run::open(self.out)?.layers()).transpose()
+    }
+
+    /// The run to resume, if there is one. Refuses to overwrite anything else.
+    fn find_saved(&self) -> Result<Option<Run>, Error> {
+        let problem = match (Run::is_in(self.out), DERIVED.iter().find(|name| self.out.join(name).exists())) {
+            (true, _) if self.resume => return Run::open_with_state(self.out).map(Some),
+            (true, _) => "already holds a run; add --resume to go on with it, or choose another folder".to_owned(),
+            (false, Some(name)) => format!("holds a {name} but no checkpoint; move it, or choose another folder"),
+            (false, None) => return Ok(None),
+        };
+        Err(Error::folder(self.out, problem))
+    }
 }
 
-fn learn(settings: &Settings, parent: Option<&Run>, job: Job) -> Result<Run, Error> {
-    let (recipe, scenario) = (&settings.recipe, &settings.scenario);
+/// Refuses changes that have no effect. Those that were checked against the weights pass, and so do those that repeat
+/// the command which began a resumed run.
+fn audit(settings: &Settings, resumed: Option<&Layers>, checked: &[&str]) -> Result<(), Error> {
+    let new = settings.given.filter(|entry| {
+        let recorded = resumed.and_then(|keys| keys.get(&entry.key));
+        !checked.contains(&entry.key.as_str()) && !recorded.is_some_and(|value| is_same_value(value, &entry.value))
+    });
+    Ok(Audit::of(&new, &settings.idle).finish()?)
+}
+
+fn learn(settings: Settings, parent: Option<&Run>, record: &Record, job: Job) -> Result<Finished, Error> {
+    let (learner, scenario) = (&settings.learner, &settings.scenario);
+    let seed = job.seed.or(record.seed.map(i64::cast_unsigned));
     let begin = |seed: u64| match parent {
-        Some(parent) => Training::plain(recipe, scenario, Start::Adapt(&parent.weights), Split::Adaptation, seed),
-        None => Training::new(recipe, scenario, &settings.meta, seed),
+        Some(parent) => {
+            Training::plain(&*learner.recipe, scenario, Start::Adapt(&parent.weights), Split::Adaptation, seed)
+        }
+        None => Training::new(&*learner.recipe, scenario, &learner.meta, seed),
     };
     // A learner that cannot be made is refused before any folder appears.
-    let mut training = begin(job.seed.unwrap_or(0))?;
+    let mut unsaved = None;
+    if !Run::is_in(job.out) {
+        record.check_versions(learner).map_err(|error| settings.given.blame(error))?;
+        let training = begin(seed.unwrap_or(0))?;
+        unsaved = Some((new_run(&settings, &training, parent.map(Run::as_parent), seed.unwrap_or(0))?, training));
+    }
     let _lock = Lock::take(job.out)?;
-    let mut run = Run {
+    let (mut run, mut training) = match (job.find_saved()?, unsaved) {
+        (Some(saved), _) => {
+            let parent = parent.map(Run::as_parent);
+            if let Some(problem) = resume::objection(job.registry, &saved, &settings, parent.as_ref(), seed)? {
+                return Err(Error::folder(job.out, problem));
+            }
+            let mut training = begin(saved.seed)?;
+            training.restore(&saved.state, saved.history.len() as u64)?;
+            (carried_on(saved, &settings), training)
+        }
+        (None, Some(unsaved)) => unsaved,
+        (None, None) => return Err(Error::folder(job.out, "lost its checkpoint just now; try again")),
+    };
+    let played = play(&mut run, &mut training, &settings, job);
+    drop(training);
+    if let Err(Error::Learn(divergence @ LearnError::Diverged { .. })) = &played {
+        let last_saved = Run { divergence: Some(divergence.to_string()), ..Run::open_with_state(job.out)? };
+        files::write(job.out, &last_saved, &settings)?;
+    }
+    played.map(|()| Finished { run, settings })
+}
+
+fn new_run(settings: &Settings, training: &Training, parent: Option<Parent>, seed: u64) -> Result<Run, Error> {
+    let weights = training.weights()?;
+    Ok(Run {
+        format_version: FORMAT_VERSION,
         mmfq_version: VERSION.into(),
         model_version: MODEL_VERSION,
+        method_versions: vec![METHOD_VERSION],
+        learner_versions: settings.learner.version.iter().cloned().collect(),
         instruction_sets: vec![InstructionSet::best().name().into()],
-        seed: job.seed.unwrap_or(0),
-        settings: settings.to_toml(),
-        parent: parent.map(Run::as_parent),
-        episode_slots: scenario.episode.slots as u64,
+        seed,
+        settings: settings.to_table().to_string(),
+        parent,
+        episode_slots: settings.scenario.episode.slots as u64,
+        divergence: None,
+        weight_parts: settings.learner.recipe.weight_parts(&weights),
         history: Vec::new(),
-        weights: training.weights()?,
+        weights,
         state: training.save()?,
-    };
-    if let Some(saved) = find_saved(job)? {
-        check_resumable(&saved, &run, settings, job).map_err(|problem| Error::folder(job.out, problem))?;
-        let mut instruction_sets = saved.instruction_sets.clone();
-        if !instruction_sets.contains(&run.instruction_sets[0]) {
-            tracing::warn!(
-                "this run began on other vector instructions, so its last digits may differ from an unbroken run's"
-            );
-            instruction_sets.append(&mut run.instruction_sets);
-        }
-        run = Run { mmfq_version: run.mmfq_version, settings: run.settings, instruction_sets, ..saved };
-        training = begin(run.seed)?;
-        training.restore(&run.state, run.history.len() as u64)?;
-    }
+    })
+}
 
-    let budget = recipe.train().episodes;
-    let stage = format!("{} {}", if parent.is_some() { "adapting" } else { "training" }, recipe.train().algorithm);
+/// A saved run with a note of all that differs about the episodes which it is now to have.
+fn carried_on(mut run: Run, settings: &Settings) -> Run {
+    fn note<T: PartialEq>(known: &mut Vec<T>, now: T, what: &str) {
+        if known.last() != Some(&now) {
+            tracing::warn!("this run goes on under {what} than before, so it may differ from an unbroken run");
+            known.push(now);
+        }
+    }
+    if (run.history.len() as u64) < settings.learner.episodes {
+        note(&mut run.instruction_sets, InstructionSet::best().name().into(), "other vector instructions");
+        note(&mut run.method_versions, METHOD_VERSION, "a newer method");
+        if let Some(version) = &settings.learner.version {
+            note(&mut run.learner_versions, version.clone(), "another version of its learner");
+        }
+    }
+    Run {
+        format_version: FORMAT_VERSION,
+        mmfq_version: VERSION.into(),
+        settings: settings.to_table().to_string(),
+        divergence: None,
+        weight_parts: settings.learner.recipe.weight_parts(&run.weights),
+        ..run
+    }
+}
+
+/// Plays the episodes that the run lacks, and saves it as it goes.
+fn play(run: &mut Run, training: &mut Training, settings: &Settings, job: Job) -> Result<(), Error> {
+    let budget = settings.learner.episodes;
+    let stage = format!("{} {}", if run.parent.is_some() { "adapting" } else { "training" }, settings.learner.name);
     job.watch.begin(&stage, budget * run.episode_slots, training.next_episode() * run.episode_slots);
-    let save = |run: &Run| {
+    let save = |run: &mut Run| {
         let began = Instant::now();
-        files::write(job.out, run, recipe).map(|()| Instant::now() + SAVE_EVERY.max(began.elapsed() * WORK_PER_SAVE))
+        files::write(job.out, run, settings)?;
+        run.state = Vec::new();
+        Ok::<_, Error>(Instant::now() + SAVE_EVERY.max(began.elapsed() * WORK_PER_SAVE))
     };
-    let mut save_due = save(&run)?;
+    let mut save_due = save(run)?;
     while (run.history.len() as u64) < budget {
         run.history.truncate(training.next_episode() as usize);
         run.history.extend(training.advance(budget, job.watch)?.iter().map(Tally::means));
         let reward = run.history.last().map_or(0.0, |metrics| metrics.reward);
         job.watch.note(&format!("episode {} of {budget}, reward {reward:.3} while learning", run.history.len()));
         if run.history.len() as u64 == budget || Instant::now() >= save_due {
-            (run.weights, run.state) = (training.weights()?, training.save()?);
-            save_due = save(&run)?;
+            run.weights = training.weights()?;
+            run.state = training.save()?;
+            save_due = save(run)?;
         }
-    }
-    Ok(run)
-}
-
-/// The run to resume, if there is one. Refuses to overwrite anything else.
-fn find_saved(job: Job) -> Result<Option<Run>, Error> {
-    match (Run::is_in(job.out), DERIVED.iter().find(|name| job.out.join(name).exists())) {
-        (true, _) if job.resume => Run::open(job.out).map(Some),
-        (true, _) => {
-            Err(Error::folder(job.out, "already holds a run; add --resume to go on with it, or choose another folder"))
-        }
-        (false, Some(name)) => {
-            Err(Error::folder(job.out, format!("holds a {name} but no checkpoint; move it, or choose another folder")))
-        }
-        (false, None) => Ok(None),
-    }
-}
-
-fn check_resumable(saved: &Run, new: &Run, settings: &Settings, job: Job) -> Result<(), String> {
-    if saved.model_version != new.model_version {
-        return Err(format!(
-            "learned under model version {}, not {}; adapt it into a new run",
-            saved.model_version, new.model_version
-        ));
-    }
-    if saved.parent != new.parent {
-        return Err(match (&saved.parent, &new.parent) {
-            (Some(_), Some(_)) => "was adapted from other weights; name the run that it began from, as it was then",
-            (Some(_), None) => "holds an adapted run; resume it with `mmfq adapt`",
-            (None, _) => "holds a run trained from scratch; resume it with `mmfq train`",
-        }
-        .into());
-    }
-    if job.seed.is_some_and(|seed| seed != saved.seed) {
-        return Err(format!("was started with seed {}; resume with that --seed, or none", saved.seed));
-    }
-
-    let mut before = saved.document().map_err(|error| error.to_string())?;
-    let episodes = settings.recipe.train().episodes;
-    before.set("train.episodes", Value::Integer(episodes as i64)).map_err(|error| error.to_string())?;
-    if let Some((key, was, is)) = first_difference(before.table(), &settings.to_table()) {
-        return Err(format!(
-            "was started with `{key}` = {was}, not {is}; only `train.episodes` may change on --resume"
-        ));
-    }
-    if episodes < saved.history.len() as u64 {
-        return Err(format!("already has {} episodes; set `train.episodes` to that or more", saved.history.len()));
     }
     Ok(())
-}
-
-fn first_difference(before: &Table, now: &Table) -> Option<(String, String, String)> {
-    let show = |value: Option<&Value>| value.map_or_else(|| "nothing".into(), Value::to_string);
-    now.keys().chain(before.keys()).find_map(|key| match (before.get(key), now.get(key)) {
-        (Some(Value::Table(before)), Some(Value::Table(now))) => {
-            first_difference(before, now).map(|(inner, was, is)| (format!("{key}.{inner}"), was, is))
-        }
-        (was, is) => (was != is).then(|| (key.clone(), show(was), show(is))),
-    })
 }

@@ -2,10 +2,14 @@
 
 mod checkpoint;
 mod files;
+mod formats;
 mod job;
+mod record;
+mod resume;
 mod summary;
 
 pub(crate) use checkpoint::sha256;
 pub use checkpoint::{Parent, Run};
-pub use job::{Job, adapt, settings_for, train};
+pub use job::{Finished, Job, adapt, train};
+pub(crate) use record::Record;
 pub use summary::Summary;

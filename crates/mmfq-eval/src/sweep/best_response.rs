@@ -5,7 +5,6 @@ use mmfq_env::{
 };
 use mmfq_qnet::{AdaptSettings, Algorithm, BuiltIn, Learner, QLearner, Sharing, Start, TrainSettings, learn_episode};
 
-use crate::watch::tick;
 use crate::{Error, Watch};
 
 /// Keeps the deviator's episodes apart from any that the policy itself learned on.
@@ -35,8 +34,14 @@ impl Policy for Deviation<'_> {
         self.others.needs()
     }
 
-    fn act_centrally(&mut self, world: &World, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
-        self.others.act_centrally(world, rng, actions).and_then(|()| self.overrule(world.observation(), actions))
+    fn plan(
+        &mut self,
+        world: &World,
+        rng: &mut Stream,
+        actions: &mut [Action],
+        watch: &dyn Watch,
+    ) -> Result<(), PolicyError> {
+        self.others.plan(world, rng, actions, watch).and_then(|()| self.overrule(world.observation(), actions))
     }
 }
 
@@ -71,15 +76,15 @@ pub(super) fn gain(
     let mut deviation = Deviation { others: policy, deviator, rng: stream(seed, Purpose::Statistics, episode(0)) };
     let mut world = World::new(scenario);
     for index in 0..episodes {
-        learn_episode(&mut world, &mut deviation, seed, episode(index), || tick(watch))?;
+        learn_episode(&mut world, &mut deviation, seed, episode(index), watch)?;
     }
     deviation.deviator.freeze();
     let mut first_pairs_reward = |policy: &mut dyn Policy| {
         let mut total = 0.0;
         for index in 0..episodes {
-            world.play(policy, seed, Episode::evaluation(index), |world| {
+            world.play_watched(policy, seed, Episode::evaluation(index), watch, |_, world| {
                 total += f64::from(world.outcome().reward[0]);
-                tick(watch)
+                Ok(())
             })?;
         }
         Ok::<_, Error>(total / (episodes as f64 * scenario.episode.slots as f64))

@@ -7,21 +7,21 @@ use mmfq_env::{Episode, InstructionSet, Policy, Scenario, Split};
 use mmfq_meta::MetaSettings;
 use mmfq_qnet::{LearnError, Recipe, Start, Weights};
 use serde::{Deserialize, Serialize};
+use toml::Table;
 
 use super::best_response;
 use super::learning::{Learning, Recorder};
-use crate::registry::MakePolicy;
-use crate::{Error, Evaluation, Training, Watch, evaluate_one};
+use crate::run::sha256;
+use crate::{Contender, Error, Evaluation, Training, Watch, evaluate_one};
 
 /// One stretch of learning.
-#[derive(Clone)]
 pub(super) struct Stage {
     pub recipe: Arc<dyn Recipe>,
     pub scenario: Scenario,
     pub meta: MetaSettings,
     pub episodes: u64,
     /// All but the seed that its weights depend on.
-    pub identity: String,
+    pub identity: Table,
 }
 
 /// The weights of each pre-training and seed, which many cells may share.
@@ -29,11 +29,11 @@ pub(super) type Pretrained = Mutex<HashMap<(String, u64), Weights>>;
 
 #[derive(Clone)]
 pub(super) enum Player {
-    Fixed(MakePolicy),
+    Fixed(Arc<Contender>),
     Learner {
         /// Learning in another scenario, whose weights are then adapted.
-        before: Option<Box<Stage>>,
-        stage: Box<Stage>,
+        before: Option<Arc<Stage>>,
+        stage: Arc<Stage>,
         /// Adaptation, where it is compared with learners that were pre-trained, so that all meet the same flights.
         split: Split,
     },
@@ -52,6 +52,8 @@ pub(super) struct Cell {
     pub seed: u64,
     pub evaluation_episodes: u64,
     pub best_response_episodes: u64,
+    /// How many such cells the memory holds.
+    pub most_at_once: usize,
 }
 
 /// A cell that ran to its end.
@@ -80,14 +82,20 @@ pub enum Outcome {
 }
 
 impl Cell {
-    /// The slots that it simulates.
-    pub fn slots(&self) -> u64 {
+    /// The name of the cell with some settings.
+    pub fn id_of(settings: &str) -> String {
+        sha256(settings.as_bytes())[..24].to_owned()
+    }
+
+    /// The slots that it simulates times its pairs, which its time follows.
+    pub fn pair_slots(&self) -> u64 {
         let learned = |stage: &Stage| stage.episodes * stage.scenario.episode.slots as u64;
         let learning = match &self.player {
             Player::Fixed(_) => 0,
             Player::Learner { before, stage, .. } => before.as_deref().map_or(0, learned) + learned(stage),
         };
-        learning + (self.evaluation_episodes + 3 * self.best_response_episodes) * self.scenario.episode.slots as u64
+        let scoring = (self.evaluation_episodes + 3 * self.best_response_episodes) * self.scenario.episode.slots as u64;
+        (learning + scoring).saturating_mul(self.scenario.swarm.pairs as u64)
     }
 
     /// Plays the cell. Gives nothing if the watch stopped it.
@@ -108,14 +116,17 @@ impl Cell {
 
     fn finish(&self, pretrained: &Pretrained, watch: &dyn Watch) -> Result<Finished, Error> {
         let (mut policy, learning): (Box<dyn Policy>, _) = match &self.player {
-            Player::Fixed(make) => (make(&self.scenario)?, None),
+            Player::Fixed(contender) => (contender.policy(&self.scenario)?, None),
             Player::Learner { before, stage, split } => {
                 let start = before.as_ref().map(|before| self.pretrain(before, pretrained, watch)).transpose()?;
                 let (policy, learning) = self.learn(start, stage, *split, watch)?;
                 (policy, Some(learning))
             }
         };
-        let evaluation = evaluate_one(&mut *policy, &self.scenario, self.seed, self.evaluation_episodes, watch)?;
+        let mut evaluation = evaluate_one(&mut *policy, &self.scenario, self.seed, self.evaluation_episodes, watch)?;
+        if let Player::Fixed(contender) = &self.player {
+            evaluation.unfinished = contender.unfinished();
+        }
         let best_response_gain = match self.best_response_episodes {
             0 => None,
             episodes => Some(best_response::gain(&mut *policy, &self.scenario, self.seed, episodes, watch)?),
@@ -125,7 +136,7 @@ impl Cell {
 
     /// The weights, and the pair-slots that they cost.
     fn pretrain(&self, stage: &Stage, pretrained: &Pretrained, watch: &dyn Watch) -> Result<(Weights, u64), Error> {
-        let (key, cache) = ((stage.identity.clone(), self.seed), || {
+        let (key, cache) = ((stage.identity.to_string(), self.seed), || {
             pretrained.lock().expect("no thread panics while it holds the lock")
         });
         let known = cache().get(&key).cloned();
@@ -159,10 +170,7 @@ impl Cell {
         let (recipe, scenario, (weights, samples_before)) = (&*stage.recipe, &stage.scenario, start.unzip());
         let mut training = match &weights {
             Some(weights) => Training::plain(recipe, scenario, Start::Adapt(weights), split, self.seed)?,
-            None if stage.meta.method == mmfq_meta::Method::None => {
-                Training::plain(recipe, scenario, Start::Fresh, split, self.seed)?
-            }
-            None => Training::new(recipe, scenario, &stage.meta, self.seed)?,
+            None => Training::on(split, recipe, scenario, &stage.meta, self.seed)?,
         };
         let mut recorder = Recorder::default();
         training.run(stage.episodes, watch, |round| recorder.add(&round))?;

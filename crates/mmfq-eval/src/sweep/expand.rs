@@ -3,181 +3,171 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use mmfq_env::{Document, MODEL_VERSION, SettingsError, Split, invalid, nearest, to_table};
-use mmfq_qnet::{Algorithm, codec};
-use toml::{Table, Value};
+use mmfq_env::{Episode, Footprint, MODEL_VERSION, Scenario, Split};
+use mmfq_keys::{Audit, IdleKeys, Layers, Schema, invalid, to_table, within};
+use mmfq_meta::{MetaTrainer, Method};
+use mmfq_qnet::{AdaptSettings, Start};
+use toml::Table;
 
 use super::cell::{Cell, Player, Stage};
-use super::file::{Quick, Variant};
-use crate::registry::{Made, Registry};
-use crate::run::{Run, sha256};
+use super::file::Quick;
+use crate::registry::{Kind, Registry};
+use crate::settings::resolve_scenario;
 use crate::{Contender, Error, METHOD_VERSION, Settings, VERSION};
-
-/// A table's values under dotted keys, whether it spelled them `"a.b" = 1` or `a.b = 1`.
-pub(super) fn dotted(table: &Table) -> Vec<(String, Value)> {
-    let entries = table.iter().flat_map(|(key, value)| match value {
-        Value::Table(inner) => {
-            dotted(inner).into_iter().map(|(inner, value)| (format!("{key}.{inner}"), value)).collect()
-        }
-        _ => vec![(key.clone(), value.clone())],
-    });
-    entries.collect()
-}
 
 /// Everything but the seed that goes into a cell.
 pub(super) struct Request<'a> {
     pub registry: &'a Registry,
     /// Where the sweep file's relative paths start.
     pub folder: &'a Path,
-    pub scenario: &'a Document,
-    pub variant: &'a Variant,
-    /// Later changes win.
-    pub changes: Vec<(String, Value)>,
-    /// Further changes for pre-training, if the policy is pre-trained.
-    pub pretrain: Option<Vec<(String, Value)>>,
+    /// A name in the registry, or a run folder.
+    pub policy: &'a str,
+    /// The scenario with all changes.
+    pub given: Layers,
+    /// Further changes for pre-training.
+    pub pretrain: Layers,
+    pub is_pretrained: bool,
     pub split: Split,
     pub evaluation_episodes: u64,
     pub best_response_episodes: u64,
     pub quick: Option<Quick>,
 }
 
+/// What the cells of a request have in common.
+struct Checked {
+    scenario: Scenario,
+    player: Player,
+    /// All that their results depend on.
+    identity: Table,
+    footprint: Footprint,
+}
+
 impl Request<'_> {
-    /// One cell for each seed.
-    pub fn cells(&self, title: &str, seeds: &[u64]) -> Result<Vec<Cell>, Error> {
-        let name = self.variant.policy.as_ref().unwrap_or(&self.variant.label);
-        let is_algorithm = Algorithm::ALL.iter().any(|algorithm| algorithm.name().eq_ignore_ascii_case(name));
-        let entry = self.registry.entries.get(name);
-        let mut identity = Table::new();
-        let (document, options) = self.document(if is_algorithm && entry.is_none() { name } else { "mfq" }, &[])?;
-        let scenario = Settings::scenario_of(&document)?;
-        let mut policy = to_table(&std::collections::BTreeMap::from([("name", name.to_lowercase())]));
-        let made = match entry {
-            Some((version, make)) => {
-                let (options, made) =
-                    make(&options).map_err(|error| invalid("options", format!("do not suit `{name}`: {error}")))?;
-                policy
-                    .extend([("version".to_owned(), version.as_str().into()), ("options".to_owned(), options.into())]);
-                Some(made)
-            }
-            None if is_algorithm => None,
-            None => {
-                let contender = self.contender(name)?;
-                if let Contender::Trained(recipe, weights) = &contender {
-                    // A run is known by what it learned, wherever its folder lies.
-                    policy = to_table(recipe.train());
-                    policy.insert("weights_sha256".into(), sha256(&codec::encode(weights)).into());
-                }
-                contender.policy(&scenario)?;
-                Some(Made::Policy(Arc::new(move |scenario| contender.policy(scenario))))
+    /// One cell for each seed. The audit learns which of the given keys act in them.
+    pub fn cells(&self, title: &str, seeds: &[u64], audit: &mut Audit) -> Result<Vec<Cell>, Error> {
+        if self.given.is_changed("train.algorithm") || self.pretrain.is_given("train.algorithm") {
+            return Err(
+                invalid("train.algorithm", "is set by the policy's name; list the algorithm in `policies`").into()
+            );
+        }
+        if !self.is_pretrained {
+            self.pretrain.check_known(Settings::schema())?;
+            let mut idle = IdleKeys::default();
+            idle.all_but("", &[], "no policy that it applies to is pre-trained; list one in `pretrained`");
+            audit.add(&self.pretrain, &idle);
+        }
+        let is_learner = self.registry.find(self.policy).is_some_and(|entry| matches!(entry.kind, Kind::Learner(_)));
+        let Checked { scenario, player, identity, footprint } = match (is_learner, self.is_pretrained) {
+            (true, false) => self.learner_from_scratch(audit)?,
+            (true, true) => self.pretrained_learner(audit)?,
+            (false, false) => self.fixed_policy(audit)?,
+            (false, true) => {
+                return Err(
+                    invalid("pretrained", format!("lists `{}`, which learns nothing; remove it", self.policy)).into()
+                );
             }
         };
-        identity.insert("policy".into(), policy.into());
-        let player = match made {
-            Some(Made::Policy(_)) if self.pretrain.is_some() => {
-                return Err(invalid("pretrained", format!("lists `{name}`, which learns nothing; remove it")).into());
-            }
-            Some(Made::Policy(make)) => {
-                identity.insert("settings".into(), to_table(scenario.settings()).into());
-                Player::Fixed(make)
-            }
-            Some(Made::Learner(recipe)) => self.learner(&document, "mfq", Some(recipe), &mut identity)?,
-            None => self.learner(&document, name, None, &mut identity)?,
-        };
-        let cap =
-            |episodes: u64, most: fn(Quick) -> u64| self.quick.map_or(episodes, |quick| episodes.min(most(quick)));
-        let evaluation_episodes = cap(self.variant.evaluation_episodes.unwrap_or(self.evaluation_episodes), |quick| {
-            quick.evaluation_episodes
-        });
-        let best_response_episodes = cap(self.best_response_episodes, |quick| quick.episodes);
-        mmfq_env::within("evaluation_episodes", evaluation_episodes, 1..=1_000_000)?;
-        mmfq_env::within("best_response_episodes", best_response_episodes, 0..=1_000_000)?;
+        let evaluation_episodes =
+            self.evaluation_episodes.min(self.quick.map_or(u64::MAX, |quick| quick.evaluation_episodes));
+        let best_response_episodes = self.best_response_episodes.min(self.most_episodes());
+        within("evaluation_episodes", evaluation_episodes, 1..=1_000_000)?;
+        within("best_response_episodes", best_response_episodes, 0..=1_000_000)?;
         let common = format!(
             "mmfq_version = \"{VERSION}\"\nmodel_version = {MODEL_VERSION}\nmethod_version = {METHOD_VERSION}\n\
              evaluation_episodes = {evaluation_episodes}\nbest_response_episodes = {best_response_episodes}\n{identity}"
         );
         let cell = |&seed: &u64| {
             let settings = format!("seed = {seed}\n{common}");
-            let (id, title) = (sha256(settings.as_bytes())[..24].to_owned(), format!("{title}, seed {seed}"));
             Cell {
-                id,
+                id: Cell::id_of(&settings),
                 settings,
-                title,
+                title: format!("{title}, seed {seed}"),
                 scenario: scenario.clone(),
                 player: player.clone(),
                 seed,
                 evaluation_episodes,
                 best_response_episodes,
+                most_at_once: footprint.most_at_once(),
             }
         };
         Ok(seeds.iter().map(cell).collect())
     }
 
-    /// The scenario with all changes, and the `options.…` among them.
-    fn document(&self, algorithm: &str, more: &[(String, Value)]) -> Result<(Document, Table), SettingsError> {
-        let (mut document, mut options) = (self.scenario.clone().with_changes_from(self.folder), Document::default());
-        document.set("train.algorithm", algorithm.into())?;
-        for (key, value) in self.changes.iter().chain(more) {
-            match key.strip_prefix("options.") {
-                Some(key) => options.set(key, value.clone())?,
-                None if key == "train.algorithm" => {
-                    return Err(invalid(key, "is set by the policy's name; list the algorithm in `policies`"));
-                }
-                None => document.set(key, value.clone())?,
-            }
-        }
-        Ok((document, options.table().clone()))
+    fn most_episodes(&self) -> u64 {
+        self.quick.map_or(u64::MAX, |quick| quick.episodes)
     }
 
-    fn contender(&self, name: &str) -> Result<Contender, Error> {
-        let run = self.folder.join(name);
-        match Contender::named(name) {
-            Some(contender) => Ok(contender),
-            None if Run::is_in(&run) => Run::open(run)?.into_contender(),
-            None => {
-                let known = Contender::names()
-                    .chain(Algorithm::ALL.map(Algorithm::name))
-                    .map(str::to_owned)
-                    .chain(self.registry.entries.keys().cloned());
-                let nearest = nearest(name, known).unwrap_or_default();
-                Err(invalid(
-                    "policies",
-                    format!("names `{name}`, which is no policy, variant or run folder; did you mean `{nearest}`?"),
-                )
-                .into())
-            }
-        }
+    fn fixed_policy(&self, audit: &mut Audit) -> Result<Checked, Error> {
+        let scenario = resolve_scenario(&self.given)?;
+        let contender = Contender::open(self.registry, self.folder, Path::new(self.policy), &self.given)?;
+        contender.add_to(audit, &scenario, &self.given);
+        let footprint = contender.footprint(&scenario)?;
+        footprint.check("the policy")?;
+        let settings = scenario.idle_keys(&[]).remove_from(to_table(scenario.settings()));
+        let identity = sections([("policy", contender.identity.clone()), ("settings", settings)]);
+        Ok(Checked { scenario, player: Player::Fixed(Arc::new(contender)), identity, footprint })
     }
 
-    fn learner(
-        &self,
-        document: &Document,
-        algorithm: &str,
-        own: Option<Arc<dyn mmfq_qnet::Recipe>>,
-        identity: &mut Table,
-    ) -> Result<Player, Error> {
-        let mut stage = |key: &str, settings: Settings| {
-            let asked = settings.recipe.train().episodes;
-            let (episodes, mut table) =
-                (self.quick.map_or(asked, |quick| asked.min(quick.episodes)), settings.to_table());
-            table["train"]["episodes"] = (episodes as i64).into();
-            identity.insert(key.into(), table.into());
-            let recipe = own.clone().unwrap_or_else(|| Arc::new(settings.recipe));
-            Box::new(Stage {
-                recipe,
-                scenario: settings.scenario,
-                meta: settings.meta,
-                episodes,
-                identity: identity.to_string(),
-            })
-        };
-        let (before, stage) = if let Some(pretrain) = &self.pretrain {
-            let before = Settings::from_document(&self.document(algorithm, pretrain)?.0)?;
-            let after = Settings::for_adaptation(document, &before.recipe)?;
-            (Some(stage("pretraining", before)), stage("settings", after))
+    fn learner_from_scratch(&self, audit: &mut Audit) -> Result<Checked, Error> {
+        let mut settings = self.for_training(&self.given)?;
+        settings.idle.all_but("adapt", &[], "no policy that it applies to is adapted; list one in `pretrained`");
+        let (stage, footprint) = self.stage(settings, &self.given, audit)?;
+        if stage.meta.method == Method::None {
+            stage.recipe.learner(&stage.scenario, Start::Fresh, 0, Episode::training(0))?;
         } else {
-            (None, stage("settings", Settings::from_document(document)?))
-        };
-        identity.insert("episodes_of".into(), format!("{:?}", self.split).to_lowercase().into());
-        Ok(Player::Learner { before, stage, split: self.split })
+            MetaTrainer::new(&*stage.recipe, &stage.scenario, &stage.meta, 0)?;
+        }
+        Ok(self.learner(None, stage, footprint))
     }
+
+    fn pretrained_learner(&self, audit: &mut Audit) -> Result<Checked, Error> {
+        let for_pretraining = self.given.clone().and(&self.pretrain);
+        let mut before = self.for_training(&for_pretraining)?;
+        let after = Settings::for_adaptation(&before.learner, &self.given)?;
+        // Adaptation inherits its keys from pre-training, unless it is given its own.
+        let of_adaptation = Schema::of::<AdaptSettings>().keys().into_iter().map(|(name, _)| format!("adapt.{name}"));
+        before.idle.when(true, of_adaptation.filter(|key| self.given.is_given(key)), "`set` gives adaptation its own");
+        let (before, footprint_before) = self.stage(before, &for_pretraining, audit)?;
+        let (after, footprint_after) = self.stage(after, &self.given, audit)?;
+
+        // Untrained weights show at once whether trained ones could be carried over.
+        let untrained = crate::Training::new(&*before.recipe, &before.scenario, &before.meta, 0)?.weights()?;
+        after.recipe.learner(&after.scenario, Start::Adapt(&untrained), 0, Episode::training(0))?;
+        let larger =
+            if footprint_before.bytes() > footprint_after.bytes() { footprint_before } else { footprint_after };
+        Ok(self.learner(Some(before), after, larger))
+    }
+
+    fn for_training(&self, given: &Layers) -> Result<Settings, Error> {
+        let mut given = given.clone();
+        given.set("train.algorithm", self.policy.into())?;
+        Ok(Settings::for_training(self.registry, &given)?)
+    }
+
+    fn stage(&self, mut settings: Settings, given: &Layers, audit: &mut Audit) -> Result<(Stage, Footprint), Error> {
+        audit.add(given, &settings.idle);
+        settings.learner.cap_episodes(self.most_episodes());
+        let footprint = settings.footprint()?;
+        footprint.check("the learner")?;
+        let mut identity = settings.idle.remove_from(settings.to_table());
+        identity.extend(settings.learner.version.clone().map(|version| ("version".into(), version.into())));
+        let Settings { scenario, learner, .. } = settings;
+        Ok((
+            Stage { recipe: learner.recipe, scenario, meta: learner.meta, episodes: learner.episodes, identity },
+            footprint,
+        ))
+    }
+
+    fn learner(&self, before: Option<Stage>, stage: Stage, footprint: Footprint) -> Checked {
+        let mut identity = sections([("settings", stage.identity.clone())]);
+        identity.extend(before.as_ref().map(|before| ("pretraining".into(), before.identity.clone().into())));
+        identity.insert("episodes_of".into(), format!("{:?}", self.split).to_lowercase().into());
+        let scenario = stage.scenario.clone();
+        let player = Player::Learner { before: before.map(Arc::new), stage: Arc::new(stage), split: self.split };
+        Checked { scenario, player, identity, footprint }
+    }
+}
+
+fn sections<const N: usize>(named: [(&str, Table); N]) -> Table {
+    named.into_iter().map(|(name, keys)| (name.to_owned(), keys.into())).collect()
 }

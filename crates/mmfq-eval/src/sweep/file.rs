@@ -2,15 +2,19 @@
 
 use std::path::Path;
 
-use mmfq_env::{Document, SettingsError, to_table};
+use mmfq_keys::{Layers, Schema, SettingsError};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
 use crate::report::Measure;
 
+/// Changes are checked once it is known which cells they reach.
+type AnyKeys = serde_json::Map<String, serde_json::Value>;
+
 /// The file. Each experiment takes the keys that it lacks from the top level, which is itself the experiment if there
 /// are no others.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct SweepFile {
     pub variants: Vec<Variant>,
@@ -19,7 +23,7 @@ pub(super) struct SweepFile {
     pub quick: Quick,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct ExperimentKeys {
     pub name: Option<String>,
@@ -31,49 +35,60 @@ pub(super) struct ExperimentKeys {
     pub seeds: Option<Seeds>,
     pub evaluation_episodes: Option<u64>,
     pub measures: Option<Vec<Measure>>,
+    #[schemars(range(min = -100.0, max = 100.0))]
     pub threshold: Option<f64>,
     pub curves: Option<bool>,
     pub plot_against: Option<Measure>,
     pub best_response_episodes: Option<u64>,
+    #[schemars(with = "AnyKeys")]
     pub set: Table,
+    #[schemars(with = "AnyKeys")]
     pub pretrain: Table,
+    #[schemars(with = "AnyKeys")]
     pub vary: Table,
     pub cases: Vec<CaseKeys>,
     pub published: Vec<Published>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a count of seeds, such as 5, or a list, such as [10, 11]")]
 pub(super) enum Seeds {
     Count(u64),
     List(Vec<u64>),
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct CaseKeys {
     pub label: Option<String>,
+    #[schemars(with = "AnyKeys")]
     pub set: Table,
+    #[schemars(with = "AnyKeys")]
     pub pretrain: Table,
 }
 
 /// A policy with settings of its own, under a label of its own.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct Variant {
     pub label: String,
     pub policy: Option<String>,
+    #[schemars(with = "AnyKeys")]
     pub set: Table,
+    #[schemars(with = "AnyKeys")]
     pub pretrain: Table,
     pub evaluation_episodes: Option<u64>,
 }
 
 /// The most that a quick run does.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct Quick {
+    #[schemars(range(min = 1))]
     pub seeds: usize,
+    #[schemars(range(min = 1))]
     pub episodes: u64,
+    #[schemars(range(min = 1))]
     pub evaluation_episodes: u64,
 }
 
@@ -84,7 +99,7 @@ impl Default for Quick {
 }
 
 /// Numbers from a paper, shown beside ours.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Published {
     /// What they measure.
     #[serde(default)]
@@ -96,7 +111,7 @@ pub struct Published {
 }
 
 /// Which way a claim points.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Direction {
     /// The measure is higher.
@@ -107,7 +122,7 @@ pub enum Direction {
 }
 
 /// A statement that results can bear out: a measure of some policies is above or below something else.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Claim {
     /// The statement in words.
@@ -135,48 +150,10 @@ pub struct Claim {
 }
 
 impl SweepFile {
-    /// The file, its top-level keys, and the document for blaming errors on.
-    pub fn read(path: &Path) -> Result<(Self, ExperimentKeys, Document), SettingsError> {
-        let mut document = Document::read(path)?;
-        document.conform(&template())?;
-        Ok((document.extract()?, document.extract()?, document))
+    /// The file, and its top-level keys.
+    pub fn read(path: &Path) -> Result<(Self, ExperimentKeys), SettingsError> {
+        let given = Layers::read(path)?;
+        given.check_known(&Schema::of::<ExperimentKeys>().clone().and(Schema::of::<Self>()))?;
+        Ok((given.resolve("", &Self::default())?, given.resolve("", &ExperimentKeys::default())?))
     }
-}
-
-/// Every key, in the sense of [`mmfq_env::Template`].
-fn template() -> Table {
-    let (text, texts) = (Some(String::new()), vec![String::new()]);
-    let experiment = ExperimentKeys {
-        name: text.clone(),
-        title: text.clone(),
-        scenarios: Some(texts.clone()),
-        policies: Some(texts.clone()),
-        pretrained: Some(texts.clone()),
-        seeds: Some(Seeds::Count(0)),
-        evaluation_episodes: Some(0),
-        measures: Some(vec![Measure::Reward]),
-        threshold: Some(0.0),
-        curves: Some(false),
-        plot_against: Some(Measure::Reward),
-        best_response_episodes: Some(0),
-        cases: vec![CaseKeys { label: text.clone(), ..CaseKeys::default() }],
-        published: vec![Published::default()],
-        ..ExperimentKeys::default()
-    };
-    let (cases, policies, than_policies) = (texts.clone(), texts.clone(), texts);
-    let mut template = to_table(&experiment);
-    template.extend(to_table(&SweepFile {
-        variants: vec![Variant { policy: text, evaluation_episodes: Some(0), ..Variant::default() }],
-        experiments: vec![experiment],
-        claims: vec![Claim {
-            cases,
-            policies,
-            than_policies,
-            than_value: Some(0.0),
-            factor: Some(0.0),
-            ..Claim::default()
-        }],
-        quick: Quick::default(),
-    }));
-    template
 }

@@ -1,5 +1,6 @@
 //! Which cells make up which experiments, as a sweep's folder records it.
 
+use mmfq_keys::{SettingsError, invalid};
 use serde::{Deserialize, Serialize};
 
 use super::file::{Claim, Published};
@@ -8,6 +9,8 @@ use crate::report::Measure;
 /// All that a report needs besides the cells' results. A sweep's folder holds it as `sweep.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
+    /// The sweep file, as seen from the folder; absent in format 1.
+    pub source: Option<String>,
     /// The sweep's title.
     pub title: String,
     /// Words on the whole sweep.
@@ -47,6 +50,23 @@ pub struct Experiment {
     pub cases: Vec<Case>,
     /// Numbers to show beside ours.
     pub published: Vec<Published>,
+}
+
+impl Experiment {
+    /// Refuses published numbers that no table would show.
+    pub(super) fn check_published(&self) -> Result<(), SettingsError> {
+        let is_shown = |row: &&Published| {
+            row.values.len() == self.cases.len()
+                && self.policies.contains(&row.policy)
+                && self.measures.contains(&row.measure)
+        };
+        let Some(row) = self.published.iter().find(|row| !is_shown(row)) else { return Ok(()) };
+        let needs = format!(
+            "one of the experiment's policies and measures, and {} values, one for each case",
+            self.cases.len()
+        );
+        Err(invalid("published", format!("needs {needs}; see `{}`", row.policy)))
+    }
 }
 
 /// One scenario of an experiment.

@@ -14,6 +14,21 @@ const SUBMIT: &str = r#"#!/bin/sh
 set -eu
 cd "$(dirname "$0")"
 shards=$(sbatch --parsable "$@" shards.sh)
+# The report is one job, so it gets every argument but those that shape the array.
+unset SBATCH_ARRAY_INX
+is_value_of_array=false
+for argument do
+    shift
+    if $is_value_of_array; then
+        is_value_of_array=false
+        continue
+    fi
+    case $argument in
+        -a | --ar | --arr | --arra | --array) is_value_of_array=true ;;
+        -a* | --ar*) ;;
+        *) set -- "$@" "$argument" ;;
+    esac
+done
 # The report also follows failed shards, and then shows their cells as missing.
 report=$(sbatch --parsable "$@" --dependency="afterany:${shards%%;*}" report.sh)
 echo "shards: job ${shards%%;*}"
@@ -57,11 +72,12 @@ pub fn write_slurm_scripts(plan: &Plan, folder: &Path, shards: usize, call: &Inv
         sweep += &format!(" --set={}", quote(change.as_ref())?);
     }
     // The number of shards is written out, since a resubmitted part of the array has a smaller task count. `exec` lets
-    // Slurm's SIGTERM reach mmfq.
+    // Slurm's SIGTERM reach mmfq. A task that asked for a whole node and no number of CPUs uses all that it was given.
     let array = format!(
         "#!/bin/sh\n#SBATCH --job-name=mmfq-sweep\n#SBATCH --array=0-{}\n#SBATCH --requeue\n#SBATCH --open-mode=append\n\
          #SBATCH --output=shard-%a.log\nset -eu\ncd {here}\n\
-         exec {program} {sweep} --shard=\"$SLURM_ARRAY_TASK_ID/{shards}\" --threads=\"${{SLURM_CPUS_PER_TASK:-1}}\" -- {}\n",
+         exec {program} {sweep} --shard=\"$SLURM_ARRAY_TASK_ID/{shards}\" \
+         --threads=\"${{SLURM_CPUS_PER_TASK:-${{SLURM_CPUS_ON_NODE:-1}}}}\" -- {}\n",
         shards - 1,
         quote(call.sweep)?,
     );

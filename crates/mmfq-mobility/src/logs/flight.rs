@@ -1,5 +1,7 @@
 //! What reading a log gives.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Track;
 
 /// One vehicle's flight, as its log gives it.
@@ -20,7 +22,7 @@ pub struct Flight {
 }
 
 /// How it is known which way a log's heights point.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Vertical {
     /// The log has no heights, and the track's are 0.
     Absent,

@@ -1,8 +1,9 @@
 //! Progress and interruption of long jobs.
 
-use mmfq_env::PolicyError;
-
-use crate::Error;
+/// A [`Watch`] asked to stop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("stopped on request")]
+pub struct Stopped;
 
 /// Follows a job, and can stop it. Its methods are called from any thread.
 pub trait Watch: Sync {
@@ -15,9 +16,18 @@ pub trait Watch: Sync {
     /// A few words on how it is going.
     fn note(&self, _text: &str) {}
 
-    /// Asked after every slot. The job ends with [`Error::Stopped`] once this is true.
+    /// Asked after every slot, and within a slow one. The job ends with [`Stopped`] once this is true.
     fn should_stop(&self) -> bool {
         false
+    }
+
+    /// [`Self::should_stop`] as an error.
+    ///
+    /// # Errors
+    ///
+    /// If the job should stop.
+    fn check(&self) -> Result<(), Stopped> {
+        if self.should_stop() { Err(Stopped) } else { Ok(()) }
     }
 }
 
@@ -25,9 +35,3 @@ pub trait Watch: Sync {
 pub struct Unwatched;
 
 impl Watch for Unwatched {}
-
-/// Reports one slot as one unit.
-pub(crate) fn tick(watch: &dyn Watch) -> Result<(), PolicyError> {
-    watch.advance(1);
-    if watch.should_stop() { Err(Error::Stopped.into()) } else { Ok(()) }
-}

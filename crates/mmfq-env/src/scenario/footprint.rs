@@ -1,0 +1,50 @@
+//! The memory of one world. A test holds these counts to what the allocator sees.
+
+use mmfq_simd::LANES;
+
+use super::settings::{JammerKind, ScenarioSettings};
+use crate::{Footprint, Needs};
+
+/// Flight, the kernel's sorted copies, the outcome, the observation, the actions and an evaluation's totals.
+const BYTES_PER_PAIR: f64 = 600.0;
+/// A thread's tallies for one block of receivers, and an evaluation's values for each channel.
+const BYTES_PER_CHANNEL: f64 = 128.0;
+/// A column keeps a little room to grow.
+const SLACK: f64 = 1.1;
+/// What a vector costs beyond its values.
+const VECTOR_BYTES: f64 = 48.0;
+
+impl ScenarioSettings {
+    /// The most memory that one world holds while a policy with `needs` plays in it.
+    pub fn footprint(&self, needs: Needs) -> Footprint {
+        let (jammers, sensing) = (&self.jammers, &self.sensing);
+        let pairs = self.swarm.pairs.next_multiple_of(LANES) as f64;
+        let channels = self.spectrum.channels.next_multiple_of(LANES) as f64;
+        let n_jammers = jammers.count as f64;
+
+        let column = 4.0 * pairs + VECTOR_BYTES;
+        let neighbour_counts = 2.0 * pairs * self.spectrum.channels.next_multiple_of(2 * LANES) as f64 + column;
+        let sensed_power = if needs.sensed_power { 4.0 * pairs * channels } else { 0.0 };
+        let has_own_views = sensing.miss_probability > 0.0 || sensing.false_alarm_probability > 0.0;
+        let views_of_jamming = if has_own_views { pairs * channels } else { 0.0 };
+        let slots_heard = if jammers.kind == JammerKind::Reactive { jammers.delay_slots as f64 } else { 0.0 };
+        // The kernel and the observation each hold the counts, and growing either briefly takes a third copy.
+        let of_pairs = BYTES_PER_PAIR * pairs + SLACK * (3.0 * neighbour_counts + sensed_power + views_of_jamming);
+        Footprint::default()
+            .with("swarm.pairs", of_pairs)
+            .with("spectrum.channels", BYTES_PER_CHANNEL * channels)
+            .with("episode.slots", 8.0 * self.episode.slots as f64)
+            .with("listeners", self.listeners.len() as f64 * (2.0 * column + 12.0 * channels))
+            .with("jammers.count", n_jammers * (column + 24.0 * channels + 1000.0))
+            .with("jammers.delay_slots", n_jammers * slots_heard * (4.0 * channels + VECTOR_BYTES))
+            .with("sensing.risk_delay_slots", sensing.risk_delay_slots as f64 * column)
+            .with(
+                "sensing.jammer_distance_delay_slots",
+                sensing.jammer_distance_delay_slots as f64 * n_jammers * column,
+            )
+            .with(
+                "sensing.mean_action_delay_slots",
+                sensing.mean_action_delay_slots as f64 * SLACK * (neighbour_counts + sensed_power),
+            )
+    }
+}
