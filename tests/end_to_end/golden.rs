@@ -7,8 +7,8 @@ use std::fs;
 use std::path::Path;
 
 use mmfq_env::{MODEL_VERSION, Preset};
-use mmfq_eval::METHOD_VERSION;
 use mmfq_eval::stats::{mean, variance};
+use mmfq_study::METHOD_VERSION;
 
 use crate::sandbox::Sandbox;
 

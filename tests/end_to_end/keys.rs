@@ -4,7 +4,8 @@ use std::fs;
 
 use mmfq_env::keys::{Kind, Schema, covers, lookup};
 use mmfq_env::{Action, Episode, Needs, Scenario, World};
-use mmfq_eval::{Registry, Rule, Settings, Unwatched, evaluate};
+use mmfq_eval::{Rule, Unwatched, evaluate};
+use mmfq_study::{Registry, Settings};
 
 use crate::sandbox::Sandbox;
 

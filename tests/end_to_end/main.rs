@@ -3,6 +3,7 @@
 mod figures;
 mod golden;
 mod keys;
+mod programs;
 mod refusals;
 mod runs;
 mod sandbox;

@@ -107,8 +107,8 @@ fn the_summary_tries_every_rule_at_every_power_level() {
 
 #[test]
 fn the_planner_stops_in_the_middle_of_a_slot() {
-    use mmfq_env::Scenario;
-    use mmfq_eval::{Error, Planner, Watch, evaluate_one};
+    use mmfq_env::{PolicyError, Scenario};
+    use mmfq_eval::{Planner, Watch, evaluate_one};
 
     /// Asks to stop at once, and fails the test if a whole slot is played first.
     struct Impatient;
@@ -122,5 +122,5 @@ fn the_planner_stops_in_the_middle_of_a_slot() {
     }
     let scenario = Scenario::load("open-air", &[]).unwrap();
     let result = evaluate_one(&mut Planner::new(&scenario).unwrap(), &scenario, 0, 1, &Impatient);
-    assert!(matches!(result, Err(Error::Stopped)));
+    assert!(matches!(result, Err(PolicyError::Stopped(_))));
 }

@@ -60,7 +60,7 @@ fn a_meta_run_of_method_1_goes_on_under_the_new_method_and_records_that() {
     // Annealing was over, and that is all that method 2 does differently in whole episodes.
     assert_close(sandbox.learning_rewards("meta")[13], 0.447119, "meta");
     let about: serde_json::Value = sandbox.read("meta/run.json").parse().unwrap();
-    assert_eq!(about["method_versions"], serde_json::json!([1, mmfq_eval::METHOD_VERSION]));
+    assert_eq!(about["method_versions"], serde_json::json!([1, mmfq_study::METHOD_VERSION]));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use mmfq_eval::sweep::Layout;
+use mmfq_study::sweep::Layout;
 use serde_json::Value;
 
 use crate::sandbox::{Sandbox, wait_until};

@@ -6,21 +6,24 @@ use serde_json::Value;
 use crate::shell::{self, cargo};
 
 /// A crate may use those in earlier rows.
-const LAYERS: [&[&str]; 8] = [
+const LAYERS: [&[&str]; 10] = [
     &["mmfq-simd", "mmfq-keys"],
     &["mmfq-channel", "mmfq-mobility"],
     &["mmfq-env"],
-    &["mmfq-qnet"],
+    &["mmfq-rules", "mmfq-qnet"],
     &["mmfq-meta"],
     &["mmfq-eval"],
+    &["mmfq-study"],
+    &["mmfq-report"],
     &["mmfq-cli"],
     &["mmfq-py", "mmfq-tests", "xtask"],
 ];
 
 /// Heavy dependencies, and the lowest crate that may have each.
-const HEAVY: [(&str, &str); 5] = [
+const HEAVY: [(&str, &str); 6] = [
     ("candle-core", "mmfq-qnet"),
-    ("plotters", "mmfq-eval"),
+    ("candle-nn", "mmfq-qnet"),
+    ("plotters", "mmfq-report"),
     ("clap", "mmfq-cli"),
     ("indicatif", "mmfq-cli"),
     ("pyo3", "mmfq-py"),
@@ -32,7 +35,7 @@ fn layer(name: &str) -> Option<usize> {
 
 fn may_use(user: &str, dependency: &str) -> bool {
     match HEAVY.iter().find(|(heavy, _)| *heavy == dependency) {
-        Some((_, lowest)) => layer(user) >= layer(lowest),
+        Some((_, lowest)) => user == *lowest || layer(user) > layer(lowest),
         None => layer(dependency) < layer(user),
     }
 }
@@ -59,6 +62,6 @@ fn only_lower_layers_and_light_crates_may_be_used() {
     assert!(
         !may_use("mmfq-channel", "mmfq-mobility")
             && !may_use("mmfq-env", "mmfq-qnet")
-            && !may_use("mmfq-env", "candle-core")
+            && !may_use("mmfq-rules", "candle-core")
     );
 }

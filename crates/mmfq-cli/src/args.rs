@@ -7,8 +7,8 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
 use mmfq_env::keys::Layers;
 use mmfq_env::{Scenario, SettingsError};
-use mmfq_eval::Registry;
-use mmfq_eval::sweep::Shard;
+use mmfq_study::Registry;
+use mmfq_study::sweep::Shard;
 
 const EXAMPLES: &str = "Examples:
   mmfq train paper --out runs/lines
@@ -27,6 +27,9 @@ pub struct Cli {
     /// Threads to use; results do not depend on it [default: all cores]
     #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
+    /// Log each cell, round and episode to standard error
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
 }
 
 impl Cli {

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use mmfq_env::{InstructionSet, MODEL_VERSION};
-use mmfq_eval::run::{self, Finished, Job, Summary};
-use mmfq_eval::sweep::{self, Invocation, Options, Plan, Shard};
-use mmfq_eval::{Contender, Error, METHOD_VERSION, Registry, Settings, VERSION, replay, report};
+use mmfq_report::replay;
+use mmfq_study::run::{self, Finished, Job, Summary};
+use mmfq_study::sweep::{self, Invocation, Options, Plan, Shard};
+use mmfq_study::{Contender, Error, METHOD_VERSION, Registry, Settings, VERSION};
 use serde_json::json;
 
 use crate::args::{Command, JobArgs, SweepArgs};
@@ -51,7 +52,7 @@ pub fn run(command: Command, program: &Program, progress: &Progress) -> Result<(
             format!("Open {} in a browser.\n", out.display())
         }
         Command::Sweep(args) => run_sweep(args, program, progress)?,
-        Command::Report { folder } => print::report(&report::write(folder)?),
+        Command::Report { folder } => print::report(&mmfq_report::write(folder)?),
     };
     progress.clear();
     Ok(stdout().write_all(text.as_bytes())?)
@@ -78,7 +79,7 @@ fn run_sweep(args: SweepArgs, program: &Program, progress: &Progress) -> Result<
     done.diverged.iter().chain(&done.failed).for_each(|line| eprintln!("{line}"));
     let mut text = format!("Ran {} and reused {}.\n", print::count(done.played as u64, "cell"), done.reused);
     if args.shard.is_none() {
-        text += &print::report(&report::write(&args.out)?);
+        text += &print::report(&mmfq_report::write(&args.out)?);
     }
     // Divergence is a result. Any other failure must not pass for success in a script.
     ensure!(
@@ -97,11 +98,18 @@ fn learn(
     work: impl Fn(Job) -> Result<Finished, Error>,
 ) -> Result<String> {
     let out = args.out.display();
-    let finished = work(Job { registry, out: &args.out, seed: args.seed, resume: args.resume, watch: progress })
-        .map_err(|error| match error {
-            Error::Stopped => anyhow!("stopped; add --resume to go on from the last checkpoint in {out}"),
-            error => error.into(),
-        })?;
+    let finished = work(Job {
+        registry,
+        out: &args.out,
+        seed: args.seed,
+        resume: args.resume,
+        draw_curve: Some(mmfq_report::run_curve),
+        watch: progress,
+    })
+    .map_err(|error| match error {
+        Error::Stopped => anyhow!("stopped; add --resume to go on from the last checkpoint in {out}"),
+        error => error.into(),
+    })?;
     let episodes = finished.run.history.len();
     let summary =
         Summary::of(finished, progress).map_err(|error| anyhow!("{out} is saved, but its summary failed: {error}"))?;

@@ -12,7 +12,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-pub use mmfq_eval::Registry;
+pub use mmfq_study::Registry;
 
 use crate::args::Cli;
 use crate::progress::Progress;
@@ -39,7 +39,13 @@ impl Program {
             Err(usage) => return usage.print().map_or(1, |()| usage.exit_code() as u8),
         };
         // A program that has its own subscriber keeps it.
-        let _ = tracing_subscriber::fmt().with_writer(std::io::stderr).without_time().with_target(false).try_init();
+        let level = if cli.verbose { tracing::Level::INFO } else { tracing::Level::WARN };
+        let _ = tracing_subscriber::fmt()
+            .with_max_level(level)
+            .with_writer(std::io::stderr)
+            .without_time()
+            .with_target(false)
+            .try_init();
         let progress = Progress::new();
         let result = progress.stop_on_signals().map_err(anyhow::Error::from).and_then(|()| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build()?;

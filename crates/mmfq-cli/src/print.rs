@@ -1,9 +1,9 @@
 //! Results as text for a terminal.
 
-use mmfq_eval::report::Report;
-use mmfq_eval::run::Summary;
 use mmfq_eval::stats::Interval;
 use mmfq_eval::{Evaluation, Score};
+use mmfq_report::Report;
+use mmfq_study::run::Summary;
 
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -63,6 +63,9 @@ pub fn evaluation(name: &str, evaluation: &Evaluation) -> String {
     }
     if let Some(unfinished) = evaluation.unfinished {
         text += &format!("This run is {unfinished}.\n");
+    }
+    if evaluation.is_learning {
+        text += "It went on learning within each episode.\n";
     }
     if evaluation.is_central {
         text += "This policy is central: it sees the true state, which no pair could.\n";

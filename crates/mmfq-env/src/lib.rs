@@ -27,9 +27,13 @@
 //! ```
 
 mod bounds;
+pub mod codec;
+mod error;
 mod footprint;
 mod jammer_kinds;
 mod jamming;
+mod learner;
+mod lessons;
 mod metrics;
 mod observation;
 mod outcome;
@@ -39,23 +43,28 @@ mod sensing;
 mod stream;
 mod swarm;
 mod watch;
+mod weights;
 mod world;
 
 pub use bounds::{Bounds, Extent};
+pub use error::{LearnError, PolicyError, StepError};
 pub use footprint::Footprint;
 pub use jamming::JammerModel;
+pub use learner::{Batched, Differentiable, Experience, Learner, Recipe, Start};
+pub use lessons::{learn_episode, learn_episodes};
 pub use metrics::{Metrics, Tally};
 pub use mmfq_channel::{self as channel, Column, InstructionSet, Points};
 pub use mmfq_keys::{self as keys, SettingsError, invalid, within};
 pub use mmfq_mobility as mobility;
 pub use observation::{Observation, mean_action};
 pub use outcome::Outcome;
-pub use policy::{Action, Exploration, Needs, Policy, PolicyError};
+pub use policy::{Action, Exploration, Needs, Policy};
 pub use rand::{Rng, RngExt};
 pub use scenario::{Preset, Scenario, ScenarioSettings};
 pub use stream::{Episode, Purpose, Split, Stream, stream};
 pub use watch::{Stopped, Unwatched, Watch};
-pub use world::{Snapshot, SnapshotError, StepError, World};
+pub use weights::{Sizes, WeightPart, Weights};
+pub use world::{Snapshot, SnapshotError, World};
 
 /// Rises whenever dynamics, observations or rewards change, so that results of different models are never mixed.
 pub const MODEL_VERSION: u32 = 1;

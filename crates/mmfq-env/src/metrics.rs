@@ -73,6 +73,11 @@ impl Tally {
         &self.slot_rewards
     }
 
+    /// Logs the mean reward, as an episode ends.
+    pub fn log(&self) {
+        tracing::info!(reward = self.means().reward, slots = self.slot_rewards.len(), "played");
+    }
+
     /// The means so far.
     pub fn means(&self) -> Metrics {
         let (sums, mean) = (&self.sums, |sum: f64| sum / self.n_values.max(1) as f64);

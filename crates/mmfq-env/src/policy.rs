@@ -1,9 +1,6 @@
 //! What a channel-selection policy must do.
 
-use crate::{Observation, Stream, Watch, World};
-
-/// Whatever stops a policy or an episode.
-pub type PolicyError = Box<dyn std::error::Error + Send + Sync>;
+use crate::{Observation, Outcome, PolicyError, Stream, Watch, World};
 
 /// One pair's choice for one slot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,6 +50,31 @@ pub trait Policy: Send {
     /// The settings that it now acts under, which an evaluation records, if it is a Boltzmann policy.
     fn exploration(&self) -> Option<Exploration> {
         None
+    }
+
+    /// How much each pair likes each action, the higher the more: (pairs, power levels, channels). For a Q-learner
+    /// these are its Q-values. It may be asked before or after [`Self::act`] in a slot, or in its place.
+    ///
+    /// # Errors
+    ///
+    /// By default, always.
+    fn scores(&mut self, _: &Observation) -> Result<Vec<f32>, PolicyError> {
+        Err("this policy gives no scores".into())
+    }
+
+    /// Whether it is to be told of each outcome while it is scored, as a bandit is. Its scores are then marked so.
+    fn learns_while_scored(&self) -> bool {
+        false
+    }
+
+    /// Follows every [`Self::act`] if it [learns while it is scored](Self::learns_while_scored). Held-out episodes are
+    /// independent only if it forgets, at each one's start, what it learned in the last.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::act`].
+    fn learn_while_scored(&mut self, _: &Outcome, _next: &Observation) -> Result<(), PolicyError> {
+        Ok(())
     }
 
     /// Takes the place of [`Self::act`] if [`Needs::true_state`] is set.

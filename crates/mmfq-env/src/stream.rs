@@ -29,6 +29,11 @@ impl Episode {
         Self { split: Split::Training, index }
     }
 
+    /// The `tracing` span that it is played in.
+    pub fn span(self) -> tracing::Span {
+        tracing::info_span!("episode", split = ?self.split, index = self.index)
+    }
+
     /// A held-out episode.
     pub fn evaluation(index: u64) -> Self {
         Self { split: Split::Evaluation, index }

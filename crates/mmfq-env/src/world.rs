@@ -14,25 +14,7 @@ use crate::jamming::{Jamming, draw_path};
 use crate::outcome::Scorer;
 use crate::sensing::{Sensors, Truth};
 use crate::swarm::Swarm;
-use crate::{Action, Column, Episode, Needs, Observation, Outcome, Purpose, Scenario, Stream, stream};
-
-/// Why a step was refused. The world is left as it was.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the fields")]
-pub enum StepError {
-    /// There must be one action for each pair.
-    #[error("got {n_actions} actions for {n_pairs} pairs; give one for each")]
-    Count { n_actions: usize, n_pairs: usize },
-    /// A channel lies outside the band.
-    #[error("pair {pair} chose channel {channel}; choose from 0 to {}", n_channels - 1)]
-    Channel { pair: usize, channel: usize, n_channels: usize },
-    /// A power level does not exist.
-    #[error("pair {pair} chose power level {power_level}; choose from 0 to {}", n_levels - 1)]
-    PowerLevel { pair: usize, power_level: usize, n_levels: usize },
-    /// No episode is under way.
-    #[error("the episode is over or has not begun; call `reset` first")]
-    NoEpisode,
-}
+use crate::{Action, Column, Episode, Needs, Observation, Outcome, Purpose, Scenario, StepError, Stream, stream};
 
 /// The streams that are drawn from in every slot.
 #[derive(Clone, Serialize, Deserialize)]

@@ -28,6 +28,9 @@ pub struct Evaluation {
     pub seed: u64,
     /// Whether the policy saw the true state, as no real pair could.
     pub is_central: bool,
+    /// Whether it went on learning within each episode.
+    #[serde(default)]
+    pub is_learning: bool,
     /// The temperature that a Boltzmann policy was frozen at.
     pub temperature: Option<f64>,
     /// Its pairs' chance to choose again in a slot.
@@ -61,6 +64,7 @@ impl Evaluation {
             episodes: scores.len() as u64,
             seed,
             is_central: policy.needs().true_state,
+            is_learning: policy.learns_while_scored(),
             temperature: policy.exploration().and_then(|exploration| as_written(exploration.temperature)),
             reconsider: policy.exploration().and_then(|exploration| as_written(exploration.reconsider)),
             unfinished: None,
@@ -84,7 +88,11 @@ pub fn evaluate(
 }
 
 /// [`evaluate`] on no more threads than the memory allows, if one policy and its world hold `footprint`.
-pub(crate) fn evaluate_within(
+///
+/// # Errors
+///
+/// As [`evaluate`], or if that is too much memory.
+pub fn evaluate_within(
     make: &MakePolicy,
     footprint: &Footprint,
     scenario: &Scenario,

@@ -1,4 +1,4 @@
-//! Baselines, evaluation, run folders, sweeps, statistics and reports for mmfq.
+//! Held-out scores, learning curves, best responses and statistics.
 //!
 //! ```
 //! use mmfq_env::Scenario;
@@ -10,41 +10,16 @@
 //! # Ok::<(), mmfq_eval::Error>(())
 //! ```
 
-mod contender;
-mod error;
+pub mod best_response;
 mod evaluation;
-mod family;
-mod figure;
-mod learner_settings;
-mod planner;
-mod registry;
-pub mod replay;
-pub mod report;
-mod rules;
-pub mod run;
+mod learning;
 mod score;
-mod settings;
 pub mod stats;
-mod store;
-pub mod sweep;
-mod target_sir;
 mod training;
 
-pub use contender::Contender;
-pub use error::Error;
-pub use evaluation::{Evaluation, MakePolicy, Unfinished, evaluate, evaluate_one};
-pub use learner_settings::LearnerSettings;
-pub use mmfq_env::{Unwatched, Watch};
-pub use planner::Planner;
-pub use registry::Registry;
-pub use rules::{Rule, RuleOptions};
+pub use evaluation::{Evaluation, MakePolicy, Unfinished, evaluate, evaluate_one, evaluate_within};
+pub use learning::{Learning, Recorder};
+pub use mmfq_env::{PolicyError as Error, Unwatched, Watch};
+pub use mmfq_rules::{Planner, Rule};
 pub use score::Score;
-pub use settings::Settings;
-pub use target_sir::{TargetSir, TargetSirOptions};
 pub use training::Training;
-
-/// This release.
-pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-/// Rises when a built-in policy or a measure changes, so that results of different methods are never mixed.
-pub const METHOD_VERSION: u32 = 2;

@@ -1,13 +1,13 @@
 //! Training in memory, with or without the meta loop. Run folders and sweeps both drive this.
 
 use mmfq_env::{Episode, Scenario, Split, Tally, World};
+use mmfq_env::{Experience, Learner, Recipe, Start, WeightPart, Weights, codec, learn_episodes, within};
 use mmfq_meta::{MetaSettings, MetaTrainer, Method};
-use mmfq_qnet::{Experience, Learner, Recipe, Start, Weights, codec, learn_episode};
 
 use crate::{Error, Watch};
 
 enum Mode<'a> {
-    Plain { learner: Box<dyn Learner>, world: Box<World>, next: Episode },
+    Plain { learner: Box<dyn Learner>, worlds: Vec<World>, next: Episode },
     Meta(Box<MetaTrainer<'a>>),
 }
 
@@ -63,15 +63,13 @@ impl<'a> Training<'a> {
         seed: u64,
     ) -> Result<Self, Error> {
         let next = Episode { split, index: 0 };
-        let learner = recipe.learner(scenario, start, seed, next)?;
-        scenario.footprint(learner.needs()).check("the learner")?;
-        Ok(Self {
-            recipe,
-            scenario,
-            seed,
-            played: 0,
-            mode: Mode::Plain { learner, world: Box::new(World::new(scenario)), next },
-        })
+        let mut learner = recipe.learner(scenario, start, seed, next)?;
+        let (n_worlds, of_a_world) =
+            (learner.batched().map_or(1, |batched| batched.n_worlds()), scenario.footprint(learner.needs()));
+        of_a_world.check("the learner")?;
+        within("worlds", n_worlds, 1..=of_a_world.most_at_once())?;
+        let worlds = (0..n_worlds).map(|_| World::new(scenario)).collect();
+        Ok(Self { recipe, scenario, seed, played: 0, mode: Mode::Plain { learner, worlds, next } })
     }
 
     /// The number of the first episode that [`Self::advance`] will play.
@@ -82,7 +80,7 @@ impl<'a> Training<'a> {
         }
     }
 
-    /// Plays one episode, or one round of the meta loop that stops short of episode `budget`.
+    /// Plays one episode, or one round of side-by-side episodes that stops short of episode `budget`.
     ///
     /// # Errors
     ///
@@ -90,10 +88,12 @@ impl<'a> Training<'a> {
     pub fn advance(&mut self, budget: u64, watch: &dyn Watch) -> Result<Vec<Tally>, Error> {
         let first = self.next_episode();
         let tallies = match &mut self.mode {
-            Mode::Plain { learner, world, next } => {
-                let tally = learn_episode(world, &mut **learner, self.seed, *next, watch)?;
-                next.index += 1;
-                vec![tally]
+            Mode::Plain { learner, worlds, next } => {
+                let n_worlds = budget.saturating_sub(first).clamp(1, worlds.len() as u64);
+                let tallies =
+                    learn_episodes(&mut worlds[..n_worlds as usize], &mut **learner, self.seed, *next, watch)?;
+                next.index += n_worlds;
+                tallies
             }
             Mode::Meta(trainer) => trainer.round(budget, watch)?,
         };
@@ -130,6 +130,14 @@ impl<'a> Training<'a> {
         }
     }
 
+    /// The named tensors in each set of [`Self::weights`].
+    pub fn weight_parts(&self) -> Vec<WeightPart> {
+        match &self.mode {
+            Mode::Plain { learner, .. } => learner.weight_parts(),
+            Mode::Meta(trainer) => trainer.weight_parts().to_vec(),
+        }
+    }
+
     /// The frozen policy.
     ///
     /// # Errors
@@ -149,21 +157,31 @@ impl<'a> Training<'a> {
         }
     }
 
-    pub(crate) fn save(&self) -> Result<Vec<u8>, Error> {
+    /// All that [`Self::restore`] needs to go on bit for bit.
+    ///
+    /// # Errors
+    ///
+    /// If the learner cannot be saved.
+    pub fn save(&self) -> Result<Vec<u8>, Error> {
         match &self.mode {
             Mode::Plain { learner, .. } => Ok(learner.save()?),
             Mode::Meta(trainer) => Ok(codec::encode(trainer.state())),
         }
     }
 
-    pub(crate) fn restore(&mut self, saved: &[u8], episodes: u64) -> Result<(), Error> {
+    /// Takes up what was saved after so many episodes.
+    ///
+    /// # Errors
+    ///
+    /// If the state does not fit the learner.
+    pub fn restore(&mut self, saved: &[u8], episodes: u64) -> Result<(), Error> {
         self.played = episodes;
         match &mut self.mode {
             Mode::Plain { learner, next, .. } => {
                 learner.restore(saved)?;
                 next.index = episodes;
             }
-            Mode::Meta(trainer) => trainer.restore(codec::decode(saved).map_err(|error| Error::Policy(error.into()))?),
+            Mode::Meta(trainer) => trainer.restore(codec::decode(saved)?),
         }
         Ok(())
     }

@@ -23,6 +23,6 @@ mod settings;
 mod trainer;
 
 pub use family::Family;
-pub use meta_loop::{Data, MetaLoop, NotFinite, Task};
+pub use meta_loop::{Data, MetaLoop, Task};
 pub use settings::{MetaSettings, Method};
 pub use trainer::{MetaState, MetaTrainer};

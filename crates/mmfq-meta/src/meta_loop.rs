@@ -1,6 +1,6 @@
 //! The inner and outer loop, on plain weights and gradients.
 
-use mmfq_env::PolicyError;
+use mmfq_env::{LearnError, PolicyError};
 use mmfq_qnet::Adam;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -31,11 +31,6 @@ pub trait Task: Send {
     fn gradient(&mut self, data: Data, weights: &[f32], gradient: &mut [f32]) -> Result<bool, PolicyError>;
 }
 
-/// The outer loop has diverged.
-#[derive(Debug, thiserror::Error)]
-#[error("a weight of the start is no longer finite")]
-pub struct NotFinite;
-
 /// A start that is being learned, with its optimiser.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MetaLoop {
@@ -58,7 +53,7 @@ impl MetaLoop {
     ///
     /// # Errors
     ///
-    /// The first task's error, or [`NotFinite`].
+    /// The first task's error, or [`LearnError::Diverged`] at slot 0, since the loop knows no slots.
     pub fn step<T: Task>(&mut self, settings: &MetaSettings, tasks: &mut [T]) -> Result<bool, PolicyError> {
         let directions: Vec<_> = tasks.par_iter_mut().map(|task| inner_loop(settings, &self.weights, task)).collect();
         // Summed in the tasks' order, so that threads change nothing.
@@ -69,7 +64,8 @@ impl MetaLoop {
         }
         let gradient = mean(&directions.concat(), self.weights.len());
         if !self.adam.step(&mut self.weights, &gradient, settings.outer_rate as f32, settings.averaging_steps as f32) {
-            return Err(NotFinite.into());
+            let symptom = "a weight of the start is no longer finite".into();
+            return Err(LearnError::Diverged { slot: 0, symptom, key: "meta.outer_rate" }.into());
         }
         Ok(true)
     }

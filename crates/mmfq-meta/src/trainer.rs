@@ -3,11 +3,11 @@
 use std::ops::ControlFlow;
 
 use mmfq_env::{Episode, Footprint, PolicyError, Scenario, SettingsError, Split, Tally, Watch, World};
+use mmfq_env::{LearnError, Learner, Recipe, Start, WeightPart, Weights};
 use mmfq_keys::Keys;
-use mmfq_qnet::{LearnError, Learner, Recipe, Start, Weights};
 use serde::{Deserialize, Serialize};
 
-use crate::{Data, MetaLoop, MetaSettings, Method, NotFinite, Task};
+use crate::{Data, MetaLoop, MetaSettings, Method, Task};
 
 /// All that a [`MetaTrainer`] needs to go on.
 ///
@@ -35,6 +35,7 @@ pub struct MetaTrainer<'a> {
     split: Split,
     state: MetaState,
     weights: Weights,
+    weight_parts: Vec<WeightPart>,
 }
 
 impl<'a> MetaTrainer<'a> {
@@ -57,7 +58,16 @@ impl<'a> MetaTrainer<'a> {
         weights.values.truncate(weights.values.len() / weights.sets);
         weights.sets = 1;
         let state = MetaState { episodes: 0, meta_loop: MetaLoop::new(weights.values.clone()) };
-        Ok(Self { recipe, scenario, settings: settings.clone(), seed, split: Split::Training, state, weights })
+        Ok(Self {
+            recipe,
+            scenario,
+            settings: settings.clone(),
+            seed,
+            split: Split::Training,
+            state,
+            weights,
+            weight_parts: learner.weight_parts(),
+        })
     }
 
     /// The most memory that a round holds.
@@ -100,6 +110,11 @@ impl<'a> MetaTrainer<'a> {
         &self.weights
     }
 
+    /// The named tensors in those weights.
+    pub fn weight_parts(&self) -> &[WeightPart] {
+        &self.weight_parts
+    }
+
     /// Plays the next round, but no episode past `budget` in all, and returns each episode's tally.
     ///
     /// # Errors
@@ -108,18 +123,24 @@ impl<'a> MetaTrainer<'a> {
     pub fn round(&mut self, budget: u64, watch: &dyn Watch) -> Result<Vec<Tally>, PolicyError> {
         let (first, whole) = (self.state.episodes, self.state.episodes + self.settings.tasks_per_round);
         let indices = first..whole.min(budget);
+        let _span = tracing::info_span!("round", number = first / self.settings.tasks_per_round).entered();
         let slot = first * self.scenario.episode.slots as u64;
         let start = Start::Task { slots_before: slot, side_by_side: indices.clone().count() as u64 };
-        let mut tasks = indices.map(|index| self.task(index, start, watch)).collect::<Result<Vec<_>, _>>()?;
+        let mut tasks = indices.clone().map(|index| self.task(index, start, watch)).collect::<Result<Vec<_>, _>>()?;
         let mut meta_loop = self.state.meta_loop.clone();
-        let diverged = |error: PolicyError| match error.is::<NotFinite>() {
-            true => LearnError::Diverged { slot, symptom: error.to_string(), key: "meta.outer_rate" }.into(),
-            false => error,
+        let diverged = |mut error: PolicyError| {
+            if let PolicyError::Learn(LearnError::Diverged { slot: reported, .. }) = &mut error {
+                *reported = slot.max(*reported);
+            }
+            error
         };
         while meta_loop.step(&self.settings, &mut tasks).map_err(diverged)? {}
         self.weights.values = meta_loop.start().to_vec();
         if whole <= budget {
             self.state = MetaState { episodes: whole, meta_loop };
+        }
+        for (task, index) in tasks.iter().zip(indices) {
+            Episode { split: self.split, index }.span().in_scope(|| task.tally.log());
         }
         Ok(tasks.into_iter().map(|task| task.tally).collect())
     }

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use mmfq_env::LearnError;
 use mmfq_env::keys::Layers;
 use mmfq_env::{PolicyError, Scenario, StepError};
-use mmfq_eval::{Error, Settings};
-use mmfq_qnet::LearnError;
+use mmfq_study::{Error, Settings};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
@@ -54,7 +54,7 @@ pub fn layers(scenario: &Path, set: &Changes) -> PyResult<Layers> {
 }
 
 pub fn scenario_of(given: &Layers) -> PyResult<Scenario> {
-    Settings::scenario_of(given).map_err(raise)
+    Settings::scenario_of(&mmfq_study::Registry::default(), given).map_err(raise)
 }
 
 /// Settings as nested dicts. They go as TOML, which unlike JSON has infinity.
@@ -70,13 +70,11 @@ pub fn plain<'py>(py: Python<'py>, value: &impl serde::Serialize) -> PyResult<Bo
 /// The ordinary exception for an error. One that a user's own code raised comes back as it was.
 pub fn raise(error: impl Into<Error>) -> PyErr {
     match error.into() {
-        Error::Policy(error) => match error.downcast::<PyErr>() {
+        Error::Policy(PolicyError::Other(error)) => match error.downcast::<PyErr>() {
             Ok(raised) => *raised,
-            Err(error) if error.downcast_ref() == Some(&StepError::NoEpisode) => {
-                PyRuntimeError::new_err(error.to_string())
-            }
             Err(error) => PyValueError::new_err(error.to_string()),
         },
+        error @ Error::Policy(PolicyError::Step(StepError::NoEpisode)) => PyRuntimeError::new_err(error.to_string()),
         error @ Error::Learn(LearnError::Diverged { .. }) => PyRuntimeError::new_err(error.to_string()),
         ref error @ Error::Io { ref cause, .. } => std::io::Error::new(cause.kind(), error.to_string()).into(),
         Error::Stopped => PyKeyboardInterrupt::new_err(()),

@@ -6,11 +6,12 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use mmfq_env::keys::Layers;
+use mmfq_env::learn_episode;
 use mmfq_env::{Episode, Policy, Scenario, World};
-use mmfq_eval::run::{self, Job, Run};
-use mmfq_eval::sweep::{Options, Plan, Shard};
-use mmfq_eval::{Contender, Registry, Settings, evaluate_one};
-use mmfq_qnet::learn_episode;
+use mmfq_eval::evaluate_one;
+use mmfq_study::run::{self, Job, Run};
+use mmfq_study::sweep::{Options, Plan, Shard};
+use mmfq_study::{Contender, Registry, Settings};
 use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -65,7 +66,11 @@ pub fn train<'py>(
 ) -> PyResult<Object<'py>> {
     let (given, registry) = (layers(&scenario, &set)?, &Registry::default());
     let finished = interruptible(py, &mut Threads::new(threads)?, |watch| {
-        run::train(&given, algorithm, Job { registry, out: &out, seed, resume, watch })
+        run::train(
+            &given,
+            algorithm,
+            Job { registry, out: &out, seed, resume, draw_curve: Some(mmfq_report::run_curve), watch },
+        )
     })?;
     run_dict(py, finished.run, out)
 }
@@ -85,7 +90,11 @@ pub fn adapt<'py>(
 ) -> PyResult<Object<'py>> {
     let (given, registry) = (layers(&scenario, &set)?, &Registry::default());
     let finished = interruptible(py, &mut Threads::new(threads)?, |watch| {
-        run::adapt(&run, &given, Job { registry, out: &out, seed, resume, watch })
+        run::adapt(
+            &run,
+            &given,
+            Job { registry, out: &out, seed, resume, draw_curve: Some(mmfq_report::run_curve), watch },
+        )
     })?;
     run_dict(py, finished.run, out)
 }
@@ -125,7 +134,7 @@ pub fn evaluate<'py>(
     let evaluation = match &contenders[0] {
         Some(contender) => interruptible(py, threads, |watch| contender.evaluate(&scenario, seed, episodes, watch))?,
         None => Own::new(policy)?
-            .drive(py, &scenario, threads, |own, watch| evaluate_one(own, &scenario, seed, episodes, watch))?,
+            .drive(py, &scenario, threads, |own, watch| Ok(evaluate_one(own, &scenario, seed, episodes, watch)?))?,
     };
     plain(py, &evaluation)
 }
@@ -207,7 +216,7 @@ pub fn replay<'py>(
         })
     };
     let policies = policies.iter().zip(contenders).map(named).collect::<PyResult<_>>()?;
-    interruptible(py, threads, |watch| mmfq_eval::replay::write(policies, &scenario, seed, episode, &out, watch))
+    interruptible(py, threads, |watch| mmfq_report::replay::write(policies, &scenario, seed, episode, &out, watch))
 }
 
 /// Runs the cells that a sweep's folder lacks and, unless this is a shard, writes the report.
@@ -229,7 +238,7 @@ pub fn sweep<'py>(
     let part = shard.map_or(Ok(Shard::WHOLE), str::parse).map_err(PyValueError::new_err)?;
     let done = own::keeping_versions(own.as_ref(), || {
         interruptible(py, &mut Threads::new(threads)?, |watch| {
-            mmfq_eval::sweep::run(&Plan::read(sweep, &options, &registry)?, &out, part, watch)
+            mmfq_study::sweep::run(&Plan::read(sweep, &options, &registry)?, &out, part, watch)
         })
     })?;
     let result = plain(py, &json!({ "played": done.played, "reused": done.reused, "diverged": done.diverged }))?;
@@ -247,7 +256,7 @@ pub fn sweep<'py>(
 /// Writes a sweep's report from the cells that have run.
 #[pyfunction]
 pub fn report(py: Python<'_>, folder: PathBuf) -> PyResult<Object<'_>> {
-    let report = py.detach(|| mmfq_eval::report::write(folder)).map_err(raise)?;
+    let report = py.detach(|| mmfq_report::write(folder)).map_err(raise)?;
     let claims: Vec<_> = report
         .judgements
         .iter()

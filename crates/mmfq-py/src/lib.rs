@@ -23,5 +23,5 @@ mod _core {
 
     #[pymodule_export]
     #[allow(non_upper_case_globals, reason = "Python's spelling")]
-    const __version__: &str = mmfq_eval::VERSION;
+    const __version__: &str = mmfq_study::VERSION;
 }

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use mmfq_env::keys::to_table;
 use mmfq_env::{Action, Episode, Needs, Observation, Outcome, Policy, PolicyError, Rng, Scenario, Stream};
-use mmfq_eval::{Error, Registry, Unwatched, Watch};
-use mmfq_qnet::{LearnError, Learner, Recipe, Start};
+use mmfq_env::{LearnError, Learner, Recipe, Start};
+use mmfq_eval::{Unwatched, Watch};
+use mmfq_study::{Error, Registry};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -72,13 +73,14 @@ impl Own {
 
     /// Calls a class with the scenario as a dict, a seed if it is a learner, and the cell's options as keywords.
     fn make(class: &Py<PyAny>, scenario: &Scenario, seed: Option<u64>, options: &Table) -> Result<Self, PolicyError> {
-        Ok(Python::attach(|py| {
+        Python::attach(|py| {
             let (scenario, options) = (settings_dict(py, &to_table(scenario.settings()))?, settings_dict(py, options)?);
             Self::new(&match seed {
                 Some(seed) => class.bind(py).call((scenario, seed), Some(&options))?,
                 None => class.bind(py).call((scenario,), Some(&options))?,
             })
-        })?)
+        })
+        .map_err(PolicyError::other)
     }
 }
 
@@ -90,8 +92,8 @@ fn observe(py: Python, seen: &Observation) -> crate::observation::Observation {
 
 impl Policy for Own {
     fn act(&mut self, seen: &Observation, rng: &mut Stream, chosen: &mut [Action]) -> Result<(), PolicyError> {
-        self.pending.take().map_or(Ok(()), Err)?;
-        Ok(Python::attach(|py| {
+        self.pending.take().map_or(Ok(()), Err).map_err(PolicyError::other)?;
+        Python::attach(|py| {
             if seen.slot() == 0 {
                 self.rng = Some(py.import("numpy.random")?.call_method1("default_rng", (rng.next_u64(),))?.unbind());
             }
@@ -123,7 +125,8 @@ impl Policy for Own {
                     |action| &mut action.power_level,
                 )
             })
-        })?)
+        })
+        .map_err(PolicyError::other)
     }
 
     fn needs(&self) -> Needs {
@@ -136,8 +139,8 @@ impl Learner for Own {
         Python::attach(|py| {
             let outcome = crate::outcome::Outcome::of(py, &[outcome], &[]);
             self.call("learn", (outcome, observe(py, next)).into_pyobject(py)?).map(drop)
-        })?;
-        Ok(())
+        })
+        .map_err(PolicyError::other)
     }
 
     fn freeze(&mut self) {

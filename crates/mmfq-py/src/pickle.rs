@@ -1,7 +1,7 @@
 //! What `pickle` and `copy` keep of our objects.
 
 use mmfq_env::MODEL_VERSION;
-use mmfq_qnet::codec;
+use mmfq_env::codec;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};

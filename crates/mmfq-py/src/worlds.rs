@@ -221,7 +221,7 @@ impl Worlds {
     fn save(&mut self) -> PyResult<SavedWorlds> {
         let snapshots = self.all().iter().map(World::snapshot).collect::<Result<_, _>>();
         Ok(SavedWorlds {
-            snapshots: snapshots.map_err(|error| raise(PolicyError::from(error)))?,
+            snapshots: snapshots.map_err(|error| raise(PolicyError::other(error)))?,
             threads: self.threads.count(),
             sensed_power: self.needs.sensed_power,
             seeding: self.seeding.for_copy(),
@@ -235,7 +235,7 @@ impl Worlds {
         let restore = || snapshots.into_iter().map(|snapshot| World::restore(&scenario, snapshot)).collect();
         // A copy starts no threads until it steps, since a search may make many and a wrapper may fork next.
         let worlds: Result<_, _> = py.detach(|| threads.run(false, restore))?;
-        let worlds = worlds.map_err(|error| raise(PolicyError::from(error)))?;
+        let worlds = worlds.map_err(|error| raise(PolicyError::other(error)))?;
         Ok(Self { has_begun, ..Self::of(scenario, worlds, threads, sensed_power, seeding) })
     }
 

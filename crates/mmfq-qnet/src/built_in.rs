@@ -100,6 +100,14 @@ impl BuiltIn {
         }
     }
 
+    /// The tensors in a set of its weights.
+    pub fn weight_parts(&self, sizes: Sizes) -> Vec<WeightPart> {
+        match self.train.algorithm {
+            Algorithm::Pql => TableLearner::parts_of(sizes),
+            _ => Shape::new(&self.train, sizes).weight_parts(),
+        }
+    }
+
     /// Checks that weights learned with these settings can be used in a scenario.
     ///
     /// # Errors
@@ -183,12 +191,5 @@ impl Recipe for BuiltIn {
 
     fn frozen_footprint(&self, scenario: &Scenario, weights: &Weights) -> Footprint {
         self.for_acting(weights).footprint(scenario)
-    }
-
-    fn weight_parts(&self, weights: &Weights) -> Vec<WeightPart> {
-        match self.train.algorithm {
-            Algorithm::Pql => TableLearner::weight_parts(weights.sizes),
-            _ => Shape::new(&self.train, weights.sizes).weight_parts(),
-        }
     }
 }

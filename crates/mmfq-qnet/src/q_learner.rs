@@ -66,17 +66,23 @@ impl QLearner {
         }
         let online = match start {
             Start::Adapt(weights) => {
-                let values = Network::from_weights(train, sizes, weights)?.to_vec()?;
-                Network::from_values(shape, if weights.sets == 1 { values.repeat(n_sets) } else { values })?
+                let values = Network::from_weights(train, sizes, weights)
+                    .map_err(PolicyError::other)?
+                    .to_vec()
+                    .map_err(PolicyError::other)?;
+                Network::from_values(shape, if weights.sets == 1 { values.repeat(n_sets) } else { values })
+                    .map_err(PolicyError::other)?
             }
-            Start::Fresh | Start::Task { .. } => Network::random(train, sizes, n_sets, &mut rng)?,
+            Start::Fresh | Start::Task { .. } => {
+                Network::random(train, sizes, n_sets, &mut rng).map_err(PolicyError::other)?
+            }
         };
         let (pace, replay) = (recipe.pace(start), Replay::new(shape.inputs.row_len(), pair_stride, train.replay_slots));
         Ok(Self {
             train: train.clone(),
             pace,
             divergence_bound: divergence_bound(scenario, train.discount),
-            gradient: online.tensor().zeros_like()?,
+            gradient: online.tensor().zeros_like().map_err(PolicyError::other)?,
             online,
             target: None,
             progress: Progress { slots: 0, adam: Adam::default(), replay, centre: Centre::default(), rng },
@@ -137,11 +143,12 @@ impl QLearner {
         replay.sample(self.online.n_sets(), self.train.batch_size, centre.mean, rng, &mut self.batch);
         let target = match self.target.take() {
             Some(target) => target,
-            None => self.online.deep_copy()?,
+            None => self.online.deep_copy().map_err(PolicyError::other)?,
         };
         let error = self
             .online
-            .td_gradient(self.target.insert(target), &self.batch, self.train.discount as f32, &self.gradient)?
+            .td_gradient(self.target.insert(target), &self.batch, self.train.discount as f32, &self.gradient)
+            .map_err(PolicyError::other)?
             .sqrt();
         if error < self.divergence_bound {
             Ok(())
@@ -176,7 +183,12 @@ impl Policy for QLearner {
         let Exploration { temperature, reconsider } = self.pace.exploration(self.progress.slots);
         let (inputs, rows) = (self.online.inputs(), self.encoder.encode(seen));
         self.movers.draw(if self.is_alone { 1 } else { seen.n_pairs() }, reconsider, rng);
-        for (&pair, number) in self.movers.pairs.iter().zip(self.online.choose(rows, &self.movers, temperature)?) {
+        for (&pair, number) in self
+            .movers
+            .pairs
+            .iter()
+            .zip(self.online.choose(rows, &self.movers, temperature).map_err(PolicyError::other)?)
+        {
             actions[pair as usize] = inputs.action(number);
         }
         if !self.is_frozen {
@@ -192,11 +204,19 @@ impl Policy for QLearner {
 }
 
 impl Learner for QLearner {
+    fn weight_parts(&self) -> Vec<crate::WeightPart> {
+        self.online.shape.weight_parts()
+    }
+
     fn learn(&mut self, outcome: &Outcome, next: &Observation) -> Result<(), PolicyError> {
         if self.remember(outcome, next)? {
             self.find_gradient()?;
             let averaging_steps = self.train.averaging_slots as f32 / self.train.update_every_slots as f32;
-            if !self.online.adam_step(&mut self.progress.adam, &self.gradient, self.pace.rate, averaging_steps)? {
+            if !self
+                .online
+                .adam_step(&mut self.progress.adam, &self.gradient, self.pace.rate, averaging_steps)
+                .map_err(PolicyError::other)?
+            {
                 return Err(self.diverged("a weight is no longer finite".into()));
             }
         }
@@ -211,8 +231,12 @@ impl Learner for QLearner {
     }
 
     fn weights(&self) -> Result<Weights, PolicyError> {
-        let values =
-            self.progress.adam.average().map_or_else(|| self.online.to_vec(), |average| Ok(average.to_vec()))?;
+        let values = self
+            .progress
+            .adam
+            .average()
+            .map_or_else(|| self.online.to_vec(), |average| Ok(average.to_vec()))
+            .map_err(PolicyError::other)?;
         Ok(Weights { sizes: self.online.inputs().sizes, sets: self.online.n_sets(), values })
     }
 
@@ -222,16 +246,19 @@ impl Learner for QLearner {
 
     fn save(&self) -> Result<Vec<u8>, PolicyError> {
         Ok(codec::encode(&(
-            self.online.to_vec()?,
-            self.target.as_ref().map(Network::to_vec).transpose()?,
+            self.online.to_vec().map_err(PolicyError::other)?,
+            self.target.as_ref().map(Network::to_vec).transpose().map_err(PolicyError::other)?,
             &self.progress,
         )))
     }
 
     fn restore(&mut self, saved: &[u8]) -> Result<(), PolicyError> {
         let (online, target, progress): (Vec<f32>, Option<Vec<f32>>, Progress) = codec::decode(saved)?;
-        self.online.assign(&online)?;
-        self.target = target.map(|values| Network::from_values(self.online.shape, values)).transpose()?;
+        self.online.assign(&online).map_err(PolicyError::other)?;
+        self.target = target
+            .map(|values| Network::from_values(self.online.shape, values))
+            .transpose()
+            .map_err(PolicyError::other)?;
         self.progress = progress;
         Ok(())
     }
@@ -239,7 +266,7 @@ impl Learner for QLearner {
 
 impl Differentiable for QLearner {
     fn set_weights(&mut self, weights: &[f32]) -> Result<(), PolicyError> {
-        Ok(self.online.assign(weights)?)
+        Ok(self.online.assign(weights).map_err(PolicyError::other)?)
     }
 
     fn remember(&mut self, outcome: &Outcome, next: &Observation) -> Result<bool, PolicyError> {
@@ -259,14 +286,16 @@ impl Differentiable for QLearner {
             progress.centre.update(&self.rewards);
         }
         if progress.slots.is_multiple_of(self.train.target_sync_slots) {
-            self.target = Some(self.online.deep_copy()?);
+            self.target = Some(self.online.deep_copy().map_err(PolicyError::other)?);
         }
         Ok(progress.slots.is_multiple_of(self.train.update_every_slots) && progress.replay.is_ready())
     }
 
     fn gradient(&mut self, gradient: &mut [f32]) -> Result<(), PolicyError> {
         self.find_gradient()?;
-        gradient.copy_from_slice(&self.gradient.flatten_all()?.to_vec1()?);
+        gradient.copy_from_slice(
+            &self.gradient.flatten_all().map_err(PolicyError::other)?.to_vec1().map_err(PolicyError::other)?,
+        );
         Ok(())
     }
 }

@@ -58,7 +58,7 @@ impl TableLearner {
     }
 
     /// One pair's table: (last success, power levels, channels padded to whole blocks).
-    pub fn weight_parts(sizes: Sizes) -> Vec<WeightPart> {
+    pub fn parts_of(sizes: Sizes) -> Vec<WeightPart> {
         let shape = vec![2, sizes.power_levels, sizes.channels.next_multiple_of(LANES)];
         vec![WeightPart { name: "q".into(), offset: 0, shape }]
     }
@@ -100,6 +100,10 @@ impl Policy for TableLearner {
 }
 
 impl Learner for TableLearner {
+    fn weight_parts(&self) -> Vec<WeightPart> {
+        Self::parts_of(self.inputs.sizes)
+    }
+
     fn learn(&mut self, outcome: &Outcome, next: &Observation) -> Result<(), PolicyError> {
         self.slots += 1;
         if self.train.centre_rewards {

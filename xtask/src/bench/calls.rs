@@ -7,9 +7,10 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use mmfq_env::keys::Layers;
 use mmfq_env::{Scenario, Split};
-use mmfq_eval::run::{self, Job, Run};
-use mmfq_eval::{Contender, Registry, Settings, Training, Unwatched};
+use mmfq_eval::{Training, Unwatched};
 use mmfq_qnet::{Experience, Start};
+use mmfq_study::run::{self, Job, Run};
+use mmfq_study::{Contender, Registry, Settings};
 
 use super::jobs;
 use super::timing::{self, header, time};
@@ -91,7 +92,14 @@ pub fn commands() -> Result<()> {
     for weights in ["shared", "per-pair"] {
         let given = Scenario::layers("paper", &["train.episodes=1", &format!("train.weights={weights}")])?;
         let (registry, out) = (Registry::default(), folder.path().join(weights));
-        let job = Job { registry: &registry, out: &out, seed: None, resume: true, watch: &Unwatched };
+        let job = Job {
+            registry: &registry,
+            out: &out,
+            seed: None,
+            resume: true,
+            draw_curve: Some(mmfq_report::run_curve),
+            watch: &Unwatched,
+        };
         run::train(&given, Some("mfq"), job)?;
         println!("| Load a run, {weights} | {} |", time(Box::new(|| Ok(Run::open(job.out).map(|_| 1)?)))?.times(1e3));
         println!(

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use mmfq_env::{Action, Episode, Policy, Purpose, RngExt, Scenario, World, stream};
-use mmfq_eval::{Error, Settings, Training, Unwatched};
+use mmfq_eval::{Training, Unwatched};
+use mmfq_study::{Error, Settings};
 
 use super::timing::Job;
 

@@ -23,7 +23,7 @@ pub(super) fn check(all: &ScenarioSettings) -> Checked {
     [swarm, propagation, interference, jammers, listeners, traces, ground]
         .iter()
         .try_for_each(|section| section(all))?;
-    all.footprint(Needs::default()).check("one world")
+    all.footprint_with(Needs::default(), all.jammers.kind == JammerKind::Reactive).check("one world")
 }
 
 fn fits_area(all: &ScenarioSettings, key: &str, value_m: f64, span_m: f64) -> Checked {

@@ -2,7 +2,7 @@
 
 use mmfq_simd::LANES;
 
-use super::settings::{JammerKind, ScenarioSettings};
+use super::settings::ScenarioSettings;
 use crate::{Footprint, Needs};
 
 /// Flight, the kernel's sorted copies, the outcome, the observation, the actions and an evaluation's totals.
@@ -16,7 +16,7 @@ const VECTOR_BYTES: f64 = 48.0;
 
 impl ScenarioSettings {
     /// The most memory that one world holds while a policy with `needs` plays in it.
-    pub fn footprint(&self, needs: Needs) -> Footprint {
+    pub(super) fn footprint_with(&self, needs: Needs, do_jammers_listen: bool) -> Footprint {
         let (jammers, sensing) = (&self.jammers, &self.sensing);
         let pairs = self.swarm.pairs.next_multiple_of(LANES) as f64;
         let channels = self.spectrum.channels.next_multiple_of(LANES) as f64;
@@ -27,7 +27,7 @@ impl ScenarioSettings {
         let sensed_power = if needs.sensed_power { 4.0 * pairs * channels } else { 0.0 };
         let has_own_views = sensing.miss_probability > 0.0 || sensing.false_alarm_probability > 0.0;
         let views_of_jamming = if has_own_views { pairs * channels } else { 0.0 };
-        let slots_heard = if jammers.kind == JammerKind::Reactive { jammers.delay_slots as f64 } else { 0.0 };
+        let slots_heard = if do_jammers_listen { jammers.delay_slots as f64 } else { 0.0 };
         // The kernel and the observation each hold the counts, and growing either briefly takes a third copy.
         let of_pairs = BYTES_PER_PAIR * pairs + SLACK * (3.0 * neighbour_counts + sensed_power + views_of_jamming);
         Footprint::default()

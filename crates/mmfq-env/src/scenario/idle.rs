@@ -11,6 +11,7 @@ impl Scenario {
     /// The keys that change nothing in this scenario, when its jammers are of any of `jammer_kinds` besides its own.
     pub fn idle_keys(&self, jammer_kinds: &[JammerKind]) -> IdleKeys {
         let mut idle = IdleKeys::default();
+        self.idle_keys_of_replaced_models(&mut idle);
         self.idle_swarm_keys(&mut idle);
         self.idle_propagation_keys(&mut idle);
         self.idle_jammer_keys(&[jammer_kinds, &[self.jammers.kind]].concat(), &mut idle);
@@ -19,6 +20,21 @@ impl Scenario {
         self.idle_height_keys(&mut idle);
         self.flights().unused_keys(self).into_iter().for_each(|(key, reason)| idle.all_but(&key, &[], &reason));
         idle
+    }
+
+    fn idle_keys_of_replaced_models(&self, idle: &mut IdleKeys) {
+        let of_hopping = ["kind", "width_channels", "stride_channels", "stay_probability", "up_probability"];
+        let of_hopping = of_hopping.map(|name| format!("jammers.{name}"));
+        idle.when(self.jammer_model.is_some(), of_hopping, "a jammer model of your own chooses the channels");
+        let of_flight = ["speed_m_s", "speed_deviation_m_s", "speed_memory", "heading_deviation_rad", "heading_memory"];
+        let of_flight = of_flight.map(|name| format!("swarm.{name}"));
+        idle.when(self.mobility.is_some(), of_flight, "a mobility model of your own flies the pairs");
+        // A threshold is turned into a radius by the built-in law.
+        idle.when(
+            self.channel_model.is_some() && self.interference.neighbour_threshold_dbm.is_none(),
+            ["propagation.exponent", "propagation.environment", "propagation.los_a", "propagation.los_b"],
+            "a channel model of your own gives the loss and the line of sight",
+        );
     }
 
     fn idle_swarm_keys(&self, idle: &mut IdleKeys) {
@@ -124,7 +140,7 @@ impl Scenario {
             "it is for a random walk; set `jammers.kind` to \"markov\"",
         );
         idle.when(
-            has_none_of(&[Reactive]),
+            self.jammer_model.as_ref().map_or(has_none_of(&[Reactive]), |make| !make().listens()),
             ["jammers.delay_slots"],
             "it is for a jammer that listens; set `jammers.kind` to \"reactive\", or use `jammers.dwell_slots`",
         );
@@ -140,7 +156,7 @@ impl Scenario {
             Random | Reactive => false,
         };
         idle.when(
-            kinds.iter().all(stands_still),
+            self.jammer_model.is_none() && kinds.iter().all(stands_still),
             ["jammers.dwell_slots"],
             "these jammers never hop; change `jammers.kind` or `jammers.stride_channels`",
         );

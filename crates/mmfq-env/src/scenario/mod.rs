@@ -27,7 +27,7 @@ pub use settings::*;
 pub use trace_settings::*;
 pub use traces::{Trace, Traces};
 
-use crate::{JammerModel, SettingsError};
+use crate::{Footprint, JammerModel, Needs, SettingsError};
 
 type Factory<T> = Option<Arc<dyn Fn() -> Box<T> + Send + Sync>>;
 
@@ -100,6 +100,12 @@ impl Scenario {
     /// The flights that come from logs.
     pub fn flights(&self) -> &Traces {
         &self.traces
+    }
+
+    /// The most memory that one world holds while a policy with `needs` plays in it.
+    pub fn footprint(&self, needs: Needs) -> Footprint {
+        let is_reactive = self.jammers.kind == JammerKind::Reactive;
+        self.footprint_with(needs, self.jammer_model.as_ref().map_or(is_reactive, |make| make().listens()))
     }
 
     /// How signals travel.

@@ -47,6 +47,9 @@ impl World {
     ) -> Result<ControlFlow<()>, PolicyError> {
         while !self.seen.is_last() {
             tally.add(self.step_watched(policy, watch)?);
+            if policy.learns_while_scored() {
+                policy.learn_while_scored(&self.outcome, &self.seen)?;
+            }
             let flow = observer(policy, self)?;
             watch.advance(1);
             watch.check()?;
@@ -70,10 +73,13 @@ impl World {
         watch: &dyn Watch,
         mut observer: impl FnMut(&mut P, &Self) -> Result<(), PolicyError>,
     ) -> Result<Tally, PolicyError> {
+        let _span = episode.span().entered();
         self.reset_for(policy.needs(), seed, episode);
         let mut tally = Tally::default();
         let to_the_end = |policy: &mut P, world: &Self| observer(policy, world).map(ControlFlow::Continue);
-        self.play_on(policy, &mut tally, watch, to_the_end).map(|_| tally)
+        let _ = self.play_on(policy, &mut tally, watch, to_the_end)?;
+        tally.log();
+        Ok(tally)
     }
 
     /// Plays a whole episode, and calls `after_slot` after each scored slot.

@@ -1,0 +1,15 @@
+//! Tables, figures and reports on a sweep, as HTML, Markdown, LaTeX, SVG and CSV, and the replay viewer.
+
+mod figure;
+mod figures;
+mod html;
+pub mod replay;
+mod report;
+mod run_curve;
+mod section;
+mod table;
+mod text;
+mod tidy;
+
+pub use report::{Report, write};
+pub use run_curve::run_curve;

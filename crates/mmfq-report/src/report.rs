@@ -1,0 +1,64 @@
+//! Writes a sweep's report.
+
+use std::path::{Path, PathBuf};
+
+use mmfq_study::Error;
+use mmfq_study::store::{Worth, create_folder, replace};
+use mmfq_study::sweep::exports::{FILES, remove_exports};
+use mmfq_study::sweep::{Judgement, Results, judge};
+
+use crate::section::Section;
+use crate::{figures, html, table, text, tidy};
+
+/// A report that has been written.
+#[derive(Clone, Debug)]
+pub struct Report {
+    /// The HTML page.
+    pub page: PathBuf,
+    /// Each claim's verdict.
+    pub judgements: Vec<Judgement>,
+    /// Ways in which the run differs from its file, and cells that are missing or failed.
+    pub caveats: Vec<String>,
+}
+
+/// Writes the report of a sweep's folder into it. Cells that have not run yet are shown as missing.
+///
+/// # Errors
+///
+/// If the folder holds no sweep, a damaged cell, or cannot be written.
+pub fn write(folder: impl AsRef<Path>) -> Result<Report, Error> {
+    let folder = folder.as_ref();
+    let results = Results::load(folder)?;
+    let judgements = results.layout.claims.iter().map(|claim| judge(&results, claim)).collect::<Result<Vec<_>, _>>()?;
+    let caveats = results.caveats();
+    let sections: Vec<_> = (results.layout.experiments.iter())
+        .map(|experiment| Section {
+            experiment,
+            tables: table::of(&results, experiment),
+            figures: figures::of(&results, experiment, &caveats),
+        })
+        .collect();
+    let [page, markdown, by_seed, summary, curves, figures, tables] = FILES.map(|name| folder.join(name));
+    let save = |path: &Path, text: &str| replace(path, text, Worth::Derived);
+    create_folder(&figures).and_then(|()| create_folder(&tables))?;
+    // Which figures can be drawn depends on the cells that are there.
+    let drawn = sections.iter().flat_map(|section| &section.figures).map(|figure| format!("{}.svg", figure.name));
+    let drawn: Vec<_> = drawn.collect();
+    remove_exports(&figures, &results.layout, &drawn)?;
+    for section in &sections {
+        for table in &section.tables {
+            save(&tables.join(format!("{}.tex", table.name)), &text::latex(table))?;
+            save(&tables.join(format!("{}.md", table.name)), &text::markdown(table))?;
+        }
+        section
+            .figures
+            .iter()
+            .try_for_each(|figure| save(&figures.join(format!("{}.svg", figure.name)), &figure.svg))?;
+    }
+    save(&by_seed, &tidy::by_seed(&results))?;
+    save(&summary, &tidy::summary(&results))?;
+    save(&curves, &tidy::curves(&results))?;
+    save(&markdown, &text::page(&results, &judgements, &sections))?;
+    save(&page, &html::page(&results, &judgements, &sections))?;
+    Ok(Report { page, judgements, caveats })
+}

@@ -1,0 +1,89 @@
+//! An experiment's tables, before they are given a format.
+
+use mmfq_study::sweep::Experiment;
+use mmfq_study::sweep::Measure;
+use mmfq_study::sweep::{Place, Results, plus_minus};
+
+pub(crate) struct Table {
+    /// Names its files.
+    pub name: String,
+    pub caption: String,
+    pub columns: Vec<String>,
+    /// One for each policy.
+    pub rows: Vec<(String, Vec<Entry>)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Entry {
+    /// The mean and its interval, or why there is none.
+    pub value: String,
+    /// The interquartile mean and the standard deviation.
+    pub detail: Option<String>,
+    /// Seeds that are not in the value, or only as bounds.
+    pub warning: Option<String>,
+    pub published: Option<String>,
+}
+
+/// With one case, one table with a column for each measure. Otherwise a table for each measure, with a column for each case.
+pub(crate) fn of(results: &Results, experiment: &Experiment) -> Vec<Table> {
+    // A table may be copied out of its report, so it carries the ways in which the run differs from its file.
+    let caveats: String = results.layout.caveats.iter().map(|caveat| format!(" {caveat}")).collect();
+    let table = |name: String, subject: &str, columns: Vec<(String, usize, Measure)>| {
+        let row = |policy: usize| {
+            let place = |case: usize| Place { experiment, case: &experiment.cases[case], policy };
+            let entries =
+                columns.iter().map(|&(_, case, measure)| entry(results, place(case), case, measure)).collect();
+            (results.marked_label(place(0)), entries)
+        };
+        let mut caption = format!("{subject}: means over {} seeds ± 95% intervals", experiment.seeds.len());
+        if columns.iter().any(|column| column.2 == Measure::ConvergenceSlots) {
+            let mut thresholds: Vec<_> =
+                experiment.cases.iter().map(|case| format!("{:.3}", results.threshold(experiment, case))).collect();
+            thresholds.dedup();
+            caption += &format!("; the threshold is a reward of {} while learning", thresholds.join(", "));
+        }
+        let rows = (0..experiment.policies.len()).map(row).collect();
+        Table {
+            name,
+            caption: format!("{caption}.{caveats}"),
+            rows,
+            columns: columns.into_iter().map(|column| column.0).collect(),
+        }
+    };
+    if let [case] = &experiment.cases[..] {
+        let columns = experiment.measures.iter().map(|&measure| (measure.label().to_owned(), 0, measure)).collect();
+        return vec![table(experiment.name.clone(), &format!("In {}", case.label), columns)];
+    }
+    let by_case = |measure: Measure| {
+        experiment.cases.iter().enumerate().map(|(at, case)| (case.label.clone(), at, measure)).collect()
+    };
+    experiment
+        .measures
+        .iter()
+        .map(|&measure| table(format!("{}.{}", experiment.name, measure.key()), measure.label(), by_case(measure)))
+        .collect()
+}
+
+fn entry(results: &Results, place: Place, case: usize, measure: Measure) -> Entry {
+    let published = place.experiment.published.iter().find(|row| row.measure == measure && row.policy == place.label());
+    let blank = Entry {
+        value: "–".into(),
+        detail: None,
+        warning: results.losses(place),
+        published: published.and_then(|row| row.values.get(case)).map(f64::to_string),
+    };
+    let Some(summary) = results.summary(place, measure) else { return blank };
+    let n_unreached = if measure == Measure::ConvergenceSlots { summary.n_lower_bounds } else { 0 };
+    if n_unreached == summary.n_values {
+        return Entry { value: "not reached".into(), ..blank };
+    }
+    if n_unreached > 0 {
+        let warning = [Some(format!("not reached by {n_unreached} of {}", summary.n_values)), blank.warning.clone()];
+        let warning = Some(warning.into_iter().flatten().collect::<Vec<_>>().join(", "));
+        return Entry { value: format!("over {}", measure.show(summary.mean.0)), warning, ..blank };
+    }
+    let detail = summary.deviation.map(|deviation| {
+        format!("IQM {}, SD {}", plus_minus(measure, summary.interquartile_mean), measure.show(deviation))
+    });
+    Entry { value: plus_minus(measure, summary.mean), detail, ..blank }
+}

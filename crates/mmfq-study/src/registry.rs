@@ -1,0 +1,172 @@
+//! Every policy and learner that a user can name, built in or their own.
+
+use std::sync::Arc;
+
+use mmfq_env::channel::ChannelModel;
+use mmfq_env::mobility::Mobility;
+use mmfq_env::{JammerModel, Policy, PolicyError, Scenario};
+use mmfq_keys::{Layers, SettingsError, fold_name, invalid, to_table};
+use mmfq_qnet::{Algorithm, Recipe};
+use mmfq_rules::{Planner, Rule, RuleOptions, TargetSir, TargetSirOptions};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use toml::Table;
+
+use crate::family::{Family, Own, QLearning};
+use crate::models::Model;
+
+/// Makes a policy for a scenario.
+pub(crate) type MakePolicy = Arc<dyn Fn(&Scenario) -> Result<Box<dyn Policy>, PolicyError> + Send + Sync>;
+
+/// Takes the given `options.…` keys, and gives a policy with those of them that it knows, defaults filled in.
+type Configure = dyn Fn(&Layers) -> Result<(MakePolicy, Table), SettingsError> + Send + Sync;
+
+/// What a name stands for.
+#[derive(Clone)]
+pub(crate) enum Kind {
+    Policy(Arc<Configure>),
+    Learner(Arc<dyn Family>),
+}
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub name: String,
+    /// Absent for a built-in one, which has [`crate::METHOD_VERSION`].
+    pub version: Option<String>,
+    pub kind: Kind,
+}
+
+/// The names of policies and learners. The default holds the built-in ones.
+///
+/// A cell of a sweep is reused only while the version and the options of your own policy are unchanged, so raise the
+/// version when its code changes.
+#[derive(Clone)]
+pub struct Registry {
+    entries: Vec<Entry>,
+    pub(crate) models: Vec<Model>,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        let built_in = |name: &str, kind: Kind| Entry { name: name.to_owned(), version: None, kind };
+        let learners =
+            Algorithm::ALL.map(|algorithm| built_in(algorithm.name(), Kind::Learner(Arc::new(QLearning(algorithm)))));
+        let rules = Rule::ALL
+            .map(|rule| built_in(rule.name(), Kind::Policy(Arc::new(move |given| configure_rule(rule, given)))));
+        let target_sir = built_in("target-sir", Kind::Policy(Arc::new(configure_target_sir)));
+        let planner: MakePolicy = Arc::new(|scenario| Ok(Box::new(Planner::new(scenario)?)));
+        let planner = built_in("planner", Kind::Policy(Arc::new(move |_| Ok((planner.clone(), Table::new())))));
+        Self { entries: learners.into_iter().chain(rules).chain([target_sir, planner]).collect(), models: Vec::new() }
+    }
+}
+
+fn configure_rule(rule: Rule, given: &Layers) -> Result<(MakePolicy, Table), SettingsError> {
+    let is_its_own = |key: &str| key != "options.channel" || rule == Rule::Constant;
+    let options = given.filter(|entry| is_its_own(&entry.key)).resolve("options", &RuleOptions::default())?;
+    let mut known = to_table(&options);
+    known.retain(|name, _| is_its_own(&format!("options.{name}")));
+    Ok((Arc::new(move |scenario| Ok(Box::new(rule.with(options, scenario)?))), known))
+}
+
+fn configure_target_sir(given: &Layers) -> Result<(MakePolicy, Table), SettingsError> {
+    let options = given.resolve("options", &TargetSirOptions::default())?;
+    Ok((Arc::new(move |scenario| Ok(Box::new(TargetSir::new(options, scenario)?))), to_table(&options)))
+}
+
+impl Registry {
+    /// Adds a learner whose settings are `R` itself, read from the `options.…` keys.
+    pub fn learner<R: Recipe + Serialize + DeserializeOwned + 'static>(self, name: &str, version: &str) -> Self {
+        let make = |given: &Layers| {
+            let recipe: R = given.read_typed("options", given.table("options")?)?;
+            let options =
+                Table::try_from(&recipe).map_err(|error| invalid("options", format!("cannot be saved: {error}")))?;
+            Ok((Arc::new(recipe) as _, options))
+        };
+        self.with(name, version, Kind::Learner(Arc::new(Own(Box::new(make)))))
+    }
+
+    /// Adds a learner that is made from the `options.…` keys.
+    pub fn learner_with(
+        self,
+        name: &str,
+        version: &str,
+        make: impl Fn(&Table) -> Result<Arc<dyn Recipe>, PolicyError> + Send + Sync + 'static,
+    ) -> Self {
+        let make = move |given: &Layers| {
+            let options = given.table("options")?;
+            let recipe =
+                make(&options).map_err(|error| invalid("options", format!("do not suit the learner: {error}")))?;
+            Ok((recipe, options))
+        };
+        self.with(name, version, Kind::Learner(Arc::new(Own(Box::new(make)))))
+    }
+
+    /// Adds a policy that learns nothing. It is made from the scenario and the `options.…` keys.
+    pub fn policy(
+        self,
+        name: &str,
+        version: &str,
+        make: impl Fn(&Scenario, &Table) -> Result<Box<dyn Policy>, PolicyError> + Send + Sync + 'static,
+    ) -> Self {
+        let make = Arc::new(make);
+        let configure = move |given: &Layers| {
+            let options = given.table("options")?;
+            let (make, kept) = (make.clone(), options.clone());
+            Ok((Arc::new(move |scenario: &Scenario| make(scenario, &kept)) as _, options))
+        };
+        self.with(name, version, Kind::Policy(Arc::new(configure)))
+    }
+
+    /// Adds a way for jammers to choose channels, for the key `models.jammer`.
+    pub fn jammer(self, name: &str, version: &str, model: impl JammerModel + Clone + Sync + 'static) -> Self {
+        self.with_model("jammer", name, version, move |scenario| scenario.with_jammer_model(model.clone()))
+    }
+
+    /// Adds a way for pairs to fly, for the key `models.mobility`.
+    pub fn mobility(self, name: &str, version: &str, model: impl Mobility + Clone + Sync + 'static) -> Self {
+        self.with_model("mobility", name, version, move |scenario| scenario.with_mobility(model.clone()))
+    }
+
+    /// Adds a law of path loss and line of sight, for the key `models.channel`.
+    pub fn channel_model(self, name: &str, version: &str, model: impl ChannelModel + Clone + 'static) -> Self {
+        self.with_model("channel", name, version, move |scenario| scenario.with_channel_model(model.clone()))
+    }
+
+    fn with_model(
+        mut self,
+        part: &'static str,
+        name: &str,
+        version: &str,
+        install: impl Fn(Scenario) -> Scenario + Send + Sync + 'static,
+    ) -> Self {
+        self.models.push(Model {
+            part,
+            name: name.to_owned(),
+            version: version.to_owned(),
+            install: Arc::new(install),
+        });
+        self
+    }
+
+    fn with(mut self, name: &str, version: &str, kind: Kind) -> Self {
+        self.entries.retain(|entry| fold_name(&entry.name) != fold_name(name));
+        self.entries.push(Entry { name: name.to_owned(), version: Some(version.to_owned()), kind });
+        self
+    }
+
+    /// The names of the learners.
+    pub fn learners(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().filter(|entry| matches!(entry.kind, Kind::Learner(_))).map(|entry| entry.name.as_str())
+    }
+
+    /// The names of the policies that need no training.
+    pub fn policies(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().filter(|entry| matches!(entry.kind, Kind::Policy(_))).map(|entry| entry.name.as_str())
+    }
+
+    /// The entry with a name, in any letter case.
+    pub(crate) fn find(&self, name: &str) -> Option<&Entry> {
+        let name = fold_name(name);
+        self.entries.iter().find(|entry| fold_name(&entry.name) == name)
+    }
+}

@@ -1,0 +1,55 @@
+//! Whether a saved run may go on under the settings that were given now.
+
+use mmfq_env::{MODEL_VERSION, ScenarioSettings};
+use mmfq_keys::{leaves, lookup, to_table};
+use toml::Value;
+
+use super::checkpoint::{Parent, Run};
+use crate::{Error, Registry, Settings};
+
+/// Gives the reason why not, which completes a sentence that starts with the folder.
+pub(super) fn objection(
+    registry: &Registry,
+    saved: &Run,
+    settings: &Settings,
+    parent: Option<&Parent>,
+    seed: Option<u64>,
+) -> Result<Option<String>, Error> {
+    Ok(Some(match (saved.parent.as_ref(), parent) {
+        _ if saved.model_version != MODEL_VERSION => {
+            format!("learned under model version {}, not {MODEL_VERSION}; adapt it into a new run", saved.model_version)
+        }
+        (Some(recorded), Some(parent)) if recorded != parent => {
+            "was adapted from other weights; name the run that it began from, as it was then".into()
+        }
+        (Some(_), None) => "holds an adapted run; resume it with `mmfq adapt`".into(),
+        (None, Some(_)) => "holds a run trained from scratch; resume it with `mmfq train`".into(),
+        _ if seed.is_some_and(|seed| seed != saved.seed) => {
+            format!("was started with seed {}; resume with that --seed, or none", saved.seed)
+        }
+        _ => match first_difference(registry, saved, settings)? {
+            Some(difference) => format!("was started with {difference}; only `train.episodes` may change on --resume"),
+            None if settings.learner.episodes < saved.history.len() as u64 => {
+                format!("already has {} episodes; set `train.episodes` to that or more", saved.history.len())
+            }
+            None => return Ok(None),
+        },
+    }))
+}
+
+fn first_difference(registry: &Registry, saved: &Run, settings: &Settings) -> Result<Option<String>, Error> {
+    // Resolving fills in the keys that were added after the run was saved.
+    let mut before = to_table(&saved.layers()?.resolve("", &ScenarioSettings::default())?);
+    before.extend(saved.layers()?.table("")?.remove("models").map(|models| ("models".to_owned(), models)));
+    before.extend(saved.learner(registry)?.keys);
+    let now = settings.to_table();
+    // Flight logs may have moved with the folder, and `traces.checksum` vouches for what is in them.
+    let is_a_path = |key: &str| key.ends_with(".traces") || key.ends_with(".trace");
+    let may_differ = |key: &str| key == "train.episodes" || is_a_path(key) || settings.idle.contains(key);
+    let show = |value: Option<&Value>| value.map_or_else(|| "nothing".into(), Value::to_string);
+    let keys = leaves(&now).into_iter().chain(leaves(&before)).map(|(key, _)| key);
+    Ok(keys.filter(|key| !may_differ(key)).find_map(|key| {
+        let (was, is) = (lookup(&before, &key), lookup(&now, &key));
+        (was != is).then(|| format!("`{key}` = {}, not {}", show(was), show(is)))
+    }))
+}

@@ -1,0 +1,178 @@
+//! A whole settings file: the scenario, and how to learn in it.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use mmfq_env::{Footprint, Preset, Scenario};
+use mmfq_keys::{Audit, IdleKeys, Layers, Schema, SettingsError, covers, invalid, lookup, to_table, to_toml};
+use mmfq_meta::{MetaSettings, MetaTrainer, Method};
+use mmfq_qnet::{AdaptSettings, TrainSettings};
+use toml::Table;
+
+use crate::models::{ModelSettings, Models};
+use crate::run::Record;
+use crate::{Error, LearnerSettings, Registry};
+
+/// Every key that a settings file may hold.
+static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+    (Scenario::schema())
+        .with("models", Schema::of::<ModelSettings>())
+        .with("train", Schema::of::<TrainSettings>())
+        .with("adapt", Schema::of::<AdaptSettings>())
+        .with("meta", Schema::of::<MetaSettings>())
+        .with("options", &Schema::free())
+        .with("run", Schema::of::<Record>())
+});
+
+/// Every key of a job that learns, resolved and checked.
+#[derive(Clone)]
+pub struct Settings {
+    /// The game.
+    pub scenario: Scenario,
+    /// How to learn in it.
+    pub learner: LearnerSettings,
+    models: Models,
+    pub(crate) given: Layers,
+    pub(crate) idle: IdleKeys,
+}
+
+impl Settings {
+    /// Every key that a settings file may hold.
+    pub fn schema() -> &'static Schema {
+        &SCHEMA
+    }
+
+    /// For training a built-in learner: a preset's name or a TOML file, with `KEY=VALUE` changes.
+    ///
+    /// # Errors
+    ///
+    /// Names the file or the key that cannot be used, or a change that would have no effect.
+    pub fn load(scenario: impl AsRef<Path>, changes: &[&str]) -> Result<Self, SettingsError> {
+        let settings = Self::for_training(&Registry::default(), &Scenario::layers(scenario, changes)?)?;
+        Audit::of(&settings.given, &settings.idle).finish().map(|()| settings)
+    }
+
+    /// For printing as a file, which may serve any command.
+    ///
+    /// # Errors
+    ///
+    /// Names the key that cannot be used, or a change that no command would use.
+    pub fn for_any_command(registry: &Registry, given: &Layers) -> Result<Self, SettingsError> {
+        let settings = Self::for_training(registry, given)?;
+        let idle = &settings.idle;
+        Audit::of(&given.filter(|entry| !idle.contains(&entry.key) || idle.is_useless(&entry.key)), idle).finish()?;
+        Ok(settings)
+    }
+
+    /// For learning from scratch. The caller audits the changes.
+    pub(crate) fn for_training(registry: &Registry, given: &Layers) -> Result<Self, SettingsError> {
+        let (scenario, models) = resolve_scenario(registry, given)?;
+        let learner = LearnerSettings::for_training(registry, given)?;
+        let family = &learner.meta.family;
+        if learner.get("train.network").is_some_and(|network| network.as_str() == Some("flat"))
+            && family.channels.iter().any(|&channels| channels != scenario.spectrum.channels)
+        {
+            let problem = "cannot vary under a flat network; use a channel-wise one";
+            return Err(given.blame(invalid("meta.family.channels", problem)));
+        }
+        family.extremes(&scenario).map_err(|error| given.blame(error))?;
+        Ok(Self::new(scenario, models, learner, given))
+    }
+
+    /// For going on from weights that `trained` learned. The caller audits the changes.
+    pub(crate) fn for_adaptation(
+        registry: &Registry,
+        trained: &LearnerSettings,
+        given: &Layers,
+    ) -> Result<Self, Error> {
+        let (scenario, models) = resolve_scenario(registry, given)?;
+        Ok(Self::new(scenario, models, trained.for_adaptation(given)?, given))
+    }
+
+    fn new(scenario: Scenario, models: Models, learner: LearnerSettings, given: &Layers) -> Self {
+        let family = &learner.meta.family;
+        let idle =
+            (scenario.idle_keys(&family.jammer_kinds)).and(learner.idle.clone()).and(family.idle_keys(&scenario));
+        Self { scenario, learner, models, given: given.clone(), idle }
+    }
+
+    /// The scenario alone, for a job with no learner or policy of ours.
+    ///
+    /// # Errors
+    ///
+    /// Names the key that cannot be used, or a change that would have no effect.
+    pub fn scenario_of(registry: &Registry, given: &Layers) -> Result<Scenario, SettingsError> {
+        let (scenario, _) = resolve_scenario(registry, given)?;
+        let mut for_jobs = IdleKeys::default();
+        for_jobs.when(
+            true,
+            Scenario::JOB_SECTIONS,
+            "only the scenario is used here, and nothing of ours learns or acts",
+        );
+        Audit::of(given, &scenario.idle_keys(&[]).and(for_jobs.for_another_command())).finish()?;
+        Ok(scenario)
+    }
+
+    /// The most memory that learning holds.
+    pub(crate) fn footprint(&self) -> Result<Footprint, SettingsError> {
+        let LearnerSettings { recipe, meta, .. } = &self.learner;
+        match meta.method {
+            Method::None => Ok(recipe.footprint(&self.scenario)),
+            _ => MetaTrainer::footprint(&**recipe, &self.scenario, meta),
+        }
+    }
+
+    /// The version of all code of the user's own that it runs, if there is any.
+    pub(crate) fn own_version(&self) -> Option<String> {
+        let versions: Vec<_> = self.learner.version.iter().cloned().chain(self.models.versions()).collect();
+        (!versions.is_empty()).then(|| versions.join(", "))
+    }
+
+    /// Every key with its value.
+    pub fn to_table(&self) -> Table {
+        let mut table = to_table(self.scenario.settings());
+        table.extend(self.models.section());
+        table.extend(self.learner.keys.clone());
+        table
+    }
+
+    /// A file to start from. What the user gave and the scenario's keys are set. Other keys on learning are comments,
+    /// so that they still follow the algorithm, the command and each other.
+    pub fn to_toml(&self) -> String {
+        let is_about_a_job = |key: &str| Scenario::JOB_SECTIONS.iter().any(|section| covers(section, key));
+        let is_derived = |key: &str| is_about_a_job(key) || key == "traces.checksum";
+        self.print(self.to_table(), &|key| !self.given.is_given(key) && (is_derived(key) || self.idle.contains(key)))
+    }
+
+    /// The file that repeats a run, in which every key that acts is set.
+    pub(crate) fn to_toml_of_run(&self, record: &Record) -> String {
+        let mut table = self.to_table();
+        table.insert("run".into(), to_table(record).into());
+        let is_adapted = record.adapted_from.is_some();
+        self.print(table, &|key| self.idle.is_useless(key) || (is_adapted && covers("meta", key)))
+    }
+
+    fn print(&self, table: Table, is_comment: &dyn Fn(&str) -> bool) -> String {
+        let flights = self.scenario.flights().iter().map(|trace| format!("Read {}: {}", trace.name, trace.description));
+        let flights: String = flights.map(|line| format!("# {}\n", line.replace(char::is_control, " "))).collect();
+        let base = Preset::base_of(&self.given).unwrap_or(Preset::OpenAir).name();
+        let is_unset = |key: &String| lookup(&table, key).is_none();
+        let optional = Schema::of::<mmfq_env::ScenarioSettings>().keys().into_iter().map(|(key, _)| key);
+        let unset: String = optional.filter(is_unset).map(|key| format!("#   {key}\n")).collect();
+        format!(
+            "{flights}# A key in a comment shows a default, or has no effect here.\nbase = \"{base}\"\n\n{}\n\
+             # Optional keys that are not set:\n{unset}",
+            to_toml(&table, is_comment)
+        )
+    }
+}
+
+/// The scenario, once every given key is known to exist.
+pub(crate) fn resolve_scenario(registry: &Registry, given: &Layers) -> Result<(Scenario, Models), SettingsError> {
+    given.check_known(&SCHEMA)?;
+    if let Some(entry) = given.entry("run").filter(|entry| !entry.origin.is_file) {
+        return Err(invalid(&entry.key, "only records how a run was made; give the seed as an argument of its own"));
+    }
+    let models = Models::resolve(&registry.models, given)?;
+    Ok((models.install(Scenario::resolve(given)?), models))
+}

@@ -1,0 +1,174 @@
+//! Turns one policy in one case into checked cells.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use mmfq_env::{Episode, Footprint, MODEL_VERSION, Scenario, Split};
+use mmfq_keys::{Audit, IdleKeys, Layers, Schema, invalid, to_table, within};
+use mmfq_meta::{MetaTrainer, Method};
+use mmfq_qnet::{AdaptSettings, Start};
+use toml::Table;
+
+use super::cell::{Cell, Player, Stage};
+use super::file::Quick;
+use crate::registry::{Kind, Registry};
+use crate::settings::resolve_scenario;
+use crate::{Contender, Error, METHOD_VERSION, Settings, VERSION};
+
+/// Everything but the seed that goes into a cell.
+pub(super) struct Request<'a> {
+    pub registry: &'a Registry,
+    /// Where the sweep file's relative paths start.
+    pub folder: &'a Path,
+    /// A name in the registry, or a run folder.
+    pub policy: &'a str,
+    /// The scenario with all changes.
+    pub given: Layers,
+    /// Further changes for pre-training.
+    pub pretrain: Layers,
+    pub is_pretrained: bool,
+    pub split: Split,
+    pub evaluation_episodes: u64,
+    pub best_response_episodes: u64,
+    pub quick: Option<Quick>,
+}
+
+/// What the cells of a request have in common.
+struct Checked {
+    scenario: Scenario,
+    player: Player,
+    /// All that their results depend on.
+    identity: Table,
+    footprint: Footprint,
+}
+
+impl Request<'_> {
+    /// One cell for each seed. The audit learns which of the given keys act in them.
+    pub fn cells(&self, title: &str, seeds: &[u64], audit: &mut Audit) -> Result<Vec<Cell>, Error> {
+        if self.given.is_changed("train.algorithm") || self.pretrain.is_given("train.algorithm") {
+            return Err(
+                invalid("train.algorithm", "is set by the policy's name; list the algorithm in `policies`").into()
+            );
+        }
+        if !self.is_pretrained {
+            self.pretrain.check_known(Settings::schema())?;
+            let mut idle = IdleKeys::default();
+            idle.all_but("", &[], "no policy that it applies to is pre-trained; list one in `pretrained`");
+            audit.add(&self.pretrain, &idle);
+        }
+        let is_learner = self.registry.find(self.policy).is_some_and(|entry| matches!(entry.kind, Kind::Learner(_)));
+        let Checked { scenario, player, identity, footprint } = match (is_learner, self.is_pretrained) {
+            (true, false) => self.learner_from_scratch(audit)?,
+            (true, true) => self.pretrained_learner(audit)?,
+            (false, false) => self.fixed_policy(audit)?,
+            (false, true) => {
+                return Err(
+                    invalid("pretrained", format!("lists `{}`, which learns nothing; remove it", self.policy)).into()
+                );
+            }
+        };
+        let evaluation_episodes =
+            self.evaluation_episodes.min(self.quick.map_or(u64::MAX, |quick| quick.evaluation_episodes));
+        let best_response_episodes = self.best_response_episodes.min(self.most_episodes());
+        within("evaluation_episodes", evaluation_episodes, 1..=1_000_000)?;
+        within("best_response_episodes", best_response_episodes, 0..=1_000_000)?;
+        let common = format!(
+            "mmfq_version = \"{VERSION}\"\nmodel_version = {MODEL_VERSION}\nmethod_version = {METHOD_VERSION}\n\
+             evaluation_episodes = {evaluation_episodes}\nbest_response_episodes = {best_response_episodes}\n{identity}"
+        );
+        let cell = |&seed: &u64| {
+            let settings = format!("seed = {seed}\n{common}");
+            Cell {
+                id: Cell::id_of(&settings),
+                settings,
+                title: format!("{title}, seed {seed}"),
+                scenario: scenario.clone(),
+                player: player.clone(),
+                seed,
+                evaluation_episodes,
+                best_response_episodes,
+                most_at_once: footprint.most_at_once(),
+            }
+        };
+        Ok(seeds.iter().map(cell).collect())
+    }
+
+    fn most_episodes(&self) -> u64 {
+        self.quick.map_or(u64::MAX, |quick| quick.episodes)
+    }
+
+    fn fixed_policy(&self, audit: &mut Audit) -> Result<Checked, Error> {
+        let (scenario, models) = resolve_scenario(self.registry, &self.given)?;
+        let contender = Contender::open(self.registry, self.folder, Path::new(self.policy), &self.given)?;
+        contender.add_to(audit, &scenario, &self.given);
+        let footprint = contender.footprint(&scenario)?;
+        footprint.check("the policy")?;
+        let mut settings = scenario.idle_keys(&[]).remove_from(to_table(scenario.settings()));
+        settings.extend(models.section().map(|_| ("models".into(), models.versions().collect::<Vec<_>>().into())));
+        let identity = sections([("policy", contender.identity.clone()), ("settings", settings)]);
+        Ok(Checked { scenario, player: Player::Fixed(Arc::new(contender)), identity, footprint })
+    }
+
+    fn learner_from_scratch(&self, audit: &mut Audit) -> Result<Checked, Error> {
+        let mut settings = self.for_training(&self.given)?;
+        settings.idle.all_but("adapt", &[], "no policy that it applies to is adapted; list one in `pretrained`");
+        let (stage, footprint) = self.stage(settings, &self.given, audit)?;
+        if stage.meta.method == Method::None {
+            stage.recipe.learner(&stage.scenario, Start::Fresh, 0, Episode::training(0))?;
+        } else {
+            MetaTrainer::new(&*stage.recipe, &stage.scenario, &stage.meta, 0)?;
+        }
+        Ok(self.learner(None, stage, footprint))
+    }
+
+    fn pretrained_learner(&self, audit: &mut Audit) -> Result<Checked, Error> {
+        let for_pretraining = self.given.clone().and(&self.pretrain);
+        let mut before = self.for_training(&for_pretraining)?;
+        let after = Settings::for_adaptation(self.registry, &before.learner, &self.given)?;
+        // Adaptation inherits its keys from pre-training, unless it is given its own.
+        let of_adaptation = Schema::of::<AdaptSettings>().keys().into_iter().map(|(name, _)| format!("adapt.{name}"));
+        before.idle.when(true, of_adaptation.filter(|key| self.given.is_given(key)), "`set` gives adaptation its own");
+        let (before, footprint_before) = self.stage(before, &for_pretraining, audit)?;
+        let (after, footprint_after) = self.stage(after, &self.given, audit)?;
+
+        // Untrained weights show at once whether trained ones could be carried over.
+        let untrained = mmfq_eval::Training::new(&*before.recipe, &before.scenario, &before.meta, 0)?.weights()?;
+        after.recipe.learner(&after.scenario, Start::Adapt(&untrained), 0, Episode::training(0))?;
+        let larger =
+            if footprint_before.bytes() > footprint_after.bytes() { footprint_before } else { footprint_after };
+        Ok(self.learner(Some(before), after, larger))
+    }
+
+    fn for_training(&self, given: &Layers) -> Result<Settings, Error> {
+        let mut given = given.clone();
+        given.set("train.algorithm", self.policy.into())?;
+        Ok(Settings::for_training(self.registry, &given)?)
+    }
+
+    fn stage(&self, mut settings: Settings, given: &Layers, audit: &mut Audit) -> Result<(Stage, Footprint), Error> {
+        audit.add(given, &settings.idle);
+        settings.learner.cap_episodes(self.most_episodes());
+        let footprint = settings.footprint()?;
+        footprint.check("the learner")?;
+        let mut identity = settings.idle.remove_from(settings.to_table());
+        identity.extend(settings.own_version().map(|version| ("version".into(), version.into())));
+        let Settings { scenario, learner, .. } = settings;
+        Ok((
+            Stage { recipe: learner.recipe, scenario, meta: learner.meta, episodes: learner.episodes, identity },
+            footprint,
+        ))
+    }
+
+    fn learner(&self, before: Option<Stage>, stage: Stage, footprint: Footprint) -> Checked {
+        let mut identity = sections([("settings", stage.identity.clone())]);
+        identity.extend(before.as_ref().map(|before| ("pretraining".into(), before.identity.clone().into())));
+        identity.insert("episodes_of".into(), format!("{:?}", self.split).to_lowercase().into());
+        let scenario = stage.scenario.clone();
+        let player = Player::Learner { before: before.map(Arc::new), stage: Arc::new(stage), split: self.split };
+        Checked { scenario, player, identity, footprint }
+    }
+}
+
+fn sections<const N: usize>(named: [(&str, Table); N]) -> Table {
+    named.into_iter().map(|(name, keys)| (name.to_owned(), keys.into())).collect()
+}

@@ -1,0 +1,159 @@
+//! The keys of a sweep file.
+
+use std::path::Path;
+
+use mmfq_keys::{Layers, Schema, SettingsError};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use toml::Table;
+
+use super::measure::Measure;
+
+/// Changes are checked once it is known which cells they reach.
+type AnyKeys = serde_json::Map<String, serde_json::Value>;
+
+/// The file. Each experiment takes the keys that it lacks from the top level, which is itself the experiment if there
+/// are no others.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct SweepFile {
+    pub variants: Vec<Variant>,
+    pub experiments: Vec<ExperimentKeys>,
+    pub claims: Vec<Claim>,
+    pub quick: Quick,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct ExperimentKeys {
+    pub name: Option<String>,
+    pub title: Option<String>,
+    pub note: String,
+    pub scenarios: Option<Vec<String>>,
+    pub policies: Option<Vec<String>>,
+    pub pretrained: Option<Vec<String>>,
+    pub seeds: Option<Seeds>,
+    pub evaluation_episodes: Option<u64>,
+    pub measures: Option<Vec<Measure>>,
+    #[schemars(range(min = -100.0, max = 100.0))]
+    pub threshold: Option<f64>,
+    pub curves: Option<bool>,
+    pub plot_against: Option<Measure>,
+    pub best_response_episodes: Option<u64>,
+    #[schemars(with = "AnyKeys")]
+    pub set: Table,
+    #[schemars(with = "AnyKeys")]
+    pub pretrain: Table,
+    #[schemars(with = "AnyKeys")]
+    pub vary: Table,
+    pub cases: Vec<CaseKeys>,
+    pub published: Vec<Published>,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a count of seeds, such as 5, or a list, such as [10, 11]")]
+pub(super) enum Seeds {
+    Count(u64),
+    List(Vec<u64>),
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct CaseKeys {
+    pub label: Option<String>,
+    #[schemars(with = "AnyKeys")]
+    pub set: Table,
+    #[schemars(with = "AnyKeys")]
+    pub pretrain: Table,
+}
+
+/// A policy with settings of its own, under a label of its own.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct Variant {
+    pub label: String,
+    pub policy: Option<String>,
+    #[schemars(with = "AnyKeys")]
+    pub set: Table,
+    #[schemars(with = "AnyKeys")]
+    pub pretrain: Table,
+    pub evaluation_episodes: Option<u64>,
+}
+
+/// The most that a quick run does.
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct Quick {
+    #[schemars(range(min = 1))]
+    pub seeds: usize,
+    #[schemars(range(min = 1))]
+    pub episodes: u64,
+    #[schemars(range(min = 1))]
+    pub evaluation_episodes: u64,
+}
+
+impl Default for Quick {
+    fn default() -> Self {
+        Self { seeds: 3, episodes: 4, evaluation_episodes: 1 }
+    }
+}
+
+/// Numbers from a paper, shown beside ours.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Published {
+    /// What they measure.
+    #[serde(default)]
+    pub measure: Measure,
+    /// The policy's label.
+    pub policy: String,
+    /// One for each case.
+    pub values: Vec<f64>,
+}
+
+/// Which way a claim points.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Direction {
+    /// The measure is higher.
+    #[default]
+    Above,
+    /// The measure is lower.
+    Below,
+}
+
+/// A statement that results can bear out: a measure of some policies is above or below something else.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Claim {
+    /// The statement in words.
+    pub text: String,
+    /// The heading that it is listed under.
+    pub section: String,
+    /// The experiment's name; may be left out if there is only one.
+    pub experiment: String,
+    /// The labels of the cases that it is about; all if empty.
+    pub cases: Vec<String>,
+    /// What is compared.
+    pub measure: Measure,
+    /// The labels of the policies that it is about.
+    pub policies: Vec<String>,
+    /// Which way it points.
+    pub is: Direction,
+    /// Compares with these policies in the same case.
+    pub than_policies: Vec<String>,
+    /// Or with this number.
+    pub than_value: Option<f64>,
+    /// Or with the same policy in the case before.
+    pub than_previous_case: bool,
+    /// Multiplies what it is compared with.
+    pub factor: Option<f64>,
+}
+
+impl SweepFile {
+    /// The file, and its top-level keys.
+    pub fn read(path: &Path) -> Result<(Self, ExperimentKeys), SettingsError> {
+        let given = Layers::read(path)?;
+        given.check_known(&Schema::of::<ExperimentKeys>().clone().and(Schema::of::<Self>()))?;
+        Ok((given.resolve("", &Self::default())?, given.resolve("", &ExperimentKeys::default())?))
+    }
+}

@@ -1,0 +1,85 @@
+//! Which cells make up which experiments, as a sweep's folder records it.
+
+use mmfq_keys::{SettingsError, invalid};
+use serde::{Deserialize, Serialize};
+
+use super::file::{Claim, Published};
+use super::measure::Measure;
+
+/// All that a report needs besides the cells' results. A sweep's folder holds it as `sweep.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Layout {
+    /// The sweep file, as seen from the folder; absent in format 1.
+    pub source: Option<String>,
+    /// The sweep's title.
+    pub title: String,
+    /// Words on the whole sweep.
+    pub note: String,
+    /// Ways in which this run differs from its file.
+    pub caveats: Vec<String>,
+    /// The experiments in order.
+    pub experiments: Vec<Experiment>,
+    /// The claims, fixed before any cell ran.
+    pub claims: Vec<Claim>,
+}
+
+/// Some policies in some cases under some seeds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Experiment {
+    /// Names its files.
+    pub name: String,
+    /// Its heading.
+    pub title: String,
+    /// Words under the heading.
+    pub note: String,
+    /// What its tables show.
+    pub measures: Vec<Measure>,
+    /// The reward that counts as converged; if absent, halfway from the worst start to the best end in each case.
+    pub threshold: Option<f64>,
+    /// Whether to draw learning curves.
+    pub curves: bool,
+    /// The horizontal axis of its figures, in place of the key that varies.
+    pub plot_against: Option<Measure>,
+    /// The numeric key that tells the cases apart, if there is one.
+    pub varied_key: Option<String>,
+    /// The policies' labels.
+    pub policies: Vec<String>,
+    /// The seeds.
+    pub seeds: Vec<u64>,
+    /// The cases.
+    pub cases: Vec<Case>,
+    /// Numbers to show beside ours.
+    pub published: Vec<Published>,
+}
+
+impl Experiment {
+    /// Refuses published numbers that no table would show.
+    pub(super) fn check_published(&self) -> Result<(), SettingsError> {
+        let is_shown = |row: &&Published| {
+            row.values.len() == self.cases.len()
+                && self.policies.contains(&row.policy)
+                && self.measures.contains(&row.measure)
+        };
+        let Some(row) = self.published.iter().find(|row| !is_shown(row)) else { return Ok(()) };
+        let needs = format!(
+            "one of the experiment's policies and measures, and {} values, one for each case",
+            self.cases.len()
+        );
+        Err(invalid("published", format!("needs {needs}; see `{}`", row.policy)))
+    }
+}
+
+/// One scenario of an experiment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    /// Its column's heading.
+    pub label: String,
+    /// The value of [`Experiment::varied_key`].
+    pub x: Option<f64>,
+    /// For each policy and seed, the cell's id.
+    pub cells: Vec<Vec<String>>,
+}
+
+pub(super) fn is_file_name(name: &str) -> bool {
+    (1..=80).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+}

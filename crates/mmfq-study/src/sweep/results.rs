@@ -1,0 +1,224 @@
+//! A sweep's cells in memory, and statistics over their seeds.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use super::cell::{Finished, Outcome};
+use super::folder::load_cell;
+use super::layout::{Case, Experiment, Layout};
+use super::measure::{Measure, Reading};
+use crate::Error;
+use mmfq_eval::Learning;
+use mmfq_eval::stats::{Interval, bootstrap, interquartile_mean, mean, variance};
+
+/// A sweep as its folder holds it.
+pub struct Results {
+    /// Which cells make up which experiments.
+    pub layout: Layout,
+    /// By id; nothing for a cell that has not run.
+    pub outcomes: HashMap<String, Option<Outcome>>,
+}
+
+/// One policy in one case.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    /// The experiment.
+    pub experiment: &'a Experiment,
+    /// One of its cases.
+    pub case: &'a Case,
+    /// An index into its policies.
+    pub policy: usize,
+}
+
+impl Experiment {
+    /// Every policy in every case.
+    pub fn places(&self) -> impl Iterator<Item = Place<'_>> {
+        self.cases
+            .iter()
+            .flat_map(move |case| (0..self.policies.len()).map(move |policy| Place { experiment: self, case, policy }))
+    }
+}
+
+impl Place<'_> {
+    /// The policy's label.
+    pub fn label(&self) -> &str {
+        &self.experiment.policies[self.policy]
+    }
+}
+
+/// A statistic and its interval.
+pub type Estimate = (f64, Option<Interval>);
+
+/// One measure's statistics over the seeds of a place.
+pub struct Summary {
+    /// The mean.
+    pub mean: Estimate,
+    /// The interquartile mean.
+    pub interquartile_mean: Estimate,
+    /// The standard deviation; absent with one seed.
+    pub deviation: Option<f64>,
+    /// The seeds that have a value.
+    pub n_values: usize,
+    /// Those of them whose value is only a lower bound.
+    pub n_lower_bounds: usize,
+}
+
+impl Results {
+    /// Reads a sweep's folder.
+    ///
+    /// # Errors
+    ///
+    /// If it holds no sweep, or a damaged or newer file.
+    pub fn load(folder: &Path) -> Result<Self, Error> {
+        let layout = Layout::open(folder)?;
+        let ids = layout
+            .experiments
+            .iter()
+            .flat_map(|experiment| &experiment.cases)
+            .flat_map(|case| case.cells.iter().flatten());
+        let outcomes = ids.map(|id| Ok((id.clone(), load_cell(folder, id)?))).collect::<Result<_, Error>>()?;
+        Ok(Self { layout, outcomes })
+    }
+
+    /// One entry for each seed.
+    pub fn outcomes_at<'a>(&'a self, place: Place<'a>) -> impl Iterator<Item = Option<&'a Outcome>> {
+        place.case.cells[place.policy].iter().map(|id| self.outcomes[id].as_ref())
+    }
+
+    /// One entry for each seed.
+    pub fn finished<'a>(&'a self, place: Place<'a>) -> impl Iterator<Item = Option<&'a Finished>> {
+        self.outcomes_at(place).map(|outcome| if let Outcome::Finished(cell) = outcome? { Some(&**cell) } else { None })
+    }
+
+    /// The mean and its interval at each point of a learner's curve.
+    pub fn curve(&self, place: Place) -> Vec<(u64, Estimate)> {
+        let curves: Vec<_> = self.finished(place).filter_map(|cell| Some(&cell?.learning.as_ref()?.curve)).collect();
+        let point = |(at, &(slots, _)): (usize, &(u64, f64))| {
+            let rewards: Vec<_> = curves.iter().filter_map(|curve| Some(curve.get(at)?.1)).collect();
+            Some((slots, (mean(&rewards)?, mmfq_eval::stats::t_interval(&rewards))))
+        };
+        curves.first().map_or_else(Vec::new, |first| first.iter().enumerate().filter_map(point).collect())
+    }
+
+    /// The reward that counts as converged, common to all learners of a case.
+    pub fn threshold(&self, experiment: &Experiment, case: &Case) -> f64 {
+        experiment.threshold.unwrap_or_else(|| {
+            let ends = |policy: usize, end: fn(&Learning) -> Option<&(u64, f64)>| {
+                let cells = self.finished(Place { experiment, case, policy });
+                mean(&cells.filter_map(|cell| Some(end(cell?.learning.as_ref()?)?.1)).collect::<Vec<_>>())
+            };
+            let worst_start = (0..experiment.policies.len())
+                .filter_map(|policy| ends(policy, |learning| learning.curve.first()))
+                .reduce(f64::min);
+            let best_end = (0..experiment.policies.len())
+                .filter_map(|policy| ends(policy, |learning| learning.curve.last()))
+                .reduce(f64::max);
+            worst_start.zip(best_end).map_or(0.0, |(start, end)| (start + end) / 2.0)
+        })
+    }
+
+    /// What each seed's cell gives by itself. Intervals resample these, since they are independent.
+    pub fn samples(&self, place: Place, measure: Measure) -> Vec<Option<Reading>> {
+        let threshold =
+            if measure == Measure::ConvergenceSlots { self.threshold(place.experiment, place.case) } else { 0.0 };
+        let samples: Vec<_> = self.finished(place).map(|cell| measure.of(cell?, threshold)).collect();
+        let is_too_few = measure.needs_several_seeds() && samples.iter().flatten().count() < 2;
+        if is_too_few { vec![None; samples.len()] } else { samples }
+    }
+
+    /// The measure's value for each seed.
+    pub fn readings(&self, place: Place, measure: Measure) -> Vec<Option<Reading>> {
+        let mut readings = self.samples(place, measure);
+        let values = measure.across_seeds(&readings.iter().flatten().map(|sample| sample.value).collect::<Vec<_>>());
+        readings.iter_mut().flatten().zip(values).for_each(|(reading, value)| reading.value = value);
+        readings
+    }
+
+    /// Gives nothing if no seed has a value.
+    pub fn summary(&self, place: Place, measure: Measure) -> Option<Summary> {
+        let samples: Vec<_> = self.samples(place, measure).into_iter().flatten().collect();
+        let values: Vec<_> = samples.iter().map(|sample| sample.value).collect();
+        let estimate = |statistic: fn(&[f64]) -> Option<f64>| {
+            let of_seeds = |values: &[f64]| statistic(&measure.across_seeds(values));
+            Some((of_seeds(&values)?, bootstrap(&values, of_seeds)))
+        };
+        Some(Summary {
+            mean: estimate(mean)?,
+            interquartile_mean: estimate(interquartile_mean)?,
+            deviation: variance(&measure.across_seeds(&values)).map(f64::sqrt),
+            n_values: values.len(),
+            n_lower_bounds: samples.iter().filter(|sample| sample.is_lower_bound).count(),
+        })
+    }
+
+    /// A policy's label, with what a reader must know to weigh its results.
+    pub fn marked_label(&self, place: Place) -> String {
+        let evaluation = self.finished(place).flatten().next().map(|cell| &cell.evaluation);
+        let central = evaluation.filter(|evaluation| evaluation.is_central).map(|_| "central".to_owned());
+        let unfinished =
+            evaluation.and_then(|evaluation| evaluation.unfinished).map(|unfinished| unfinished.to_string());
+        let learning = evaluation.filter(|evaluation| evaluation.is_learning).map(|_| "learns while scored".to_owned());
+        central
+            .into_iter()
+            .chain(learning)
+            .chain(unfinished)
+            .fold(place.label().to_owned(), |label, mark| format!("{label} ({mark})"))
+    }
+
+    /// The seeds of a place that did not finish, in words.
+    pub fn losses(&self, place: Place) -> Option<String> {
+        let counts = ["diverged", "failed", "missing"]
+            .map(|word| (self.outcomes_at(place).filter(|&outcome| status(outcome) == word).count(), word));
+        let parts: Vec<_> = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, word)| format!("{count} of {} {word}", place.experiment.seeds.len()))
+            .collect();
+        (!parts.is_empty()).then(|| parts.join(", "))
+    }
+
+    /// The layout's caveats, and a count of the cells that did not finish.
+    pub fn caveats(&self) -> Vec<String> {
+        let count = |word: &str| self.outcomes.values().filter(|outcome| status(outcome.as_ref()) == word).count();
+        let lost = [("missing", "have not run yet"), ("failed", "failed"), ("diverged", "diverged")]
+            .into_iter()
+            .filter(|(word, _)| count(word) > 0);
+        let lost = lost.map(|(word, words)| format!("{} of {} cells {words}.", count(word), self.outcomes.len()));
+        let places = self.layout.experiments.iter().flat_map(Experiment::places);
+        let unfinished = places.filter_map(|place| {
+            let unfinished = self.finished(place).flatten().next()?.evaluation.unfinished?;
+            Some(format!("The run {} is {unfinished}.", place.label()))
+        });
+        self.layout.caveats.iter().cloned().chain(lost).chain(unfinished.collect::<BTreeSet<_>>()).collect()
+    }
+
+    /// Each failure's place and message.
+    pub fn failures(&self, experiment: &Experiment) -> Vec<String> {
+        let mut lines = Vec::new();
+        for place in experiment.places() {
+            for (outcome, seed) in self.outcomes_at(place).zip(&experiment.seeds) {
+                if let Some(Outcome::Diverged(message) | Outcome::Failed(message)) = outcome {
+                    lines.push(format!("{} in {}, seed {seed}: {message}", place.label(), place.case.label));
+                }
+            }
+        }
+        lines
+    }
+}
+
+/// How a cell ended, in one word.
+pub fn status(outcome: Option<&Outcome>) -> &'static str {
+    match outcome {
+        Some(Outcome::Finished(_)) => "finished",
+        Some(Outcome::Diverged(_)) => "diverged",
+        Some(Outcome::Failed(_)) => "failed",
+        None => "missing",
+    }
+}
+
+/// A value with half the width of its interval.
+pub fn plus_minus(measure: Measure, (value, interval): Estimate) -> String {
+    let half =
+        interval.map_or_else(String::new, |Interval { low, high }| format!(" ± {}", measure.show((high - low) / 2.0)));
+    format!("{}{half}", measure.show(value))
+}

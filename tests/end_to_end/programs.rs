@@ -1,0 +1,137 @@
+//! Training and sweeps as a Rust program drives them.
+
+use std::fs;
+
+use mmfq_env::{Action, Episode, Observation, Outcome, Policy, PolicyError, Scenario, Stream};
+use mmfq_eval::{Training, Unwatched};
+use mmfq_qnet::{Learner, Recipe, Sizes, Start, Weights};
+use mmfq_study::run::{self, Job};
+use mmfq_study::sweep::{self, Options, Plan, Shard};
+use mmfq_study::{Registry, Settings};
+use serde::{Deserialize, Serialize};
+
+#[test]
+fn several_calls_of_run_learn_what_a_single_one_does() {
+    for algorithm in ["train.algorithm=mmfq", "train.algorithm=mfq"] {
+        let Settings { scenario, learner, .. } = Settings::load("paper", &["episode.slots=30", algorithm]).unwrap();
+        let learned = |calls: &[u64]| {
+            let (mut training, mut n_handed_on) =
+                (Training::new(&*learner.recipe, &scenario, &learner.meta, 0).unwrap(), 0);
+            for &episodes in calls {
+                training.run(episodes, &Unwatched, |tallies| n_handed_on += tallies.len()).unwrap();
+            }
+            (training.weights().unwrap(), n_handed_on)
+        };
+        assert!(learned(&[2, 2, 2]) == learned(&[6]) && learned(&[1, 2, 0, 3]) == learned(&[6]), "{algorithm}");
+    }
+}
+
+#[test]
+fn a_runs_footprint_holds_its_real_peak_when_it_is_saved_and_resumed() {
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    for changes in [
+        "train.algorithm=mfq train.replay_slots=200",
+        "train.algorithm=mfq train.weights=per-pair train.hidden_units=256 train.replay_slots=2",
+        "train.algorithm=cooperative train.replay_slots=100",
+        "train.algorithm=pql spectrum.channels=1000",
+    ] {
+        let changes: Vec<_> = changes.split(' ').chain(["swarm.pairs=300", "episode.slots=110"]).collect();
+        let (folder, registry) = (tempfile::tempdir().unwrap(), Registry::default());
+        let job = Job {
+            registry: &registry,
+            out: folder.path(),
+            seed: None,
+            resume: true,
+            draw_curve: None,
+            watch: &Unwatched,
+        };
+        let train_and_resume = || {
+            for episodes in ["train.episodes=2", "train.episodes=3"] {
+                run::train(&Scenario::layers("paper", &[&changes[..], &[episodes]].concat()).unwrap(), None, job)
+                    .unwrap();
+            }
+        };
+        let peak = one_thread.install(|| allocation_counter::measure(train_and_resume)).bytes_max as f64;
+        let Settings { scenario, learner, .. } = Settings::load("paper", &changes).unwrap();
+        let stated = learner.recipe.footprint(&scenario).bytes();
+        assert!((0.6 * stated..=stated).contains(&peak), "{changes:?}: held {peak} bytes of {stated}");
+    }
+}
+
+/// A learner whose one weight is the channel of all pairs. It learns the channel that its options name, if any.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Told {
+    channel: Option<usize>,
+    keeps_its_weights_to_itself: bool,
+    fails: bool,
+}
+
+impl Recipe for Told {
+    fn learner(&self, _: &Scenario, start: Start, _: u64, _: Episode) -> Result<Box<dyn Learner>, PolicyError> {
+        let inherited = if let Start::Adapt(weights) = start { Some(weights.values[0] as usize) } else { None };
+        Ok(Box::new(Self { channel: self.channel.or(inherited), ..self.clone() }))
+    }
+}
+
+impl Policy for Told {
+    fn act(&mut self, _: &Observation, _: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+        actions.fill(Action { channel: self.channel.unwrap_or(0), power_level: 0 });
+        if self.fails { Err("it was told to fail".into()) } else { Ok(()) }
+    }
+}
+
+impl Learner for Told {
+    fn learn(&mut self, _: &Outcome, _: &Observation) -> Result<(), PolicyError> {
+        Ok(())
+    }
+
+    fn weights(&self) -> Result<Weights, PolicyError> {
+        let weights = Weights { sizes: Sizes::default(), sets: 1, values: vec![self.channel.unwrap_or(0) as f32] };
+        if self.keeps_its_weights_to_itself { Err("it has no weights to give".into()) } else { Ok(weights) }
+    }
+}
+
+/// Runs a sweep of `told` and `constant`, and gives the cells that failed and the report.
+fn sweep_with(keys: &str) -> Result<(Vec<String>, String), String> {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, out) = (folder.path().join("sweep.toml"), folder.path().join("out"));
+    let common = "scenarios = 'paper'\npolicies = ['told', 'constant']\nseeds = 1\nevaluation_episodes = 1\n\
+                  set.train.episodes = 1\nset.episode.slots = 40\nset.swarm.pairs = 2\nset.spectrum.channels = 4\n";
+    fs::write(&file, format!("{common}{keys}")).unwrap();
+    let registry = Registry::default().learner::<Told>("told", "1");
+    let plan = Plan::read(file, &Options::default(), &registry).map_err(|error| error.to_string())?;
+    sweep::run(&plan, &out, Shard::WHOLE, &Unwatched).unwrap();
+    let again = sweep::run(&plan, &out, Shard::WHOLE, &Unwatched).unwrap();
+    assert_eq!(again.played, again.failed.len(), "only cells that failed are tried again");
+    mmfq_report::write(&out).unwrap();
+    Ok((again.failed, fs::read_to_string(out.join("report.md")).unwrap()))
+}
+
+#[test]
+fn options_for_pretraining_reach_the_learner() {
+    let rewards = |channel: usize| {
+        let keys = format!(
+            "pretrained = 'told'\npretrain.options.channel = 3\n[[variants]]\nlabel = 'constant'\nset.options.channel = {channel}"
+        );
+        let page = sweep_with(&keys).unwrap().1;
+        ["| told | ", "| constant | "].map(|row| page.split(row).nth(1).unwrap()[..5].to_owned())
+    };
+    let ([told, on_3], [_, on_0]) = (rewards(3), rewards(0));
+    assert!(told == on_3 && told != on_0, "{told} {on_3} {on_0}");
+}
+
+#[test]
+fn a_learner_that_cannot_be_pretrained_or_meta_trained_is_refused_before_any_cell() {
+    let refusal = sweep_with("pretrained = 'told'\nset.options.keeps_its_weights_to_itself = true").unwrap_err();
+    assert!(refusal.contains("told in paper: it has no weights to give"), "{refusal}");
+    assert!(sweep_with("set.meta.method = 'reptile'").unwrap_err().contains("cannot give gradients"));
+    assert!(sweep_with("set.train.learning_rate = 1").unwrap_err().contains("under `options.`"));
+}
+
+#[test]
+fn a_cell_that_fails_is_reported_and_the_rest_go_on() {
+    let (failed, page) = sweep_with("set.options.fails = true").unwrap();
+    assert_eq!(failed, ["results: told in paper, seed 0: it was told to fail"]);
+    assert!(page.contains("1 of 1 failed") && page.contains("| constant | 0."), "{page}");
+}
