@@ -304,6 +304,7 @@ fn a_key_that_is_written_in_a_file_acts_in_every_command_that_uses_it() {
     // Adaptation has a rate of its own, and does not record one that it never used.
     sandbox.run("adapt run hot.toml --out next");
     let recorded = sandbox.read("next/settings.toml");
+    assert!(recorded.contains("\ntemperature_start = 200.0\n"));
     assert!(recorded.contains("\ntemperature_end = 100.0\n") && !recorded.contains("learning_rate = 0.5\n"));
 }
 

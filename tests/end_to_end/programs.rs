@@ -124,7 +124,7 @@ fn options_for_pretraining_reach_the_learner() {
 #[test]
 fn a_learner_that_cannot_be_pretrained_or_meta_trained_is_refused_before_any_cell() {
     let refusal = sweep_with("pretrained = 'told'\nset.options.keeps_its_weights_to_itself = true").unwrap_err();
-    assert!(refusal.contains("told in paper: it has no weights to give"), "{refusal}");
+    assert!(refusal.contains("told in paper: `pretrained`: it has no weights to give"), "{refusal}");
     assert!(sweep_with("set.meta.method = 'reptile'").unwrap_err().contains("cannot give gradients"));
     assert!(sweep_with("set.train.learning_rate = 1").unwrap_err().contains("under `options.`"));
 }

@@ -56,6 +56,7 @@ fn a_meta_run_of_method_1_goes_on_under_the_new_method_and_records_that() {
     let sandbox = Sandbox::with_stored("format-1");
     sandbox.refuses("train meta/settings.toml --out again", "`run.method_version` is that of other code");
     sandbox.refuses("train adapted/settings.toml --out again", "says that this run was adapted");
+    assert!(sandbox.run("scenario adapted/settings.toml").contains("\npath = \"circle\"\n"));
     sandbox.run("train meta/settings.toml --set train.episodes=14 --out meta --resume");
     // Annealing was over, and that is all that method 2 does differently in whole episodes.
     assert_close(sandbox.learning_rewards("meta")[13], 0.447119, "meta");
@@ -79,4 +80,5 @@ fn a_sweep_of_format_1_gives_its_report() {
     let sandbox = Sandbox::with_stored("format-1");
     assert!(sandbox.run("report sweep").contains("holds  mfq earns something."));
     assert!(sandbox.read("sweep/tables/results.md").contains("| mfq | 0.385 ± 0.155 |"));
+    assert!(sandbox.read("sweep/tables/results.md").contains("Run under model 1 and method 1"));
 }

@@ -34,6 +34,8 @@ fn a_folder_holds_one_sweep() {
     assert!(sandbox.files("out") == before);
     fs::remove_file(sandbox.path("other/sweep.toml")).unwrap();
     fs::rename(sandbox.path("out"), sandbox.path("other/moved")).unwrap();
+    sandbox.write("sweep.toml", "scenarios = 'paper'\npolicies = 'random'");
+    sandbox.refuses("sweep sweep.toml --out other/moved", "holds another sweep");
     sandbox.write("sweep.toml", SWEEP.replace("seeds = 2", "seeds = 3"));
     assert!(sandbox.run("sweep sweep.toml --out other/moved").starts_with("Ran 2 cells and reused 4."));
 }
@@ -79,6 +81,7 @@ fn headings_notes_and_exports_own_up_to_what_was_really_run() {
     sandbox.write("sweep.toml", format!("{SWEEP}{experiment}"));
     for (options, mark, headings) in [
         ("--quick", "Reduced run", "| Policy | few | many (run with train.episodes = 4) |"),
+        ("--quick --seed 7", "Every seed is raised by 7", "| Policy | few | many (run with train.episodes = 4) |"),
         ("--set swarm.pairs=3", "Changed for every cell", "| Policy | few | many (run with swarm.pairs = 3) |"),
     ] {
         assert!(sandbox.run(&format!("sweep sweep.toml --out out {options}")).contains("holds  A"));
@@ -91,6 +94,6 @@ fn headings_notes_and_exports_own_up_to_what_was_really_run() {
         exports.extend(sandbox.files("out/tables").into_iter().chain(sandbox.files("out/figures")));
         assert!(exports.iter().all(|(_, bytes)| String::from_utf8_lossy(bytes).contains(mark)), "{options}");
         // No figure may plot results against a number of pairs that never flew.
-        assert_eq!(exports.contains_key("long.reward.svg"), options == "--quick");
+        assert_eq!(exports.contains_key("long.reward.svg"), options.contains("--quick"));
     }
 }

@@ -26,6 +26,15 @@ fn a_key_that_acts_in_no_cell_is_refused() {
         ("policies = 'mfq'\npretrain.jammers.path = 'circle'", "`pretrain`: `jammers.path` has no effect"),
         ("policies = 'mfq'\npretrained = 'mfq'\npretrain.options.rate = 1", "`options.rate` has no effect"),
         ("policies = 'mfq'\npretrained = 'mfq'\npretrain.jammers.count = 1", "does not fit"),
+        (
+            "policies = 'mmfq'\npretrained = 'mmfq'\npretrain = { meta.family.channels = [4, 8], spectrum.channels = 6 }",
+            "every task draws it by `meta.family.channels`",
+        ),
+        ("policies = 'mfq'\nmeasures = 'best-response-gain'", "needs `best_response_episodes`"),
+        (
+            "policies = 'mfq'\ncases = [{ label = 'a' }]\n[[experiments]]\ncases = [{ label = 'b' }]",
+            "every experiment has its own",
+        ),
         ("policies = 'mfq'\nvary.swarm.pairs = [3]\nset.swarm.pairs = 4", "`vary` replaces it in every cell"),
         ("policies = 'random'\ncases = [{ label = 'a' }, { set.jammers.delay_slots = 2 }]", "`set` of case 2"),
         ("policies = 'mfq'\n[[variants]]\nlabel = 'spare'\npolicy = 'iql'", "`spare`, which no experiment lists"),

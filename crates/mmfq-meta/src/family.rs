@@ -90,6 +90,27 @@ impl Family {
         checked.map_err(|error| invalid("meta.family", format!("holds a task in which {error}")))
     }
 
+    /// The scenario's keys that every task replaces. They matter only where the scenario itself is played too.
+    pub fn replaced_keys(&self, scenario: &Scenario) -> IdleKeys {
+        let mut idle = IdleKeys::default();
+        let mut replaces = |is_replaced: bool, keys: &[String], list: &str| {
+            idle.when(is_replaced, keys, &format!("every task draws it by `meta.family.{list}`"));
+        };
+        replaces(!self.jammer_kinds.is_empty(), &["jammers.kind".into()], "jammer_kinds");
+        // The scenario's own swarm says what the same density is.
+        replaces(!self.pairs.is_empty() && !self.same_density.contains(&true), &["swarm.pairs".into()], "pairs");
+        replaces(!self.channels.is_empty(), &["spectrum.channels".into()], "channels");
+        replaces(!self.covertness_weights.is_empty(), &["risk.covertness_weight".into()], "covertness_weights");
+        for at in 0..scenario.listeners.len() {
+            replaces(
+                self.listeners_anywhere,
+                &["x_m", "y_m"].map(|axis| format!("listeners.{at}.{axis}")),
+                "listeners_anywhere",
+            );
+        }
+        idle
+    }
+
     /// The keys under `meta.family.` that vary nothing in a scenario.
     pub fn idle_keys(&self, scenario: &Scenario) -> IdleKeys {
         let mut idle = IdleKeys::default();

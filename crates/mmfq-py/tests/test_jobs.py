@@ -130,6 +130,6 @@ def test_a_key_that_cannot_act_and_a_learner_that_cannot_be_pretrained_are_refus
     with pytest.raises(ValueError, match="`count` is 1000"):
         mmfq.Worlds("paper", 1000, set={"sensing.mean_action_delay_slots": 1000})
     (tmp_path / "sweep.toml").write_text("scenarios = 'paper'\npolicies = 'still'\npretrained = 'still'")
-    with pytest.raises(ValueError, match="still in paper: this learner cannot"):
+    with pytest.raises(ValueError, match="still in paper: `pretrained`: this learner cannot"):
         mmfq.sweep(tmp_path / "sweep.toml", tmp_path / "out", own={"still": Still})
     assert not (tmp_path / "out").exists()

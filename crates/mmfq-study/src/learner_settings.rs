@@ -115,7 +115,12 @@ impl LearnerSettings {
         let used = given.filter(|entry| !unused.contains(&entry.key));
         self.check_weights_keep_their_meaning(&recorded, &used)?;
 
-        let mut layers = recorded.filter(|entry| !mmfq_keys::covers("meta", &entry.key));
+        // The run's first temperature of adaptation suits its own final one, and follows that to any other.
+        const END: &str = "train.temperature_end";
+        let has_new_end = used.get(END).zip(recorded.get(END)).is_some_and(|(new, own)| !is_same_value(new, own));
+        let is_outdated =
+            |key: &str| mmfq_keys::covers("meta", key) || (has_new_end && key == "adapt.temperature_start");
+        let mut layers = recorded.filter(|entry| !is_outdated(&entry.key));
         layers.set("meta.method", "none".into())?;
         layers.set("train.episodes", (ADAPTATION_EPISODES as i64).into())?;
         let adapting = Self::configure(&self.name, &self.version, &self.family, &layers.and(&used))?;

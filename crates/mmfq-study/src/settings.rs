@@ -58,6 +58,9 @@ impl Settings {
     ///
     /// Names the key that cannot be used, or a change that no command would use.
     pub fn for_any_command(registry: &Registry, given: &Layers) -> Result<Self, SettingsError> {
+        // An adapted run had no meta loop, whatever its algorithm, so its file says nothing about one.
+        let is_of_adapted_run = Record::of_file(given).is_ok_and(|record| record.adapted_from.is_some());
+        let given = &given.filter(|entry| !(is_of_adapted_run && entry.origin.is_file && covers("meta", &entry.key)));
         let settings = Self::for_training(registry, given)?;
         let idle = &settings.idle;
         Audit::of(&given.filter(|entry| !idle.contains(&entry.key) || idle.is_useless(&entry.key)), idle).finish()?;

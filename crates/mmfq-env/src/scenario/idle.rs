@@ -140,6 +140,11 @@ impl Scenario {
             "it is for a random walk; set `jammers.kind` to \"markov\"",
         );
         idle.when(
+            keys.stay_probability == 1.0,
+            ["jammers.up_probability"],
+            "they always stay; lower `jammers.stay_probability`",
+        );
+        idle.when(
             self.jammer_model.as_ref().map_or(has_none_of(&[Reactive]), |make| !make().listens()),
             ["jammers.delay_slots"],
             "it is for a jammer that listens; set `jammers.kind` to \"reactive\", or use `jammers.dwell_slots`",

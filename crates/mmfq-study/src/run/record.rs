@@ -44,7 +44,7 @@ impl Record {
     }
 
     /// The record in the user's file. A run of format 1 wrote none, but its checkpoint lies beside the file.
-    pub(super) fn of_file(given: &Layers) -> Result<Self, Error> {
+    pub(crate) fn of_file(given: &Layers) -> Result<Self, Error> {
         let mut origins = given.entries().iter().map(|entry| &entry.origin);
         let of_a_run = origins.find(|origin| Path::new(&origin.name).ends_with(SETTINGS) && Run::is_in(&origin.folder));
         let beside = of_a_run.filter(|_| !given.is_given("run")).map(|origin| Run::open(&origin.folder)).transpose()?;

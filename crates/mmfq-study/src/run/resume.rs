@@ -28,7 +28,10 @@ pub(super) fn objection(
             format!("was started with seed {}; resume with that --seed, or none", saved.seed)
         }
         _ => match first_difference(registry, saved, settings)? {
-            Some(difference) => format!("was started with {difference}; only `train.episodes` may change on --resume"),
+            Some(difference) => format!(
+                "was started with {difference}; only `train.episodes` may change on --resume, so name the folder's \
+                 settings.toml as the scenario to go on as it began"
+            ),
             None if settings.learner.episodes < saved.history.len() as u64 => {
                 format!("already has {} episodes; set `train.episodes` to that or more", saved.history.len())
             }

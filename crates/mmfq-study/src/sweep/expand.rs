@@ -125,6 +125,7 @@ impl Request<'_> {
         let for_pretraining = self.given.clone().and(&self.pretrain);
         let mut before = self.for_training(&for_pretraining)?;
         let after = Settings::for_adaptation(self.registry, &before.learner, &self.given)?;
+        before.idle = before.idle.and(before.learner.meta.family.replaced_keys(&before.scenario));
         // Adaptation inherits its keys from pre-training, unless it is given its own.
         let of_adaptation = Schema::of::<AdaptSettings>().keys().into_iter().map(|(name, _)| format!("adapt.{name}"));
         before.idle.when(true, of_adaptation.filter(|key| self.given.is_given(key)), "`set` gives adaptation its own");
@@ -132,7 +133,8 @@ impl Request<'_> {
         let (after, footprint_after) = self.stage(after, &self.given, audit)?;
 
         // Untrained weights show at once whether trained ones could be carried over.
-        let untrained = mmfq_eval::Training::new(&*before.recipe, &before.scenario, &before.meta, 0)?.weights()?;
+        let untrained = mmfq_eval::Training::new(&*before.recipe, &before.scenario, &before.meta, 0)?.weights();
+        let untrained = untrained.map_err(|error| Error::from(error).within("`pretrained`"))?;
         after.recipe.learner(&after.scenario, Start::Adapt(&untrained), 0, Episode::training(0))?;
         let larger =
             if footprint_before.bytes() > footprint_after.bytes() { footprint_before } else { footprint_after };

@@ -1,5 +1,6 @@
 //! A sweep's folder: its layout, and a file for each cell.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -108,8 +109,10 @@ impl Layout {
     /// Whether this layout, which `folder` holds, is that of the same sweep file as `new`, perhaps edited since.
     fn is_of_same_file(&self, new: &Self, folder: &Path) -> bool {
         let (Some(source), Some(new_source)) = (&self.source, &new.source) else { return self.title == new.title };
+        // Once the file or the folder has moved, the path says nothing, so the sweep must be known by what it holds.
+        let cells: HashSet<_> = self.cell_ids().collect();
         let has_moved =
-            Path::new(source).file_name() == Path::new(new_source).file_name() && !folder.join(source).exists();
+            !folder.join(source).exists() && self.title == new.title && new.cell_ids().any(|id| cells.contains(id));
         source == new_source || has_moved || self.has_same_report_as(new)
     }
 

@@ -11,6 +11,9 @@ use super::measure::Measure;
 pub struct Layout {
     /// The sweep file, as seen from the folder; absent in format 1.
     pub source: Option<String>,
+    /// The versions of the model and the method that its cells run under.
+    #[serde(default = "first_versions")]
+    pub versions: (u32, u32),
     /// The sweep's title.
     pub title: String,
     /// Words on the whole sweep.
@@ -50,6 +53,18 @@ pub struct Experiment {
     pub cases: Vec<Case>,
     /// Numbers to show beside ours.
     pub published: Vec<Published>,
+}
+
+/// Format 1 did not record them here.
+fn first_versions() -> (u32, u32) {
+    (1, 1)
+}
+
+impl Layout {
+    /// Every cell's id, as often as it is used.
+    pub(super) fn cell_ids(&self) -> impl Iterator<Item = &String> {
+        self.experiments.iter().flat_map(|experiment| &experiment.cases).flat_map(|case| case.cells.iter().flatten())
+    }
 }
 
 impl Experiment {

@@ -55,6 +55,9 @@ impl Overrides {
         if !options.changes.is_empty() {
             caveats.push(format!("Changed for every cell: {}.", options.changes.join(", ")));
         }
+        if options.seed_offset != 0 {
+            caveats.push(format!("Every seed is raised by {}.", options.seed_offset));
+        }
         Ok(Self { changes, quick: options.quick.then_some(limits), caveats })
     }
 

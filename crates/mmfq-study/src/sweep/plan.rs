@@ -78,6 +78,7 @@ impl Plan {
 
         let mut layout = Layout {
             source: None,
+            versions: (mmfq_env::MODEL_VERSION, crate::METHOD_VERSION),
             title: top
                 .title
                 .clone()
@@ -195,6 +196,8 @@ impl Planning<'_> {
         let changes = self.inherited("`set`", name, [&top.set, &keys.set])?;
         let pretrain = self.inherited("`pretrain`", name, [&top.pretrain, &keys.pretrain])?;
 
+        let best_response_episodes = keys.best_response_episodes.or(top.best_response_episodes).unwrap_or(0);
+
         let is_as_run = |key: &String| !drafts.iter().any(|draft| overrides.overrules(&draft.changes, key));
         let varied_key = varied_key(&drafts).filter(|key| scenarios.len() == 1 && is_as_run(key));
         let case = |draft: &Draft| Case {
@@ -225,7 +228,7 @@ impl Planning<'_> {
                     evaluation_episodes: (variant.evaluation_episodes.or(keys.evaluation_episodes))
                         .or(top.evaluation_episodes)
                         .unwrap_or(EVALUATION_EPISODES),
-                    best_response_episodes: keys.best_response_episodes.or(top.best_response_episodes).unwrap_or(0),
+                    best_response_episodes,
                     quick: overrides.quick,
                 };
                 let place = format!("{label} in {}", case.label);
@@ -253,6 +256,13 @@ impl Planning<'_> {
             cases,
         };
         experiment.check_published()?;
+        if experiment.measures.contains(&Measure::BestResponseGain) && best_response_episodes == 0 {
+            return Err(invalid(
+                "measures",
+                "has `best-response-gain`, which needs `best_response_episodes`; set that",
+            )
+            .into());
+        }
         Ok((experiment, amendments))
     }
 
@@ -265,6 +275,10 @@ impl Planning<'_> {
         distinct("variants", &self.file.variants.iter().map(|variant| &variant.label).collect::<Vec<_>>())?;
         if self.top.name.is_some() && !self.file.experiments.is_empty() {
             return Err(invalid("name", "has no effect at the top: each experiment has its own; use `title` here"));
+        }
+        let have_own_cases = self.file.experiments.iter().map(|keys| !keys.cases.is_empty()).min();
+        if !self.top.cases.is_empty() && have_own_cases == Some(true) {
+            return Err(invalid("cases", "has no effect at the top: every experiment has its own; remove it"));
         }
         let labels = experiments.iter().flat_map(|experiment| &experiment.policies);
         let used: Vec<_> = labels.filter_map(|label| Some(&self.variant(label)?.label)).collect();

@@ -7,7 +7,8 @@ use super::cell::{Finished, Outcome};
 use super::folder::load_cell;
 use super::layout::{Case, Experiment, Layout};
 use super::measure::{Measure, Reading};
-use crate::Error;
+use crate::{Error, METHOD_VERSION};
+use mmfq_env::MODEL_VERSION;
 use mmfq_eval::Learning;
 use mmfq_eval::stats::{Interval, bootstrap, interquartile_mean, mean, variance};
 
@@ -70,13 +71,15 @@ impl Results {
     ///
     /// If it holds no sweep, or a damaged or newer file.
     pub fn load(folder: &Path) -> Result<Self, Error> {
-        let layout = Layout::open(folder)?;
-        let ids = layout
-            .experiments
-            .iter()
-            .flat_map(|experiment| &experiment.cases)
-            .flat_map(|case| case.cells.iter().flatten());
-        let outcomes = ids.map(|id| Ok((id.clone(), load_cell(folder, id)?))).collect::<Result<_, Error>>()?;
+        let mut layout = Layout::open(folder)?;
+        let (model, method) = layout.versions;
+        if layout.versions != (MODEL_VERSION, METHOD_VERSION) {
+            layout.caveats.push(format!(
+                "Run under model {model} and method {method}, not this release's {MODEL_VERSION} and {METHOD_VERSION}."
+            ));
+        }
+        let outcomes =
+            layout.cell_ids().map(|id| Ok((id.clone(), load_cell(folder, id)?))).collect::<Result<_, Error>>()?;
         Ok(Self { layout, outcomes })
     }
 
