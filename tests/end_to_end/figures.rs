@@ -77,6 +77,12 @@ fn mean_field_q_learns_with_either_kind_of_weights() {
 }
 
 #[test]
+fn a_deeper_network_learns_as_well() {
+    let rewards = frozen_rewards("--algorithm mfq --set train.episodes=6 --set train.hidden_layers=3", 3);
+    assert!(rewards.iter().sum::<f64>() / 3.0 >= 0.76, "{rewards:.3?}");
+}
+
+#[test]
 fn the_meta_loop_learns_by_each_method_and_the_mean_action_matters() {
     for method in ["first-order-maml", "reptile", "joint"] {
         assert!(

@@ -12,7 +12,7 @@ use crate::sandbox::Sandbox;
 const TINY: &str = "base = 'paper'\nswarm.pairs = 9\nspectrum.channels = 5\nepisode.slots = 110\ntrain.episodes = 3\n";
 
 /// Values for keys that halving the present one would not serve.
-const OTHER_VALUES: [(&str, &str); 26] = [
+const OTHER_VALUES: [(&str, &str); 28] = [
     ("spectrum.rate_cap_bit_s_hz", "2"),
     ("spectrum.decoding_threshold_db", "20"),
     ("swarm.power_levels_db", "[0,-20]"),
@@ -25,6 +25,8 @@ const OTHER_VALUES: [(&str, &str); 26] = [
     ("sensing.mean_action_noise_pairs", "1"),
     ("swarm.groups.0.link_min_m", "10"),
     ("swarm.groups.0.link_max_m", "30"),
+    ("train.features", "sensing"),
+    ("train.network", "flat"),
     ("train.hidden_units", "16"),
     ("train.replay_slots", "20"),
     ("train.averaging_slots", "0"),
@@ -47,11 +49,13 @@ fn changes(sandbox: &Sandbox, file: &str, is_wanted: impl Fn(&str) -> bool) -> V
     let other = |key: &str, schema: &Schema| {
         let now = lookup(&present, key);
         match (OTHER_VALUES.iter().find(|(known, _)| *known == key), &schema.kind) {
-            (Some((_, value)), _) => value.to_string(),
+            (Some((_, value)), _) if now.and_then(|now| now.as_str()) != Some(value) => value.to_string(),
+            (Some(("train.features", _)), _) => "paper".into(),
+            (Some(("train.network", _)), _) => "channel-wise".into(),
             (_, Kind::Flag) => (now.and_then(|now| now.as_bool()) != Some(true)).to_string(),
             (_, Kind::Choice(names)) => {
                 let is_other = |name: &&String| now.and_then(|now| now.as_str()) != Some(name) && *name != "none";
-                names.iter().find(is_other).unwrap().clone()
+                names.iter().find(is_other).map_or("none".into(), String::clone)
             }
             (_, Kind::Whole { .. }) => now
                 .and_then(|now| now.as_integer())
@@ -198,6 +202,7 @@ fn every_key_on_learning_acts_or_is_refused_by_name() {
     let registry = Registry::default();
     let other_forms = [
         ("mfq", "train.network = 'flat'\ntrain.discount = 0\ntrain.anneal_slots = 0\nadapt.anneal_slots = 0"),
+        ("mfq", "train.memory = 'gru'\ntrain.batch_size = 16"),
         ("mmfq", "meta.method = 'joint'\nmeta.outer_rate = 0.01\ntrain.weights = 'per-pair'"),
     ];
     for (algorithm, keys) in registry.learners().map(|algorithm| (algorithm, "")).chain(other_forms) {

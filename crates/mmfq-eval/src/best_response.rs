@@ -3,7 +3,7 @@
 use mmfq_env::{
     Action, Episode, Needs, Observation, Outcome, Policy, PolicyError, Purpose, Scenario, Split, Stream, World, stream,
 };
-use mmfq_qnet::{AdaptSettings, Algorithm, BuiltIn, Learner, QLearner, Sharing, Start, TrainSettings, learn_episode};
+use mmfq_qnet::{AdaptSettings, Algorithm, BuiltIn, Learner, QLearner, Sharing, TrainSettings, learn_episode};
 
 use crate::{Error, Watch};
 
@@ -19,15 +19,15 @@ struct Deviation<'a> {
 
 impl Deviation<'_> {
     /// The deviator has a stream of its own, so the others draw the same numbers with and without it.
-    fn overrule(&mut self, seen: &Observation, actions: &mut [Action]) -> Result<(), PolicyError> {
-        actions[0] = seen.last_action(0);
-        self.deviator.act(seen, &mut self.rng, actions)
+    fn overrule(&mut self, observation: &Observation, actions: &mut [Action]) -> Result<(), PolicyError> {
+        actions[0] = observation.last_action(0);
+        self.deviator.act(observation, &mut self.rng, actions)
     }
 }
 
 impl Policy for Deviation<'_> {
-    fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
-        self.others.act(seen, rng, actions).and_then(|()| self.overrule(seen, actions))
+    fn act(&mut self, observation: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+        self.others.act(observation, rng, actions).and_then(|()| self.overrule(observation, actions))
     }
 
     fn learns_while_scored(&self) -> bool {
@@ -72,7 +72,8 @@ pub fn gain(
     episodes: u64,
     watch: &dyn Watch,
 ) -> Result<f64, Error> {
-    // Its world stands still, so it can remember far back and needs no inertia. A short horizon learns more from little data.
+    // Its world stands still, so it can remember far back and needs no inertia. A short horizon learns more from
+    // little data.
     let train = TrainSettings {
         discount: 0.5,
         batch_size: 64,
@@ -84,7 +85,7 @@ pub fn gain(
     };
     let recipe = BuiltIn::new(train.clone(), AdaptSettings::defaults(&train))?;
     let episode = |index: u64| Episode { split: Split::Adaptation, index: FIRST_EPISODE + index };
-    let deviator = QLearner::new(&recipe, scenario, Start::Fresh, stream(seed, Purpose::Learner, episode(0)))?.alone();
+    let deviator = recipe.lone_learner(scenario, stream(seed, Purpose::Learner, episode(0)))?;
     let mut deviation = Deviation { others: policy, deviator, rng: stream(seed, Purpose::Statistics, episode(0)) };
     let mut world = World::new(scenario);
     for index in 0..episodes {

@@ -20,9 +20,11 @@ pub struct Adam {
 impl Adam {
     /// Moves the weights against the gradient, and says whether they are all still finite.
     ///
+    /// m ← β₁ m + (1 − β₁) g, v ← β₂ v + (1 − β₂) g², and w ← w − rate × m̂ / (√v̂ + ε), where the hats undo the bias.
+    ///
     /// The average reaches back about `averaging_steps` steps, but never more than a fifth of all steps so far, so that
     /// the untrained start drops out of it.
-    pub fn step(&mut self, weights: &mut [f32], gradient: &[f32], rate: f32, averaging_steps: f32) -> bool {
+    pub fn step(&mut self, weights: &mut [f32], gradients: &[f32], rate: f32, averaging_steps: f32) -> bool {
         for state in [&mut self.mean, &mut self.square, &mut self.average] {
             state.resize(weights.len(), 0.0);
         }
@@ -33,9 +35,9 @@ impl Adam {
         let state = self.mean.iter_mut().zip(&mut self.square).zip(&mut self.average);
         dispatch!(_simd => {
             let mut is_finite = true;
-            for ((weight, &slope), ((mean, square), average)) in weights.iter_mut().zip(gradient).zip(state) {
-                *mean = (DECAY.0 * *mean + (1.0 - DECAY.0) * slope + TINY) - TINY;
-                *square = (DECAY.1 * *square + (1.0 - DECAY.1) * slope * slope).max(TINY);
+            for ((weight, &gradient), ((mean, square), average)) in weights.iter_mut().zip(gradients).zip(state) {
+                *mean = (DECAY.0 * *mean + (1.0 - DECAY.0) * gradient + TINY) - TINY;
+                *square = (DECAY.1 * *square + (1.0 - DECAY.1) * gradient * gradient).max(TINY);
                 *weight -= stride * *mean / ((*square * square_scale).sqrt() + EPSILON);
                 *average = *weight + keep * (*average - *weight);
                 is_finite &= weight.abs() < f32::MAX;

@@ -34,7 +34,8 @@ fn to_odds<S: Simd>(simd: S, scores: &mut [Block], temperature: f32) -> f32 {
     for block in scores {
         let exponent = (load(simd, block) - best) * per_score;
         let odds = exponent.simd_gt(-100.0).select(exp2(exponent), zero);
-        (*block, total) = (odds.to_array(), total + odds);
+        *block = odds.to_array();
+        total += odds;
     }
     total.reduce_sum()
 }
@@ -42,7 +43,7 @@ fn to_odds<S: Simd>(simd: S, scores: &mut [Block], temperature: f32) -> f32 {
 /// Picks an action with a `draw` between 0 and 1, and spoils `scores`.
 #[inline(always)]
 pub(crate) fn pick<S: Simd>(simd: S, scores: &mut [Block], temperature: f32, draw: f32) -> usize {
-    let goal = draw * to_odds(simd, scores, temperature);
+    let quantile = draw * to_odds(simd, scores, temperature);
     // Any fixed order of actions gives the same law. Lane by lane needs one running sum across lanes, not one a block.
     let mut in_lane = splat(simd, 0.0);
     for block in &*scores {
@@ -52,11 +53,11 @@ pub(crate) fn pick<S: Simd>(simd: S, scores: &mut [Block], temperature: f32, dra
     through += through.shift_elements_right::<2>(0.0);
     through += through.shift_elements_right::<4>(0.0);
     through += through.shift_elements_right::<8>(0.0);
-    // Rounding may leave the goal past the end; the last action with any odds then takes it.
+    // Rounding may leave the quantile past the end; the last action with any odds then takes it.
     let possible = in_lane.simd_gt(0.0).to_bitmask().max(1);
-    let lane = (through.simd_gt(goal).to_bitmask() & possible).trailing_zeros().min(possible.ilog2()) as usize;
-    // In every lane at once: the last block with any odds that starts at or before the goal.
-    let left = (splat(simd, goal) - (through - in_lane)).max(0.0);
+    let lane = (through.simd_gt(quantile).to_bitmask() & possible).trailing_zeros().min(possible.ilog2()) as usize;
+    // In every lane at once: the last block with any odds that starts at or before the quantile.
+    let left = (splat(simd, quantile) - (through - in_lane)).max(0.0);
     let (mut before, mut chosen) = (splat(simd, 0.0), Words::splat(simd, 0));
     for (block, odds) in scores.iter().enumerate() {
         let odds = load(simd, odds);
@@ -66,26 +67,40 @@ pub(crate) fn pick<S: Simd>(simd: S, scores: &mut [Block], temperature: f32, dra
     chosen.to_array()[lane % LANES] as usize * LANES + lane
 }
 
-/// The pairs that reconsider in one slot, each with its draw for [`pick`].
+/// Each decider's pick from its row of `scores`, which has no padding.
+pub(crate) fn pick_each(scores: &[f32], n_actions: usize, deciders: &Deciders, temperature: f32) -> Vec<u32> {
+    let (mut padded, mut chosen) = (Column::zeros(n_actions), Vec::new());
+    dispatch!(simd => for (scores, &agent) in scores.chunks_exact(n_actions).zip(&deciders.agents) {
+        padded.blocks_mut().fill([f32::NEG_INFINITY; LANES]);
+        padded.copy_from_slice(scores);
+        chosen.push(pick(simd, padded.blocks_mut(), temperature, deciders.draws[agent as usize]) as u32);
+    });
+    chosen
+}
+
+/// The agents that choose again in one slot. The others keep their last action, which is their inertia.
 #[derive(Clone, Default)]
-pub(crate) struct Movers {
-    pub pairs: Vec<u32>,
+pub struct Deciders {
+    /// The agents, in rising order.
+    pub agents: Vec<u32>,
+    /// For every agent, a uniform draw to pick its action with.
     pub draws: Column,
 }
 
-impl Movers {
-    pub fn draw(&mut self, n_pairs: usize, probability: f32, rng: &mut Stream) {
+impl Deciders {
+    /// Lets each of some agents choose again with a probability.
+    pub fn draw(&mut self, n_agents: usize, probability: f32, rng: &mut Stream) {
         let key = rng.next_u64();
-        self.pairs.clear();
-        self.draws.resize(n_pairs);
+        self.agents.clear();
+        self.draws.resize(n_agents);
         dispatch!(simd => for (block, draws) in self.draws.blocks_mut().iter_mut().enumerate() {
-            let pairs = count_from(simd, block * LANES);
-            let bits = noise::bits(key, pairs);
-            let moves = noise::uniform(bits).simd_lt(probability) & pairs.simd_lt(n_pairs as u32);
+            let agents = count_from(simd, block * LANES);
+            let bits = noise::bits(key, agents);
+            let decides = noise::uniform(bits).simd_lt(probability) & agents.simd_lt(n_agents as u32);
             *draws = noise::uniform(noise::next(bits)).to_array();
-            let length = self.pairs.len() + moves.to_bitmask().count_ones() as usize;
-            self.pairs.extend_from_slice(pairs.compress(moves).as_array());
-            self.pairs.truncate(length);
+            let length = self.agents.len() + decides.to_bitmask().count_ones() as usize;
+            self.agents.extend_from_slice(agents.compress(decides).as_array());
+            self.agents.truncate(length);
         });
     }
 }
@@ -97,9 +112,9 @@ mod tests {
     use super::*;
 
     fn frequencies(scores: &[f32], temperature: f32) -> Vec<f64> {
-        let (mut movers, mut counts) = (Movers::default(), vec![0.0; scores.len()]);
-        movers.draw(200_000, 1.0, &mut stream(0, Purpose::Policy, Episode::training(0)));
-        for &draw in movers.draws.iter() {
+        let (mut deciders, mut counts) = (Deciders::default(), vec![0.0; scores.len()]);
+        deciders.draw(200_000, 1.0, &mut stream(0, Purpose::Policy, Episode::training(0)));
+        for &draw in deciders.draws.iter() {
             let mut padded = Column::filled(scores.len(), f32::NEG_INFINITY);
             padded.copy_from_slice(scores);
             counts[dispatch!(simd => pick(simd, padded.blocks_mut(), temperature, draw))] += 1.0 / 200_000.0;
@@ -136,9 +151,9 @@ mod tests {
 
     #[test]
     fn pairs_reconsider_at_the_set_rate() {
-        let mut movers = Movers::default();
-        movers.draw(100_003, 0.2, &mut stream(0, Purpose::Policy, Episode::training(0)));
-        assert!(movers.pairs.is_sorted_by(|a, b| a < b) && movers.pairs.iter().all(|&pair| pair < 100_003));
-        assert!((movers.pairs.len() as f64 / 100_003.0 - 0.2).abs() < 0.005);
+        let mut deciders = Deciders::default();
+        deciders.draw(100_003, 0.2, &mut stream(0, Purpose::Policy, Episode::training(0)));
+        assert!(deciders.agents.is_sorted_by(|a, b| a < b) && deciders.agents.iter().all(|&pair| pair < 100_003));
+        assert!((deciders.agents.len() as f64 / 100_003.0 - 0.2).abs() < 0.005);
     }
 }

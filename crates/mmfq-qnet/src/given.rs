@@ -2,19 +2,32 @@
 
 use mmfq_keys::{IdleKeys, Layers, SettingsError};
 
-use crate::{AdaptSettings, Algorithm, Architecture, BuiltIn, Sharing, TrainSettings};
+use crate::built_in::BuiltIn;
+use crate::parts::Parts;
+use crate::settings::{AdaptSettings, Algorithm, FLAT, Memory, PAPER, Sharing, TrainSettings};
 
 impl BuiltIn {
     /// The keys that decide what a learner's weights mean.
-    pub const KEYS_OF_WEIGHTS: [&str; 4] =
-        ["train.network", "train.hidden_units", "train.own_channel", "train.channel_index"];
+    pub const KEYS_OF_WEIGHTS: [&str; 8] = [
+        "train.features",
+        "train.network",
+        "train.hidden_layers",
+        "train.hidden_units",
+        "train.memory",
+        "train.mean_action",
+        "train.own_channel",
+        "train.channel_index",
+    ];
+
+    /// The keys whose defaults make an algorithm what it is. They never change, so no file need pin them.
+    pub const KEYS_OF_ALGORITHM: [&str; 3] = ["train.features", "train.mean_action", "train.training_reward"];
 
     /// An algorithm with the given keys. Each default follows from the keys that were resolved before it.
     ///
     /// # Errors
     ///
     /// Names the key that cannot be used.
-    pub fn resolve(algorithm: Algorithm, given: &Layers) -> Result<Self, SettingsError> {
+    pub fn resolve(algorithm: Algorithm, given: &Layers, parts: &Parts) -> Result<Self, SettingsError> {
         // A file may say who owns a network's weights and still serve `pql`, which has no choice.
         let is_for_a_network = algorithm == Algorithm::Pql && !given.is_changed("train.weights");
         let given = given.filter(|entry| match entry.key.as_str() {
@@ -26,19 +39,30 @@ impl BuiltIn {
         let weights = given.filter(|entry| entry.key == "train.weights").resolve("train", &usual)?.weights;
         let train = given.resolve("train", &TrainSettings::defaults(algorithm, weights))?;
         let adapt = given.resolve("adapt", &AdaptSettings::defaults(&train))?;
-        Self::new(train, adapt).map_err(|error| given.blame(error))
+        Self::with_parts(train, adapt, parts).map_err(|error| given.blame(error))
     }
 
     /// The keys under `train.` and `adapt.` that the others leave without effect.
     pub fn idle_keys(&self) -> IdleKeys {
         let (train, mut idle) = (self.train(), IdleKeys::default());
-        let is_table = train.algorithm == Algorithm::Pql;
+        let is_table = self.is_table();
         let no_network = "`pql` keeps tables and no network; set `train.learning_rate`, or choose `mfq`";
         idle.when(is_table, Self::KEYS_OF_WEIGHTS, no_network);
         idle.when(is_table, ["train.batch_size", "train.update_every_slots", "train.replay_slots"], no_network);
         idle.when(is_table, ["train.target_sync_slots", "train.averaging_slots"], no_network);
+        idle.when(is_table, ["train.sequence_slots", "train.training_reward"], no_network);
         idle.when(
-            train.network == Architecture::Flat,
+            train.memory == Memory::None,
+            ["train.sequence_slots"],
+            "the network has no memory; set `train.memory` to \"gru\"",
+        );
+        idle.when(
+            self.has_own_features(),
+            ["train.mean_action", "train.own_channel", "train.channel_index"],
+            "it switches an input of the built-in feature sets, and `train.features` names your own",
+        );
+        idle.when(
+            train.network == FLAT && train.features == PAPER,
             ["train.channel_index"],
             "a flat network has weights for each channel; set `train.network` to \"channel-wise\"",
         );

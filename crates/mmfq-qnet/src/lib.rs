@@ -3,6 +3,9 @@
 //! A [`Recipe`] makes a [`Learner`] for a scenario, [`learn_episode`] trains it, and [`Learner::freeze`] turns it into a
 //! fixed policy. [`BuiltIn`] is the recipe for the paper's learners.
 //!
+//! Such a learner is some [`Features`] and a [`QFunction`] around [`QLearning`], which knows nothing of radios. The
+//! function is any `candle_nn` module under [`Autograd`], or [`Fused`] ops for the shapes that they cover.
+//!
 //! ```
 //! use mmfq_env::{Episode, Scenario, Unwatched, World};
 //! use mmfq_qnet::{Algorithm, BuiltIn, Recipe, Start, learn_episode};
@@ -18,36 +21,37 @@
 //! ```
 
 mod adam;
+mod baseline;
 mod boltzmann;
 mod built_in;
-mod centre;
-mod channel_wise;
-mod composed;
-mod cooperative;
-mod encoder;
-mod flat;
+mod features;
 mod fused;
 mod given;
-mod inputs;
-mod network;
+mod networks;
+mod parts;
+mod q_function;
 mod q_learner;
+mod q_learning;
 mod replay;
 mod schedule;
 mod settings;
-mod sweep_guess;
+mod storage;
 mod table;
 
 pub use adam::Adam;
-pub use boltzmann::boltzmann;
+pub use boltzmann::{Deciders, boltzmann};
 pub use built_in::BuiltIn;
-pub use candle_core as candle;
-pub use encoder::Encoder;
-pub use inputs::Inputs;
+pub use features::{Encode, Encoder, Features, Numbering, PackedFormat};
+pub use fused::{Fused, Layout};
 pub use mmfq_env::{
     Differentiable, Experience, LearnError, Learner, Recipe, Sizes, Start, WeightPart, Weights, codec, learn_episode,
 };
-pub use network::Network;
+pub use networks::{Autograd, ChannelWise, Dense, Flat, NetworkRecipe, Perceptron};
+pub use parts::Parts;
+pub use q_function::{InputShape, Moment, QFunction, RowFormat};
 pub use q_learner::QLearner;
+pub use q_learning::{Agents, QLearning};
 pub use replay::Batch;
-pub use schedule::Schedule;
-pub use settings::{AdaptSettings, Algorithm, Architecture, Sharing, TrainSettings};
+pub use schedule::{LearningSchedule, Schedule};
+pub use settings::{AdaptSettings, Algorithm, Memory, Sharing, TrainSettings, TrainingReward};
+pub use {candle_core as candle, candle_nn as nn};

@@ -3,7 +3,7 @@
 use mmfq_env::{Rng, Stream};
 use serde::{Deserialize, Serialize};
 
-/// Transitions, with one entry in each field for each.
+/// Sequences of transitions, one after another. Without a memory each sequence is a single transition.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
     /// The rows that the policy chose from.
@@ -14,9 +14,20 @@ pub struct Batch {
     pub rewards: Vec<f32>,
     /// The rows that followed.
     pub after: Vec<u32>,
+    /// For each sequence, how many of its transitions happened. One that meets the end of its episode or of the
+    /// replay repeats its last transition from there on.
+    pub lengths: Vec<usize>,
 }
 
-/// One slot of the recorded pairs.
+impl Batch {
+    /// Whether a transition happened, and is not just filling its sequence up.
+    pub fn has_happened(&self, transition: usize) -> bool {
+        let slots = self.actions.len() / self.lengths.len();
+        transition % slots < self.lengths[transition / slots]
+    }
+}
+
+/// One slot of the recorded agents.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Frame {
     rows: Vec<u32>,
@@ -29,34 +40,34 @@ struct Frame {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Replay {
     row_len: usize,
-    /// One pair in this many is recorded.
-    pair_stride: usize,
+    /// One agent in this many is recorded.
+    agent_stride: usize,
     capacity: usize,
     frames: Vec<Frame>,
     newest: usize,
 }
 
 impl Replay {
-    pub fn new(row_len: usize, pair_stride: usize, slots: usize) -> Self {
-        Self { row_len, pair_stride, capacity: slots + 1, frames: Vec::new(), newest: slots }
+    pub fn new(row_len: usize, agent_stride: usize, slots: usize) -> Self {
+        Self { row_len, agent_stride, capacity: slots + 1, frames: Vec::new(), newest: slots }
     }
 
-    /// Begins a frame with every pair's rows and actions.
+    /// Begins a frame with every agent's rows and actions.
     pub fn push(&mut self, rows: &[u32], actions: &[u32]) {
         self.newest = (self.newest + 1) % self.capacity;
         if self.newest == self.frames.len() {
             self.frames.push(Frame::default());
         }
         let frame = &mut self.frames[self.newest];
-        keep(&mut frame.rows, rows, self.row_len, self.pair_stride);
-        keep(&mut frame.actions, actions, 1, self.pair_stride);
+        keep(&mut frame.rows, rows, self.row_len, self.agent_stride);
+        keep(&mut frame.actions, actions, 1, self.agent_stride);
         frame.rewards.clear();
     }
 
-    /// Completes the newest frame with every pair's reward.
+    /// Completes the newest frame with every agent's reward.
     pub fn reward(&mut self, rewards: &[f32]) {
         if let Some(frame) = self.frames.get_mut(self.newest) {
-            keep(&mut frame.rewards, rewards, 1, self.pair_stride);
+            keep(&mut frame.rewards, rewards, 1, self.agent_stride);
         }
     }
 
@@ -65,37 +76,67 @@ impl Replay {
         self.reward(&[]);
     }
 
-    /// Whether there is a transition to draw.
-    pub fn is_ready(&self) -> bool {
-        self.frames.iter().enumerate().any(|(at, frame)| at != self.newest && !frame.rewards.is_empty())
+    /// Whether a frame acted, and the frame after it is there.
+    fn starts_a_transition(&self, frame: usize) -> bool {
+        frame != self.newest && !self.frames[frame].rewards.is_empty()
     }
 
-    /// Draws `per_set` transitions for each of `n_sets` networks, with `centre` taken off the rewards. One network
-    /// draws from all pairs, and several each from their own. There must be a transition to draw.
-    pub fn sample(&self, n_sets: usize, per_set: usize, centre: f32, rng: &mut Stream, batch: &mut Batch) {
-        let Batch { before, actions, rewards, after } = batch;
-        let n_samples = n_sets * per_set;
-        before.resize(n_samples * self.row_len, 0);
-        after.resize(n_samples * self.row_len, 0);
-        actions.resize(n_samples, 0);
-        rewards.resize(n_samples, 0.0);
-        let below = |bits: u32, bound: usize| ((u64::from(bits) * bound as u64) >> 32) as usize;
-        let rows = before.chunks_exact_mut(self.row_len).zip(after.chunks_exact_mut(self.row_len));
-        let sets = (0..n_sets).flat_map(|set| std::iter::repeat_n(set, per_set));
-        for (((before, after), (action, reward)), set) in rows.zip(actions.iter_mut().zip(rewards)).zip(sets) {
-            let (at, pair_bits) = loop {
-                let bits = rng.next_u64();
-                let at = below(bits as u32, self.frames.len());
-                if at != self.newest && !self.frames[at].rewards.is_empty() {
-                    break (at, (bits >> 32) as u32);
+    fn after(&self, frame: usize) -> usize {
+        if frame + 1 == self.capacity { 0 } else { frame + 1 }
+    }
+
+    /// Whether there is a transition to draw.
+    pub fn is_ready(&self) -> bool {
+        (0..self.frames.len()).any(|frame| self.starts_a_transition(frame))
+    }
+
+    /// Draws `n_sequences` of `slots` transitions for each of `n_networks`. One network draws from all agents, and
+    /// several each from their own. There must be a transition to draw.
+    pub fn sample(&self, n_networks: usize, n_sequences: usize, slots: usize, rng: &mut Stream, batch: &mut Batch) {
+        let n_transitions = n_networks * n_sequences * slots;
+        batch.before.resize(n_transitions * self.row_len, 0);
+        batch.after.resize(n_transitions * self.row_len, 0);
+        batch.actions.resize(n_transitions, 0);
+        batch.rewards.resize(n_transitions, 0.0);
+        batch.lengths.resize(n_networks * n_sequences, 1);
+        let networks = (0..n_networks).flat_map(|network| std::iter::repeat_n(network, n_sequences));
+        for (sequence, network) in networks.enumerate() {
+            let (mut frame, any_agent) = self.draw_start(rng);
+            let agent = if n_networks == 1 { any_agent } else { network };
+            self.copy_transition(frame, agent, batch, sequence * slots);
+            let mut length = 1;
+            for slot in 1..slots {
+                if self.starts_a_transition(self.after(frame)) {
+                    frame = self.after(frame);
+                    length += 1;
                 }
-            };
-            let (now, then) = (&self.frames[at], &self.frames[if at + 1 == self.capacity { 0 } else { at + 1 }]);
-            let pair = if n_sets == 1 { below(pair_bits, now.actions.len()) } else { set };
-            before.copy_from_slice(&now.rows[pair * self.row_len..][..self.row_len]);
-            after.copy_from_slice(&then.rows[pair * self.row_len..][..self.row_len]);
-            (*action, *reward) = (now.actions[pair], now.rewards[pair] - centre);
+                self.copy_transition(frame, agent, batch, sequence * slots + slot);
+            }
+            batch.lengths[sequence] = length;
         }
+    }
+
+    /// A frame that starts a transition, and one of its agents, each uniform.
+    #[inline(always)]
+    fn draw_start(&self, rng: &mut Stream) -> (usize, usize) {
+        let below = |bits: u32, bound: usize| ((u64::from(bits) * bound as u64) >> 32) as usize;
+        loop {
+            let bits = rng.next_u64();
+            let frame = below(bits as u32, self.frames.len());
+            if self.starts_a_transition(frame) {
+                return (frame, below((bits >> 32) as u32, self.frames[frame].actions.len()));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn copy_transition(&self, frame: usize, agent: usize, batch: &mut Batch, place: usize) {
+        let (now, then) = (&self.frames[frame], &self.frames[self.after(frame)]);
+        let row = |at: usize| at * self.row_len..(at + 1) * self.row_len;
+        batch.before[row(place)].copy_from_slice(&now.rows[row(agent)]);
+        batch.after[row(place)].copy_from_slice(&then.rows[row(agent)]);
+        batch.actions[place] = now.actions[agent];
+        batch.rewards[place] = now.rewards[agent];
     }
 }
 
@@ -106,5 +147,38 @@ fn keep<T: Copy>(kept: &mut Vec<T>, all: &[T], width: usize, stride: usize) {
         kept.extend_from_slice(all);
     } else {
         all.chunks_exact(width).step_by(stride).for_each(|item| kept.extend_from_slice(item));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mmfq_env::{Episode, Purpose, stream};
+
+    use super::*;
+
+    #[test]
+    fn a_sequence_follows_one_agent_and_stops_at_the_end_of_its_episode_or_of_the_replay() {
+        // A row is 1000 × agent + 10 × episode + slot. Episodes have four slots, and the ring has wrapped.
+        let mut replay = Replay::new(1, 1, 11);
+        for (episode, slot) in (0..3).flat_map(|episode| (0..=4).map(move |slot| (episode, slot))).take(13) {
+            let row = 10 * episode + slot;
+            replay.push(&[row, 1000 + row], if slot < 4 { &[0, 0] } else { &[] });
+            replay.reward(if slot < 4 { &[0.0, 0.0] } else { &[] });
+        }
+        let mut batch = Batch::default();
+        replay.sample(2, 200, 3, &mut stream(0, Purpose::Learner, Episode::training(0)), &mut batch);
+        let mut starts = std::collections::BTreeSet::new();
+        for (sequence, (before, after)) in batch.before.chunks(3).zip(batch.after.chunks(3)).enumerate() {
+            let (start, last_slot) = (before[0], if before[0] % 1000 >= 20 { 2 } else { 4 });
+            let length = (last_slot - start % 10).min(3);
+            assert_eq!((start / 1000, batch.lengths[sequence]), (sequence as u32 / 200, length as usize));
+            for slot in 0..3 {
+                assert_eq!(batch.has_happened(3 * sequence + slot), (slot as u32) < length);
+                let want = start + (slot as u32).min(length - 1);
+                assert_eq!((before[slot], after[slot]), (want, want + 1));
+            }
+            starts.insert(start % 1000);
+        }
+        assert!(starts.into_iter().eq([1, 2, 3, 10, 11, 12, 13, 20, 21]));
     }
 }

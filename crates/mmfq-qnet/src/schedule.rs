@@ -1,8 +1,8 @@
 //! Exploration that falls with the number of slots simulated.
 
-use mmfq_env::Exploration;
+use mmfq_env::{Exploration, Start};
 
-use crate::{AdaptSettings, TrainSettings};
+use crate::settings::{AdaptSettings, TrainSettings};
 
 /// The temperature falls geometrically, and the chance to reconsider rises in a line.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,5 +42,52 @@ impl Schedule {
         let temperature =
             if hot * cold > 0.0 { hot * (cold / hot).powf(progress) } else { hot + (cold - hot) * progress };
         Exploration { temperature: temperature as f32, reconsider: (first + (last - first) * progress) as f32 }
+    }
+}
+
+/// One learner's rate, and its exploration by the slots that it has played itself.
+#[derive(Clone, Copy, Debug)]
+pub struct LearningSchedule {
+    pub(crate) rate: f32,
+    /// The key that sets the rate.
+    pub(crate) rate_key: &'static str,
+    exploration: Schedule,
+    /// Slots simulated before the learner's first.
+    slots_before: u64,
+    /// Slots simulated for each of the learner's own.
+    side_by_side: u64,
+}
+
+impl LearningSchedule {
+    /// For a learner that begins from `start`.
+    pub fn new(train: &TrainSettings, adapt: &AdaptSettings, start: Start) -> Self {
+        let training = Self {
+            rate: train.learning_rate as f32,
+            rate_key: "train.learning_rate",
+            exploration: Schedule::training(train),
+            slots_before: 0,
+            side_by_side: 1,
+        };
+        match start {
+            Start::Fresh => training,
+            Start::Task { slots_before, side_by_side } => {
+                Self { rate_key: "meta.inner_rate` or `meta.outer_rate", slots_before, side_by_side, ..training }
+            }
+            Start::Adapt(_) => Self {
+                rate: adapt.learning_rate as f32,
+                rate_key: "adapt.learning_rate",
+                exploration: Schedule::adaptation(train, adapt),
+                ..training
+            },
+        }
+    }
+
+    /// All slots simulated once the learner has played some.
+    pub(crate) fn simulated(&self, own_slots: u64) -> u64 {
+        self.slots_before + own_slots * self.side_by_side
+    }
+
+    pub(crate) fn exploration(&self, own_slots: u64) -> Exploration {
+        self.exploration.at(self.simulated(own_slots))
     }
 }

@@ -6,11 +6,17 @@ use mmfq_keys::{Keys, SettingsError, invalid};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// The names of the built-in networks and feature sets.
+pub(crate) const CHANNEL_WISE: &str = "channel-wise";
+pub(crate) const FLAT: &str = "flat";
+pub(crate) const PAPER: &str = "paper";
+pub(crate) const SENSING: &str = "sensing";
+
 const MAX_RATE: f64 = 1e6;
 const MAX_TEMPERATURE: f64 = 1e6;
 const MAX_SLOTS: u64 = 1_000_000_000;
 
-/// The built-in learners.
+/// The built-in learners. But for `pql`, each is a name for some defaults of the keys of one Q-learner.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Algorithm {
@@ -60,14 +66,24 @@ pub enum Sharing {
     PerPair,
 }
 
-/// The network's form.
+/// What a network keeps from one slot to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Architecture {
-    /// One small network scores each channel from that channel's inputs and the pair's.
-    ChannelWise,
-    /// One network maps the whole observation to all scores.
-    Flat,
+pub enum Memory {
+    /// Nothing.
+    None,
+    /// The state of a gated recurrent unit, which is then among each pair's inputs.
+    Gru,
+}
+
+/// The reward that a pair learns from. Every score is of its own reward.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum TrainingReward {
+    /// Its own.
+    Own,
+    /// Its own, plus the others' rewards less what they would have been had it kept silent.
+    WithEffect,
 }
 
 /// `[train]`.
@@ -80,10 +96,22 @@ pub struct TrainSettings {
     pub episodes: u64,
     /// Who owns the weights.
     pub weights: Sharing,
-    /// The network's form.
-    pub network: Architecture,
-    /// The width of its one hidden layer.
+    /// What the network is told: `paper`, `sensing`, or a feature set of your own.
+    pub features: String,
+    /// The network: `channel-wise`, `flat`, or one of your own.
+    pub network: String,
+    /// The number of its hidden layers.
+    #[schemars(range(min = 1, max = 16))]
+    pub hidden_layers: usize,
+    /// The width of each, and of its memory.
     pub hidden_units: usize,
+    /// What it keeps from one slot to the next.
+    pub memory: Memory,
+    /// The length of the sequences that a memory learns from.
+    #[schemars(range(min = 1, max = 1000))]
+    pub sequence_slots: usize,
+    /// The reward that a pair learns from.
+    pub training_reward: TrainingReward,
     /// γ.
     #[schemars(range(min = 0.0, max = 0.9999))]
     pub discount: f64,
@@ -122,6 +150,8 @@ pub struct TrainSettings {
     pub anneal_slots: u64,
     /// Whether to subtract the running mean from rewards.
     pub centre_rewards: bool,
+    /// Whether the network is told which channels a pair's neighbours used.
+    pub mean_action: bool,
     /// Whether the network is told which channel was the pair's last.
     pub own_channel: bool,
     /// Whether it is told each channel's place in the band.
@@ -140,10 +170,15 @@ impl TrainSettings {
             algorithm,
             episodes: 200,
             weights,
-            network: Architecture::ChannelWise,
+            features: PAPER.into(),
+            network: CHANNEL_WISE.into(),
+            hidden_layers: 1,
             hidden_units: 32,
+            memory: Memory::None,
+            sequence_slots: 8,
+            training_reward: TrainingReward::Own,
             discount: 0.95,
-            learning_rate: if algorithm == Algorithm::Pql { 0.1 } else { learning_rate },
+            learning_rate,
             batch_size,
             update_every_slots,
             replay_slots: 200,
@@ -155,25 +190,35 @@ impl TrainSettings {
             reconsider_end: 0.5,
             anneal_slots: 5000,
             centre_rewards: true,
+            mean_action: true,
             own_channel: true,
             channel_index: true,
         };
-        if algorithm != Algorithm::Cooperative {
-            return usual;
+        match algorithm {
+            Algorithm::Mmfq | Algorithm::Mfq => usual,
+            Algorithm::Iql => Self { mean_action: false, ..usual },
+            Algorithm::Pql => Self { learning_rate: 0.1, ..usual },
+            // Its reward already holds the harm that it does to others, so a short horizon is enough and less noisy. It
+            // always reconsiders, and learns when to stay. It leaves out the index, which would tie it to one band.
+            Algorithm::Cooperative => Self {
+                features: SENSING.into(),
+                training_reward: TrainingReward::WithEffect,
+                hidden_units: 64,
+                discount: 0.5,
+                learning_rate: 2.0 * learning_rate,
+                batch_size: 2 * batch_size,
+                replay_slots: 1000,
+                temperature_end: 0.015,
+                reconsider_end: 1.0,
+                channel_index: false,
+                ..usual
+            },
         }
-        // Its reward already holds the harm that it does to others, so a short horizon is enough and less noisy. It
-        // always reconsiders, and learns when to stay. It leaves out the index, which would tie it to one band.
-        Self {
-            hidden_units: 64,
-            discount: 0.5,
-            learning_rate: 2.0 * learning_rate,
-            batch_size: 2 * batch_size,
-            replay_slots: 1000,
-            temperature_end: 0.015,
-            reconsider_end: 1.0,
-            channel_index: false,
-            ..usual
-        }
+    }
+
+    /// A size that no TD error reaches unless learning has diverged: a hundred times the greatest discounted return.
+    pub(crate) fn divergence_bound(&self, reward_scale: f64) -> f32 {
+        (100.0 * reward_scale / (1.0 - self.discount.max(0.9))) as f32
     }
 
     pub(crate) fn check(&self) -> Result<(), SettingsError> {
@@ -188,12 +233,6 @@ impl TrainSettings {
             return Err(invalid(
                 "train.weights",
                 "is \"shared\", but `pql` keeps a table for each pair; set \"per-pair\"",
-            ));
-        }
-        if self.algorithm == Algorithm::Cooperative && self.network == Architecture::Flat {
-            return Err(invalid(
-                "train.network",
-                "is \"flat\", but `cooperative` scores channel by channel; set \"channel-wise\"",
             ));
         }
         Ok(())

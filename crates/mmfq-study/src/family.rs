@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mmfq_keys::{IdleKeys, Layers, SettingsError, invalid, is_same_value, to_table};
 use mmfq_meta::{MetaSettings, Method};
-use mmfq_qnet::{Algorithm, BuiltIn, Recipe};
+use mmfq_qnet::{Algorithm, BuiltIn, Parts, Recipe};
 use toml::Table;
 
 /// A learner under the keys that the user gave.
@@ -13,6 +13,8 @@ pub(crate) struct Configured {
     /// Its own keys with their values, in their sections.
     pub keys: Table,
     pub idle: IdleKeys,
+    /// The version of the user's own network and features, if it has either.
+    pub version_of_parts: Option<String>,
     /// The meta loop's settings, given or not.
     pub meta: MetaSettings,
 }
@@ -39,12 +41,12 @@ pub(crate) trait Family: Send + Sync {
     }
 }
 
-/// The built-in Q-learners.
-pub(crate) struct QLearning(pub Algorithm);
+/// The built-in Q-learners, with the networks and feature sets that their keys may name.
+pub(crate) struct QLearning(pub Algorithm, pub Parts);
 
 impl Family for QLearning {
     fn configure(&self, given: &Layers) -> Result<Configured, SettingsError> {
-        let recipe = BuiltIn::resolve(self.0, given)?;
+        let recipe = BuiltIn::resolve(self.0, given, &self.1)?;
         let meta = given.resolve("meta", &MetaSettings::defaults(recipe.train()))?;
         if self.0 == Algorithm::Pql && meta.method != Method::None {
             return Err(given.blame(invalid("meta.method", "needs gradients, which `pql` lacks; set it to \"none\"")));
@@ -65,6 +67,7 @@ impl Family for QLearning {
         Ok(Configured {
             keys: sections.into_iter().map(|(name, keys)| (name.to_owned(), keys.into())).collect(),
             idle: idle.and(for_later.for_another_command()),
+            version_of_parts: recipe.own_version(),
             recipe: Arc::new(recipe),
             meta,
         })
@@ -93,7 +96,7 @@ impl Family for QLearning {
             }
             changes = changes.and(&given.filter(|entry| entry.key == end));
             // The value is checked under its own name before it is copied to others.
-            BuiltIn::resolve(self.0, &recorded.clone().and(&changes))?;
+            BuiltIn::resolve(self.0, &recorded.clone().and(&changes), &self.1)?;
             starts.iter().try_for_each(|start| changes.set(start, value.clone()))?;
         }
         let mut idle = IdleKeys::default();
@@ -118,7 +121,13 @@ impl Family for Own {
         idle.all_but("train", &["train.algorithm", "train.episodes"], reason);
         idle.all_but("adapt", &[], reason);
         let meta = given.resolve("meta", &MetaSettings { method: Method::None, ..MetaSettings::default() })?;
-        Ok(Configured { recipe, keys: Table::from_iter([("options".to_owned(), options.into())]), idle, meta })
+        Ok(Configured {
+            recipe,
+            keys: Table::from_iter([("options".to_owned(), options.into())]),
+            idle,
+            version_of_parts: None,
+            meta,
+        })
     }
 }
 

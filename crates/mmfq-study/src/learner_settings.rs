@@ -32,7 +32,7 @@ struct Common {
 pub struct LearnerSettings {
     /// `train.algorithm`.
     pub name: String,
-    /// The version that a learner of the user's own was registered with.
+    /// The version that the user's own learner, network or features were registered with.
     pub version: Option<String>,
     /// `train.episodes`.
     pub episodes: u64,
@@ -83,7 +83,7 @@ impl LearnerSettings {
     ) -> Result<Self, SettingsError> {
         let Common { episodes, .. } =
             given.resolve("train", &Common { algorithm: String::new(), episodes: TRAINING_EPISODES })?;
-        let Configured { recipe, mut keys, idle, meta } = family.configure(given)?;
+        let Configured { recipe, mut keys, idle, version_of_parts, meta } = family.configure(given)?;
         if let Value::Table(train) = keys.entry("train").or_insert(Table::new().into()) {
             train.extend(to_table(&Common { algorithm: name.to_owned(), episodes }));
         }
@@ -91,7 +91,7 @@ impl LearnerSettings {
         let idle = idle.and(meta.idle_keys());
         Ok(Self {
             name: name.to_owned(),
-            version: version.clone(),
+            version: version_of_parts.or_else(|| version.clone()),
             episodes,
             recipe,
             meta,

@@ -6,7 +6,8 @@ use mmfq_env::channel::ChannelModel;
 use mmfq_env::mobility::Mobility;
 use mmfq_env::{JammerModel, Policy, PolicyError, Scenario};
 use mmfq_keys::{Layers, SettingsError, fold_name, invalid, to_table};
-use mmfq_qnet::{Algorithm, Recipe};
+use mmfq_qnet::nn::{Module, VarBuilder};
+use mmfq_qnet::{Algorithm, Features, InputShape, Parts, Recipe, TrainSettings, candle};
 use mmfq_rules::{Planner, Rule, RuleOptions, TargetSir, TargetSirOptions};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -43,6 +44,7 @@ pub(crate) struct Entry {
 #[derive(Clone)]
 pub struct Registry {
     entries: Vec<Entry>,
+    parts: Parts,
     pub(crate) models: Vec<Model>,
 }
 
@@ -50,14 +52,22 @@ impl Default for Registry {
     fn default() -> Self {
         let built_in = |name: &str, kind: Kind| Entry { name: name.to_owned(), version: None, kind };
         let learners =
-            Algorithm::ALL.map(|algorithm| built_in(algorithm.name(), Kind::Learner(Arc::new(QLearning(algorithm)))));
+            Algorithm::ALL.map(|algorithm| built_in(algorithm.name(), q_learner(algorithm, &Parts::default())));
         let rules = Rule::ALL
             .map(|rule| built_in(rule.name(), Kind::Policy(Arc::new(move |given| configure_rule(rule, given)))));
         let target_sir = built_in("target-sir", Kind::Policy(Arc::new(configure_target_sir)));
         let planner: MakePolicy = Arc::new(|scenario| Ok(Box::new(Planner::new(scenario)?)));
         let planner = built_in("planner", Kind::Policy(Arc::new(move |_| Ok((planner.clone(), Table::new())))));
-        Self { entries: learners.into_iter().chain(rules).chain([target_sir, planner]).collect(), models: Vec::new() }
+        Self {
+            entries: learners.into_iter().chain(rules).chain([target_sir, planner]).collect(),
+            parts: Parts::default(),
+            models: Vec::new(),
+        }
     }
+}
+
+fn q_learner(algorithm: Algorithm, parts: &Parts) -> Kind {
+    Kind::Learner(Arc::new(QLearning(algorithm, parts.clone())))
 }
 
 fn configure_rule(rule: Rule, given: &Layers) -> Result<(MakePolicy, Table), SettingsError> {
@@ -115,6 +125,38 @@ impl Registry {
             Ok((Arc::new(move |scenario: &Scenario| make(scenario, &kept)) as _, options))
         };
         self.with(name, version, Kind::Policy(Arc::new(configure)))
+    }
+
+    /// Adds a network for the key `train.network`: a module from (pairs, actions, inputs) to Q (pairs, actions). See
+    /// [`mmfq_qnet::NetworkRecipe::new`].
+    pub fn network<M: Module + Send + 'static>(
+        self,
+        name: &str,
+        version: &str,
+        make: impl Fn(InputShape, &TrainSettings, VarBuilder) -> candle::Result<M> + Send + Sync + 'static,
+    ) -> Self {
+        self.with_parts(|parts| parts.with_network(name, version, make))
+    }
+
+    /// Adds a feature set for the key `train.features`.
+    pub fn features<F: Features + 'static>(
+        self,
+        name: &str,
+        version: &str,
+        make: impl Fn(&Scenario) -> Result<F, PolicyError> + Send + Sync + 'static,
+    ) -> Self {
+        self.with_parts(|parts| parts.with_features(name, version, make))
+    }
+
+    /// Lets every built-in Q-learner name more parts.
+    fn with_parts(mut self, add: impl FnOnce(Parts) -> Parts) -> Self {
+        self.parts = add(self.parts);
+        for entry in self.entries.iter_mut().filter(|entry| entry.version.is_none()) {
+            if let Some(&algorithm) = Algorithm::ALL.iter().find(|algorithm| algorithm.name() == entry.name) {
+                entry.kind = q_learner(algorithm, &self.parts);
+            }
+        }
+        self
     }
 
     /// Adds a way for jammers to choose channels, for the key `models.jammer`.

@@ -32,6 +32,30 @@ const LEARNERS: [(&str, &str); 9] = [
 ];
 const SIZES: [(usize, usize); 3] = [(100, 80), (30, 25), (700, 130)];
 
+/// Networks that run under autograd, after the fused one.
+const NETWORKS: [(&str, &str); 5] = [
+    ("One hidden layer, fused", ""),
+    ("Two", "train.hidden_layers=2"),
+    ("Three", "train.hidden_layers=3"),
+    ("Three, flat", "train.hidden_layers=3 train.network=flat"),
+    ("One, with a GRU", "train.memory=gru"),
+];
+
+pub fn networks() -> Result<()> {
+    let titles = SIZES.map(|(pairs, channels)| format!("{pairs} × {channels}"));
+    header(&["Train `mfq` on `paper`, µs a slot", &titles[0], &titles[1], &titles[2]]);
+    for (label, changes) in NETWORKS {
+        let cell = |(pairs, channels): (usize, usize)| {
+            let (sized, slots) = (jobs::sized(pairs, channels), 20_000 / pairs);
+            let settings =
+                jobs::settings(&format!("paper {sized} episode.slots={slots} train.algorithm=mfq {changes}"))?;
+            Ok(time(jobs::training(&settings)?)?.times(1e6).to_string())
+        };
+        println!("| {label} | {} |", SIZES.into_iter().map(cell).collect::<Result<Vec<_>>>()?.join(" | "));
+    }
+    Ok(())
+}
+
 pub fn policies() -> Result<()> {
     let titles = SIZES.map(|(pairs, channels)| format!("{pairs} × {channels}"));
     header(&["µs a slot on `paper`", &titles[0], &titles[1], &titles[2]]);

@@ -19,6 +19,8 @@ pub enum Table {
     Peer,
     /// Each learner and rule, adaptation and evaluation
     Policies,
+    /// Deeper and recurrent networks
+    Networks,
     /// The command line, saving and loading
     Commands,
     /// One thread against two
@@ -40,6 +42,7 @@ pub fn run(tables: &[Table]) -> Result<()> {
         timing::pool(1).install(|| match table {
             Table::Peer => peer::table(),
             Table::Policies => calls::policies(),
+            Table::Networks => calls::networks(),
             Table::Commands => calls::commands(),
             Table::Threads => scale::threads(),
             Table::Scale => scale::sizes(),

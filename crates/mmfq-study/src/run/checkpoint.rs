@@ -6,7 +6,7 @@ use mmfq_env::Metrics;
 use mmfq_env::{Experience, WeightPart, Weights, codec};
 use mmfq_eval::Unfinished;
 use mmfq_keys::Layers;
-use mmfq_qnet::{Algorithm, BuiltIn};
+use mmfq_qnet::{Algorithm, BuiltIn, Parts};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -142,7 +142,7 @@ impl Run {
         // Only built-in learners wrote format 1, and their keys give the layout.
         let keys = self.layers()?;
         let algorithm = keys.resolve("train", BuiltIn::defaults(Algorithm::Mfq).train())?.algorithm;
-        Ok(BuiltIn::resolve(algorithm, &keys)?.weight_parts(self.weights.sizes))
+        Ok(BuiltIn::resolve(algorithm, &keys, &Parts::default())?.weight_parts(self.weights.sizes))
     }
 
     /// How far it has come, if that is short of its `train.episodes`.

@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 /// The plain mean at first, then a moving one over about a hundred slots. Without it Q would have to climb to
 /// reward / (1 − γ) before its small differences meant anything.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Centre {
+pub(crate) struct RewardBaseline {
     slots: u64,
     pub mean: f32,
 }
 
-impl Centre {
+impl RewardBaseline {
     pub fn update(&mut self, rewards: &[f32]) {
         self.slots += 1;
         let mean = (dispatch!(simd => sum(simd, rewards)) / rewards.len() as f64) as f32;
@@ -19,8 +19,7 @@ impl Centre {
     }
 }
 
-/// A size that no TD error reaches unless learning has diverged: a hundred times the greatest discounted return.
-pub(crate) fn divergence_bound(scenario: &mmfq_env::ScenarioSettings, discount: f64) -> f32 {
-    let weight = scenario.kinds().iter().map(|kind| kind.covertness_weight).fold(0.0, f64::max);
-    (100.0 * (1.0 + weight) / (1.0 - discount.max(0.9))) as f32
+/// About the greatest size of a reward: a throughput of 1, or the greatest λ.
+pub(crate) fn reward_scale(scenario: &mmfq_env::ScenarioSettings) -> f64 {
+    1.0 + scenario.kinds().iter().map(|kind| kind.covertness_weight).fold(0.0, f64::max)
 }

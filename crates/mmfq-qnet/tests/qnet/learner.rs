@@ -2,21 +2,13 @@
 
 use std::collections::HashSet;
 
-use mmfq_env::{Episode, Purpose, Scenario, Unwatched, World, stream};
+use mmfq_env::{Episode, Scenario, Unwatched, World};
 use mmfq_qnet::codec::{self, CodecError};
 use mmfq_qnet::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-fn recipe(algorithm: Algorithm, change: impl Fn(&mut TrainSettings)) -> BuiltIn {
-    let mut train = TrainSettings::defaults(algorithm, Sharing::Shared);
-    change(&mut train);
-    BuiltIn::new(train.clone(), AdaptSettings::defaults(&train)).unwrap()
-}
-
-fn q_learner(recipe: &BuiltIn, scenario: &Scenario) -> QLearner {
-    QLearner::new(recipe, scenario, Start::Fresh, stream(0, Purpose::Learner, Episode::training(0))).unwrap()
-}
+use crate::support::{q_learner, recipe};
 
 fn step(world: &mut World, learner: &mut QLearner) {
     world.step_with(learner).unwrap();
@@ -30,24 +22,23 @@ fn replay_holds_exactly_the_transitions_that_happened_up_to_each_episodes_last()
         (train.batch_size, train.update_every_slots, train.centre_rewards) = (2000, 9, false)
     });
     let (mut world, mut learner) = (World::new(&scenario), q_learner(&recipe, &scenario));
-    let (inputs, mut happened) = (learner.online().inputs(), HashSet::new());
-    let mut encoder = Encoder::new(inputs, &scenario);
+    let (format, mut happened) = (PackedFormat::new(recipe.train(), Sizes::of(&scenario)), HashSet::new());
+    let mut encoder = Encoder::new(format, &scenario);
+    let row = |rows: &[u32], at: usize| rows[at * format.row_len()..][..format.row_len()].to_vec();
     for episode in 0..3 {
-        let mut before = encoder.encode(world.reset(0, Episode::training(episode))).to_vec();
+        encoder.encode(world.reset(0, Episode::training(episode)), Moment::First);
         for _ in 0..3 {
+            let before = encoder.rows().to_vec();
             step(&mut world, &mut learner);
-            let after = encoder.encode(world.observation()).to_vec();
-            for (pair, (before, after)) in
-                before.chunks(inputs.row_len()).zip(after.chunks(inputs.row_len())).enumerate()
-            {
-                let action = inputs.number(world.observation().last_action(pair));
-                happened.insert((before.to_vec(), action, world.outcome().reward[pair].to_bits(), after.to_vec()));
+            encoder.encode(world.observation(), Moment::Next);
+            for pair in 0..5 {
+                let action = world.observation().last_action(pair).channel as u32;
+                let reward = world.outcome().reward[pair].to_bits();
+                happened.insert((row(&before, pair), action, reward, row(encoder.rows(), pair)));
             }
-            before = after;
         }
     }
-    let batch = learner.last_batch();
-    let row = |rows: &[u32], at: usize| rows[at * inputs.row_len()..][..inputs.row_len()].to_vec();
+    let batch = learner.learning().last_batch();
     let drawn: HashSet<_> = (0..2000)
         .map(|at| (row(&batch.before, at), batch.actions[at], batch.rewards[at].to_bits(), row(&batch.after, at)))
         .collect();
@@ -66,8 +57,9 @@ fn the_time_limit_is_not_terminal() {
         "propagation.fading=none",
     ];
     let scenario = Scenario::load("paper", &lone).unwrap();
-    for algorithm in [Algorithm::Mfq, Algorithm::Pql] {
+    for (algorithm, hidden_layers) in [(Algorithm::Mfq, 1), (Algorithm::Mfq, 2), (Algorithm::Pql, 1)] {
         let recipe = recipe(algorithm, |train| {
+            train.hidden_layers = hidden_layers;
             (train.centre_rewards, train.batch_size, train.update_every_slots, train.target_sync_slots) =
                 (false, 4, 1, 20);
         });
@@ -76,14 +68,8 @@ fn the_time_limit_is_not_terminal() {
         for episode in 0..2000 {
             learn_episode(&mut world, &mut *learner, 0, Episode::training(episode), &Unwatched).unwrap();
         }
-        let weights = learner.weights().unwrap();
-        let q = if algorithm == Algorithm::Pql {
-            weights.values[16]
-        } else {
-            let network = Network::from_weights(recipe.train(), weights.sizes, &weights).unwrap();
-            let rows = Encoder::new(network.inputs(), &scenario).encode(world.observation()).to_vec();
-            network.scores(&rows).unwrap().to_vec2::<f32>().unwrap()[0][0]
-        };
+        learner.freeze();
+        let q = learner.scores(world.observation()).unwrap()[0];
         assert!((q - 20.0).abs() < 0.1, "{algorithm}: {q}");
     }
 }
@@ -91,25 +77,36 @@ fn the_time_limit_is_not_terminal() {
 #[test]
 fn the_target_stands_still_until_it_is_synced() {
     let scenario = Scenario::load("paper", &[]).unwrap();
-    let (mut world, mut learner) = (World::new(&scenario), q_learner(&BuiltIn::defaults(Algorithm::Mfq), &scenario));
-    let first = learner.online().to_vec().unwrap();
-    world.reset(0, Episode::training(0));
-    (0..99).for_each(|_| step(&mut world, &mut learner));
-    let trained = learner.online().to_vec().unwrap();
-    assert!(trained != first && learner.target().unwrap().to_vec().unwrap() == first);
-    (0..20).for_each(|_| step(&mut world, &mut learner));
-    assert!(learner.target().unwrap().to_vec().unwrap() == trained && learner.online().to_vec().unwrap() != trained);
+    for hidden_layers in [1, 2] {
+        let recipe = recipe(Algorithm::Mfq, |train| train.hidden_layers = hidden_layers);
+        let (mut world, mut learner) = (World::new(&scenario), q_learner(&recipe, &scenario));
+        let online = |learner: &QLearner| learner.learning().function().weights().unwrap();
+        let target = |learner: &QLearner| learner.learning().function().target_weights().unwrap().unwrap();
+        let first = online(&learner);
+        world.reset(0, Episode::training(0));
+        (0..99).for_each(|_| step(&mut world, &mut learner));
+        let trained = online(&learner);
+        assert!(trained != first && target(&learner) == first);
+        (0..20).for_each(|_| step(&mut world, &mut learner));
+        assert!(target(&learner) == trained && online(&learner) != trained);
+    }
 }
 
 #[test]
 fn pairs_with_their_own_weights_start_alike_and_then_differ() {
     let scenario = Scenario::load("paper", &["swarm.pairs=2", "episode.slots=40"]).unwrap();
-    let mut learner = q_learner(&recipe(Algorithm::Mfq, |train| train.weights = Sharing::PerPair), &scenario);
-    let are_alike =
-        |learner: &QLearner| learner.online().tensor().to_vec2::<f32>().map(|sets| sets[0] == sets[1]).unwrap();
-    assert!(are_alike(&learner));
-    learn_episode(&mut World::new(&scenario), &mut learner, 0, Episode::training(0), &Unwatched).unwrap();
-    assert!(!are_alike(&learner));
+    for hidden_layers in [1, 2] {
+        let recipe =
+            recipe(Algorithm::Mfq, |train| (train.weights, train.hidden_layers) = (Sharing::PerPair, hidden_layers));
+        let mut learner = q_learner(&recipe, &scenario);
+        let are_alike = |learner: &QLearner| {
+            let values = learner.weights().unwrap().values;
+            values[..values.len() / 2] == values[values.len() / 2..]
+        };
+        assert!(are_alike(&learner));
+        learn_episode(&mut World::new(&scenario), &mut learner, 0, Episode::training(0), &Unwatched).unwrap();
+        assert!(!are_alike(&learner));
+    }
 }
 
 #[test]
@@ -129,8 +126,8 @@ fn schedules_run_from_their_first_to_their_last_setting() {
 #[test]
 fn divergence_stops_training_and_names_the_rate() {
     let scenario = Scenario::load("paper", &[]).unwrap();
-    for algorithm in [Algorithm::Mfq, Algorithm::Pql] {
-        let mut learner = recipe(algorithm, |train| train.learning_rate = 1000.0)
+    for (algorithm, layers) in [(Algorithm::Mfq, 1), (Algorithm::Mfq, 2), (Algorithm::Pql, 1)] {
+        let mut learner = recipe(algorithm, |train| (train.learning_rate, train.hidden_layers) = (1000.0, layers))
             .learner(&scenario, Start::Fresh, 0, Episode::training(0))
             .unwrap();
         let error = learn_episode(&mut World::new(&scenario), &mut *learner, 0, Episode::training(0), &Unwatched)
@@ -147,7 +144,7 @@ fn divergence_stops_training_and_names_the_rate() {
 fn weights_go_only_where_they_fit() {
     let trained_in = Scenario::load("paper", &[]).unwrap();
     let per_pair = recipe(Algorithm::Mfq, |train| train.weights = Sharing::PerPair);
-    let flat = recipe(Algorithm::Mfq, |train| train.network = Architecture::Flat);
+    let flat = recipe(Algorithm::Mfq, |train| train.network = "flat".into());
     let (shared, table) = (BuiltIn::defaults(Algorithm::Mfq), BuiltIn::defaults(Algorithm::Pql));
     for (recipe, fits) in [
         (shared, [true, true, false]),

@@ -2,30 +2,30 @@
 
 use mmfq_simd::prelude::*;
 
-use crate::fused::{Sample, Scratch};
-use crate::inputs::{ActionInputs, MAX_ACTION_INPUTS};
-use crate::network::{Shape, add_scaled};
+use super::layout::{Layout, add_scaled};
+use super::scratch::{Sample, Scratch};
+use crate::features::{ActionInputs, MAX_ACTION_INPUTS};
 
 /// Scores every action of one row, with the channels across the lanes.
 #[inline(always)]
-pub(crate) fn score<S: Simd>(
+pub(super) fn score<S: Simd>(
     simd: S,
-    shape: &Shape,
+    layout: &Layout,
     weights: &[f32],
     row: &[u32],
     scratch: &mut Scratch,
     scores: &mut [Block],
 ) {
     let Scratch { sums, active, .. } = scratch;
-    let inputs = &shape.inputs;
+    let inputs = &layout.inputs;
     // The pair's share of the first layer is the same for all its channels.
-    shape.start_sums(simd, weights, row, sums);
+    layout.start_sums(simd, weights, row, sums);
     let layer = Layer {
         sums,
-        by_action: &weights[shape.input(inputs.n_pair_inputs()).start..],
-        output: &weights[shape.output()],
+        by_action: &weights[layout.input(inputs.n_pair_inputs()).start..],
+        output: &weights[layout.output()],
     };
-    let bias = weights[shape.output_bias()];
+    let bias = weights[layout.output_bias()];
     for (level, scores) in scores.chunks_exact_mut(inputs.n_channel_blocks()).enumerate() {
         for (block, scores) in scores.iter_mut().enumerate() {
             inputs.of_actions(simd, row, level, block, active);
@@ -79,45 +79,46 @@ impl Layer<'_> {
     }
 }
 
-/// Adds `scale × (Q − goal) × ∂Q/∂weights` for one action to `gradient`, and returns Q − goal.
+/// Adds `scale × (Q − TD target) × ∂Q/∂weights` for one action to `gradient`, and returns the TD error.
 #[inline(always)]
-pub(crate) fn learn<S: Simd>(
+pub(super) fn learn<S: Simd>(
     simd: S,
-    shape: &Shape,
+    layout: &Layout,
     weights: &[f32],
-    Sample { row, action, goal, scale }: Sample,
+    Sample { row, action, td_target, scale }: Sample,
     scratch: &mut Scratch,
     gradient: &mut [f32],
 ) -> f32 {
     let Scratch { sums, active, .. } = scratch;
-    let (taken, first_input) = (shape.inputs.action(action), shape.inputs.n_pair_inputs());
+    let taken = layout.inputs.numbering().action(action);
+    let first_input = layout.inputs.n_pair_inputs();
     let lane = taken.channel % LANES;
-    shape.start_sums(simd, weights, row, sums);
-    shape.inputs.of_actions(simd, row, taken.power_level, taken.channel / LANES, active);
+    layout.start_sums(simd, weights, row, sums);
+    layout.inputs.of_actions(simd, row, taken.power_level, taken.channel / LANES, active);
     // Going through every input, used or not, spares a branch that cannot be predicted.
-    let values = &active.values[..shape.inputs.n_action_inputs()];
+    let values = &active.values[..layout.inputs.n_action_inputs()];
     for (id, values) in values.iter().enumerate() {
-        add_scaled(simd, sums, &weights[shape.input(first_input + id)], values[lane]);
+        add_scaled(simd, sums, &weights[layout.input(first_input + id)], values[lane]);
     }
-    let (output, zero) = (weights[shape.output()].as_chunks().0, splat(simd, 0.0));
+    let (output, zero) = (weights[layout.output()].as_chunks().0, splat(simd, 0.0));
     let mut total = zero;
     for (sum, output) in sums.as_chunks().0.iter().zip(output) {
         total = load(simd, sum).max(zero).mul_add(load(simd, output), total);
     }
-    let error = total.reduce_sum() + weights[shape.output_bias()] - goal;
+    let td_error = total.reduce_sum() + weights[layout.output_bias()] - td_target;
 
-    let slope = scale * error;
-    gradient[shape.output_bias()] += slope;
+    let of_q = scale * td_error;
+    gradient[layout.output_bias()] += of_q;
     for ((sum, output), gradient) in
-        sums.as_chunks_mut().0.iter_mut().zip(output).zip(gradient[shape.output()].as_chunks_mut().0)
+        sums.as_chunks_mut().0.iter_mut().zip(output).zip(gradient[layout.output()].as_chunks_mut().0)
     {
         let unit = load(simd, sum).max(zero);
-        *gradient = unit.mul_add(slope, load(simd, gradient)).to_array();
-        *sum = unit.simd_gt(zero).select(load(simd, output) * slope, zero).to_array();
+        *gradient = unit.mul_add(of_q, load(simd, gradient)).to_array();
+        *sum = unit.simd_gt(zero).select(load(simd, output) * of_q, zero).to_array();
     }
-    shape.back_through_sums(simd, row, sums, gradient);
+    layout.back_through_sums(simd, row, sums, gradient);
     for (id, values) in values.iter().enumerate() {
-        add_scaled(simd, &mut gradient[shape.input(first_input + id)], sums, values[lane]);
+        add_scaled(simd, &mut gradient[layout.input(first_input + id)], sums, values[lane]);
     }
-    error
+    td_error
 }

@@ -7,7 +7,7 @@ const MAX_VOTERS: usize = 64;
 
 /// Each channel that a hop released votes for the distance to each channel that the hop covered.
 #[derive(Clone, Default)]
-pub(crate) struct SweepGuess {
+pub(super) struct SweepGuess {
     before: Vec<u8>,
     votes: Vec<u32>,
     hops: usize,

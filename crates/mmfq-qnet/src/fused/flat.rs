@@ -2,14 +2,14 @@
 
 use mmfq_simd::prelude::*;
 
-use crate::fused::{Sample, Scratch};
-use crate::network::{Shape, add_scaled};
+use super::layout::{Layout, add_scaled};
+use super::scratch::{Sample, Scratch};
 
 /// Works out the hidden units, and lists the inputs by action that are not 0; most are.
 #[inline(always)]
-fn hidden_units<S: Simd>(simd: S, shape: &Shape, weights: &[f32], row: &[u32], scratch: &mut Scratch) {
+fn hidden_units<S: Simd>(simd: S, layout: &Layout, weights: &[f32], row: &[u32], scratch: &mut Scratch) {
     let Scratch { sums, active, nonzero, .. } = scratch;
-    let inputs = &shape.inputs;
+    let inputs = &layout.inputs;
     nonzero.clear();
     for level in 0..inputs.sizes.power_levels {
         for block in 0..inputs.n_channel_blocks() {
@@ -27,12 +27,12 @@ fn hidden_units<S: Simd>(simd: S, shape: &Shape, weights: &[f32], row: &[u32], s
             }
         }
     }
-    shape.start_sums(simd, weights, row, sums);
+    layout.start_sums(simd, weights, row, sums);
     for (at, sum) in sums.as_chunks_mut().0.iter_mut().enumerate() {
         let mut lanes = load(simd, sum);
         for &(input, value) in nonzero.iter() {
             lanes =
-                Floats::from_slice(simd, &weights[input * shape.hidden + at * LANES..][..LANES]).mul_add(value, lanes);
+                Floats::from_slice(simd, &weights[input * layout.hidden + at * LANES..][..LANES]).mul_add(value, lanes);
         }
         *sum = lanes.max(0.0).to_array();
     }
@@ -40,16 +40,16 @@ fn hidden_units<S: Simd>(simd: S, shape: &Shape, weights: &[f32], row: &[u32], s
 
 /// Scores every action of one row.
 #[inline(always)]
-pub(crate) fn score<S: Simd>(
+pub(super) fn score<S: Simd>(
     simd: S,
-    shape: &Shape,
+    layout: &Layout,
     weights: &[f32],
     row: &[u32],
     scratch: &mut Scratch,
     scores: &mut [Block],
 ) {
-    hidden_units(simd, shape, weights, row, scratch);
-    let (output, bias) = (weights[shape.output()].as_chunks().0, weights[shape.output_bias()..].as_chunks().0);
+    hidden_units(simd, layout, weights, row, scratch);
+    let (output, bias) = (weights[layout.output()].as_chunks().0, weights[layout.output_bias()..].as_chunks().0);
     let n_blocks = scores.len();
     for (at, scores) in scores.iter_mut().enumerate() {
         let mut totals = [load(simd, &bias[at]), splat(simd, 0.0)];
@@ -58,35 +58,35 @@ pub(crate) fn score<S: Simd>(
                 totals[k] = load(simd, &output[(2 * two + k) * n_blocks + at]).mul_add(units[k], totals[k]);
             }
         }
-        *scores = shape.inputs.mask_padding(simd, at % shape.inputs.n_channel_blocks(), totals[0] + totals[1]);
+        *scores = layout.inputs.mask_padding(simd, at % layout.inputs.n_channel_blocks(), totals[0] + totals[1]);
     }
 }
 
-/// Adds `scale × (Q − goal) × ∂Q/∂weights` for one action to `gradient`, and returns Q − goal.
+/// Adds `scale × (Q − TD target) × ∂Q/∂weights` for one action to `gradient`, and returns the TD error.
 #[inline(always)]
-pub(crate) fn learn<S: Simd>(
+pub(super) fn learn<S: Simd>(
     simd: S,
-    shape: &Shape,
+    layout: &Layout,
     weights: &[f32],
-    Sample { row, action, goal, scale }: Sample,
+    Sample { row, action, td_target, scale }: Sample,
     scratch: &mut Scratch,
     gradient: &mut [f32],
 ) -> f32 {
-    hidden_units(simd, shape, weights, row, scratch);
+    hidden_units(simd, layout, weights, row, scratch);
     let (first, bias, stride) =
-        (shape.output().start + action as usize, shape.output_bias() + action as usize, shape.n_outputs());
+        (layout.output().start + action as usize, layout.output_bias() + action as usize, layout.n_outputs());
     let q: f32 = scratch.sums.iter().enumerate().map(|(at, unit)| unit * weights[first + at * stride]).sum();
-    let error = q + weights[bias] - goal;
+    let td_error = q + weights[bias] - td_target;
 
-    let slope = scale * error;
-    gradient[bias] += slope;
+    let of_q = scale * td_error;
+    gradient[bias] += of_q;
     for (at, unit) in scratch.sums.iter_mut().enumerate() {
-        gradient[first + at * stride] += slope * *unit;
-        *unit = slope * weights[first + at * stride] * f32::from(*unit > 0.0);
+        gradient[first + at * stride] += of_q * *unit;
+        *unit = of_q * weights[first + at * stride] * f32::from(*unit > 0.0);
     }
-    shape.back_through_sums(simd, row, &scratch.sums, gradient);
+    layout.back_through_sums(simd, row, &scratch.sums, gradient);
     for &(input, value) in &scratch.nonzero {
-        add_scaled(simd, &mut gradient[shape.input(input)], &scratch.sums, value);
+        add_scaled(simd, &mut gradient[layout.input(input)], &scratch.sums, value);
     }
-    error
+    td_error
 }

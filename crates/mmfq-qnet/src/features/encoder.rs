@@ -1,0 +1,173 @@
+//! Packs an observation into the rows that [`PackedFormat`] describes.
+
+use std::ops::Range;
+
+use mmfq_env::{Needs, Observation, ScenarioSettings};
+use mmfq_simd::fearless_simd::{u8x16, u16x16};
+use mmfq_simd::{dispatch, prelude::*, share_out};
+
+use super::encode::Encode;
+use super::packed::{FeatureSet, PackedFormat};
+use super::sensing::RiskMemory;
+use super::sweep_guess::SweepGuess;
+use crate::q_function::Moment;
+
+const GRAIN_PAIRS: usize = 2048;
+/// Neighbours on one channel are counted up to this.
+const MOST_NEIGHBOURS: u16 = 3;
+
+/// The encoder of the built-in feature sets.
+#[derive(Clone)]
+pub struct Encoder {
+    format: PackedFormat,
+    per_diagonal: f32,
+    /// Each pair has its own view of the jamming if sensing can err, and otherwise all share one.
+    n_views: usize,
+    /// One for each view.
+    guesses: Vec<SweepGuess>,
+    /// For each view and block of channels: which are jammed in the low 16 bits, and next in the sweep in the high.
+    jamming: Vec<u32>,
+    /// The same for the slot before.
+    earlier_jamming: Vec<u32>,
+    /// For each view and block: the channels that are next for a jammer which has already stayed two slots.
+    due: Vec<u32>,
+    memory: RiskMemory,
+    rows: Vec<u32>,
+}
+
+impl Encoder {
+    /// An encoder for one scenario.
+    pub fn new(format: PackedFormat, scenario: &ScenarioSettings) -> Self {
+        let can_err = scenario.sensing.miss_probability > 0.0 || scenario.sensing.false_alarm_probability > 0.0;
+        Self {
+            format,
+            per_diagonal: scenario.area.diagonal_m().recip() as f32,
+            n_views: if can_err { scenario.swarm.pairs } else { 1 },
+            guesses: Vec::new(),
+            jamming: Vec::new(),
+            earlier_jamming: Vec::new(),
+            due: Vec::new(),
+            memory: RiskMemory::default(),
+            rows: Vec::new(),
+        }
+    }
+
+    fn pack_jamming(&mut self, observation: &Observation, moment: Moment) {
+        let n_views = if observation.is_jamming_common() { 1 } else { observation.n_pairs() };
+        self.guesses.resize_with(n_views, SweepGuess::default);
+        match moment {
+            Moment::First => self.earlier_jamming.clear(),
+            Moment::Next => std::mem::swap(&mut self.earlier_jamming, &mut self.jamming),
+            Moment::Again => {}
+        }
+        self.jamming.clear();
+        self.due.clear();
+        for words in [&mut self.earlier_jamming, &mut self.jamming, &mut self.due] {
+            words.resize(n_views * self.format.n_channel_blocks(), 0);
+        }
+        dispatch!(simd => for view in 0..n_views {
+            self.pack_view(simd, observation, view, moment);
+        });
+    }
+
+    #[inline(always)]
+    fn pack_view<S: Simd>(&mut self, simd: S, observation: &Observation, view: usize, moment: Moment) {
+        let stride = self.guesses[view].update(observation.jammed(view), moment == Moment::First);
+        let first_word = view * self.format.n_channel_blocks();
+        for (block, flags) in observation.jammed_blocks(view).iter().enumerate() {
+            let mut jammed = u8x16::load_array_ref(simd, flags).simd_ne(0).to_bitmask() as u32;
+            self.jamming[first_word + block] |= jammed;
+            while let Some(stride) = stride.filter(|_| jammed != 0) {
+                let lane = jammed.trailing_zeros() as usize;
+                let next = (block * LANES + lane + stride) % observation.n_channels();
+                let has_stayed = self.earlier_jamming[first_word + block] >> lane & 1;
+                self.jamming[first_word + next / LANES] |= 1 << (16 + next % LANES);
+                self.due[first_word + next / LANES] |= has_stayed << (next % LANES);
+                jammed &= jammed - 1;
+            }
+        }
+    }
+
+    /// Writes what all built-in sets have, and then each set's own inputs.
+    #[inline(always)]
+    fn pack<S: Simd>(&self, simd: S, observation: &Observation, pairs: Range<usize>, rows: &mut [u32]) {
+        let format = self.format;
+        let (successes, risks) = (&**observation.successes(), &**observation.risks());
+        let most = if format.mean_action { MOST_NEIGHBOURS } else { 0 };
+        let words_per_view = if observation.is_jamming_common() { 0 } else { format.n_channel_blocks() };
+        if format.set != FeatureSet::Sensing {
+            self.pack_jammer_distances(observation, pairs.clone(), rows);
+        }
+        for (pair, row) in pairs.zip(rows.chunks_exact_mut(format.row_len())) {
+            let last = observation.last_action(pair);
+            let counts = observation.neighbours().blocks_of(pair);
+            let crowd = f32::from(counts.as_flattened()[last.channel].min(most)) / 2.0;
+            let (of_pair, rest) = row.split_at_mut(format.n_pair_inputs());
+            of_pair[..3].copy_from_slice(&[successes[pair], risks[pair], crowd].map(f32::to_bits));
+            rest[0] = format.numbering().number(last);
+            let (words, floats) = rest[1..].split_at_mut(2 * format.n_channel_blocks());
+            let words = words.as_chunks_mut::<2>().0;
+            for ((words, counts), &jamming) in words.iter_mut().zip(counts).zip(&self.jamming[pair * words_per_view..])
+            {
+                let clipped = u16x16::load_array_ref(simd, counts).min(most);
+                let planes = (clipped & 1).simd_ne(0).to_bitmask() | clipped.simd_gt(1).to_bitmask() << 16;
+                *words = [planes as u32, jamming];
+            }
+            match format.set {
+                FeatureSet::Sensing => {
+                    // This set only asks whether a channel has neighbours, which frees a plane for what is due.
+                    for (words, due) in words.iter_mut().zip(&self.due[pair * words_per_view..]) {
+                        words[0] = (words[0] | words[0] >> 16) & 0xffff | due << 16;
+                    }
+                    let (of_pair, sensed) = (bytemuck::cast_slice_mut(of_pair), bytemuck::cast_slice_mut(floats));
+                    self.memory.describe(simd, observation, pair, format.mean_action, of_pair, sensed);
+                }
+                FeatureSet::PaperWhole if format.mean_action => {
+                    floats
+                        .iter_mut()
+                        .zip(observation.mean_action(pair))
+                        .for_each(|(word, share)| *word = share.to_bits());
+                }
+                FeatureSet::Paper | FeatureSet::PaperWhole => {}
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn pack_jammer_distances(&self, observation: &Observation, pairs: Range<usize>, rows: &mut [u32]) {
+        for (jammer, distances_m) in observation.jammer_distances_m().iter().enumerate() {
+            for (row, distance_m) in rows.chunks_exact_mut(self.format.row_len()).zip(&distances_m[pairs.clone()]) {
+                row[3 + jammer] = (distance_m * self.per_diagonal).to_bits();
+            }
+        }
+    }
+}
+
+impl Encode for Encoder {
+    fn needs(&self) -> Needs {
+        Needs { sensed_power: self.format.set == FeatureSet::Sensing, ..Needs::default() }
+    }
+
+    fn encode(&mut self, observation: &Observation, moment: Moment) {
+        self.pack_jamming(observation, moment);
+        if self.format.set == FeatureSet::Sensing && moment != Moment::Again {
+            self.memory.update(observation, moment == Moment::First);
+        }
+        let mut rows = std::mem::take(&mut self.rows);
+        rows.resize(observation.n_pairs() * self.format.row_len(), 0);
+        share_out(observation.n_pairs(), GRAIN_PAIRS, &mut rows[..], |pairs, rows| {
+            dispatch!(simd => self.pack(simd, observation, pairs, rows));
+        });
+        self.rows = rows;
+    }
+
+    fn rows(&self) -> &[u32] {
+        &self.rows
+    }
+
+    fn bytes_beside_rows(&self) -> f64 {
+        let sizes = self.format.sizes;
+        let view_bytes = SweepGuess::bytes(sizes.channels) + 12 * self.format.n_channel_blocks();
+        (sizes.pairs * RiskMemory::BYTES_PER_PAIR + self.n_views * view_bytes) as f64
+    }
+}

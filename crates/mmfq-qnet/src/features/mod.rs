@@ -1,0 +1,18 @@
+//! What a network is told about each pair and each of its actions.
+
+mod action_inputs;
+mod encode;
+mod encoder;
+mod own;
+mod packed;
+mod sensing;
+mod sweep_guess;
+
+pub(crate) use action_inputs::{ActionInputs, MAX_ACTION_INPUTS};
+pub use encode::{Encode, Numbering};
+pub use encoder::Encoder;
+pub use own::Features;
+pub(crate) use own::OwnEncoder;
+pub(crate) use packed::FeatureSet;
+pub use packed::PackedFormat;
+pub(crate) use sensing::MAX_SENSING_PAIRS;

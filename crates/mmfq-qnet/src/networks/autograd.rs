@@ -1,0 +1,250 @@
+//! The Q-function of any `candle_nn` module, trained by autograd.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use candle_core::{Device, Result, Tensor};
+use mmfq_env::{Stream, WeightPart};
+
+use super::model::Model;
+use super::recipe::{ACTIONS_AT_ONCE, NetworkRecipe};
+use super::variables::Variables;
+use crate::adam::Adam;
+use crate::boltzmann::{Deciders, pick_each};
+use crate::q_function::{Moment, QFunction, RowFormat, worst};
+use crate::replay::Batch;
+use crate::settings::TrainSettings;
+
+/// One module serves the online and the target network of every agent: each one's weights are loaded into its variables
+/// before it is used, which costs little beside a forward pass.
+pub struct Autograd {
+    variables: Variables,
+    /// The model that autograd follows.
+    learning: Model,
+    /// The same model without that cost.
+    acting: Model,
+    format: Arc<dyn RowFormat>,
+    sequence_slots: usize,
+    n_networks: usize,
+    online: Vec<f32>,
+    target: Option<Vec<f32>>,
+    gradient: Vec<f32>,
+    /// Every agent's memory (agents, units) after the last rows that it observed.
+    memory: Option<Tensor>,
+    /// The same before those rows.
+    earlier_memory: Option<Tensor>,
+}
+
+impl Autograd {
+    /// `n_networks` copies of one start, which is drawn from `rng`.
+    ///
+    /// # Errors
+    ///
+    /// If the recipe fails, or its network has no inputs or no variables.
+    pub fn new(
+        recipe: &NetworkRecipe,
+        format: Arc<dyn RowFormat>,
+        train: &TrainSettings,
+        n_networks: usize,
+        rng: &mut Stream,
+    ) -> Result<Self> {
+        if format.shape().width() == 0 {
+            candle_core::bail!("the features have no inputs; give them at least one");
+        }
+        let (variables, learning, acting) =
+            Variables::build(rng, |variables| Model::new(recipe, &format, train, variables))?;
+        if variables.len() == 0 {
+            candle_core::bail!("the network has no variables; take its weights from the `VarBuilder`");
+        }
+        let online = variables.values()?.repeat(n_networks);
+        Ok(Self {
+            sequence_slots: if learning.memory_units > 0 { train.sequence_slots } else { 1 },
+            gradient: vec![0.0; online.len()],
+            variables,
+            learning,
+            acting,
+            format,
+            n_networks,
+            online,
+            target: None,
+            memory: None,
+            earlier_memory: None,
+        })
+    }
+
+    /// Where one network lies in the flat vectors.
+    fn span(&self, network: usize) -> Range<usize> {
+        let len = self.online.len() / self.n_networks;
+        network * len..(network + 1) * len
+    }
+
+    fn rows<'a>(&self, rows: &'a [u32]) -> Vec<&'a [u32]> {
+        rows.chunks_exact(self.format.row_len()).collect()
+    }
+
+    /// Calls `work` on lots of agents that share a network, with that network's online weights loaded.
+    fn in_lots(&self, agents: &[u32], mut work: impl FnMut(&[u32]) -> Result<()>) -> Result<()> {
+        if self.n_networks == 1 {
+            self.variables.load(&self.online)?;
+            return agents.chunks(self.rows_at_once()).try_for_each(work);
+        }
+        for agent in agents {
+            self.variables.load(&self.online[self.span(*agent as usize)])?;
+            work(std::slice::from_ref(agent))?;
+        }
+        Ok(())
+    }
+
+    fn rows_at_once(&self) -> usize {
+        (ACTIONS_AT_ONCE / self.format.shape().n_actions).max(1)
+    }
+
+    /// Q (agents, actions) of some agents.
+    fn scores_of_agents(&self, rows: &[u32], agents: &[u32]) -> Result<Vec<f32>> {
+        let (rows, mut scores) = (self.rows(rows), Vec::new());
+        self.in_lots(agents, |lot| {
+            let rows: Vec<_> = lot.iter().map(|&agent| rows[agent as usize]).collect();
+            let memory = self.memory.as_ref().map(|memory| memory.index_select(&Tensor::new(lot, &Device::Cpu)?, 0));
+            scores.extend(self.acting.scores(&rows, memory.transpose()?.as_ref())?.flatten_all()?.to_vec1::<f32>()?);
+            Ok(())
+        })?;
+        Ok(scores)
+    }
+
+    /// The memory (transitions, units) at each row of some sequences, which lie one after another. Each sequence's
+    /// memory starts from `start`, or from zeros.
+    fn memories(&self, model: &Model, rows: &[&[u32]], start: Option<Tensor>) -> Result<Option<Tensor>> {
+        let (mut memory, mut memories) = (start, Vec::new());
+        for slot in 0..self.sequence_slots {
+            memory = model.remember(rows[slot..].iter().step_by(self.sequence_slots).copied(), memory.as_ref())?;
+            memories.extend(memory.clone());
+        }
+        memory.map(|_| Tensor::stack(&memories, 1)?.flatten_to(1)).transpose()
+    }
+
+    /// max Q(o′, ·) for each transition, under the weights that are loaded.
+    fn best_next_scores(&self, before: &[&[u32]], after: &[&[u32]]) -> Result<Vec<f32>> {
+        let start = self.acting.remember(before.iter().step_by(self.sequence_slots).copied(), None)?;
+        let memories = self.memories(&self.acting, after, start)?;
+        let mut best = Vec::with_capacity(after.len());
+        for lot in after.chunks(self.rows_at_once()) {
+            let memory = memories.as_ref().map(|memories| memories.narrow(0, best.len(), lot.len())).transpose()?;
+            best.extend(self.acting.scores(lot, memory.as_ref())?.max(1)?.to_vec1::<f32>()?);
+        }
+        Ok(best)
+    }
+
+    /// One network's loss on its part of the batch, and its gradient.
+    ///
+    /// y = r + γ max Q_target(o′, ·), and the loss is the mean of (Q(o, a) − y)² over the transitions that happened.
+    fn learn_from(&mut self, network: usize, batch: &Batch, part: Range<usize>, discount: f32) -> Result<f32> {
+        let words = part.start * self.format.row_len()..part.end * self.format.row_len();
+        let (before, after) = (self.rows(&batch.before[words.clone()]), self.rows(&batch.after[words]));
+        let mut td_targets = batch.rewards[part.clone()].to_vec();
+        if discount > 0.0 {
+            self.variables.load(&self.target.as_ref().unwrap_or(&self.online)[self.span(network)])?;
+            let best = self.best_next_scores(&before, &after)?;
+            td_targets.iter_mut().zip(best).for_each(|(target, best)| *target += discount * best);
+        }
+
+        self.variables.load(&self.online[self.span(network)])?;
+        let memories = self.memories(&self.learning, &before, None)?;
+        let q = self.learning.scores_of(&before, &batch.actions[part.clone()], memories.as_ref())?;
+        let td_errors = (q - Tensor::new(td_targets, &Device::Cpu)?)?;
+        let counts: Vec<f32> = part.map(|at| f32::from(batch.has_happened(at))).collect();
+        let n_counted: f32 = counts.iter().sum();
+        let loss = ((td_errors.sqr()? * Tensor::new(counts, &Device::Cpu)?)?.sum_all()? / f64::from(n_counted))?;
+        let span = self.span(network);
+        self.variables.gather(&loss.backward()?, &mut self.gradient[span])?;
+        loss.to_scalar()
+    }
+
+    fn check_len(&self, weights: &[f32]) -> Result<()> {
+        if weights.len() != self.online.len() {
+            candle_core::bail!("got {} weights for a network of {}", weights.len(), self.online.len());
+        }
+        Ok(())
+    }
+}
+
+impl QFunction for Autograd {
+    fn row_len(&self) -> usize {
+        self.format.row_len()
+    }
+
+    fn n_networks(&self) -> usize {
+        self.n_networks
+    }
+
+    fn sequence_slots(&self) -> usize {
+        self.sequence_slots
+    }
+
+    fn observe(&mut self, rows: &[u32], moment: Moment) -> Result<()> {
+        if self.acting.memory_units == 0 {
+            return Ok(());
+        }
+        match moment {
+            Moment::First => self.earlier_memory = None,
+            Moment::Next => self.earlier_memory = self.memory.take(),
+            Moment::Again => {}
+        }
+        let (rows, mut memories) = (self.rows(rows), Vec::new());
+        self.in_lots(&(0..rows.len() as u32).collect::<Vec<_>>(), |lot| {
+            let first = lot[0] as usize;
+            let before = self.earlier_memory.as_ref().map(|memory| memory.narrow(0, first, lot.len())).transpose()?;
+            memories.extend(self.acting.remember(rows[first..][..lot.len()].iter().copied(), before.as_ref())?);
+            Ok(())
+        })?;
+        self.memory = Some(Tensor::cat(&memories, 0)?);
+        Ok(())
+    }
+
+    fn scores(&self, rows: &[u32]) -> Result<Vec<f32>> {
+        self.scores_of_agents(rows, &(0..(rows.len() / self.row_len()) as u32).collect::<Vec<_>>())
+    }
+
+    fn choose(&self, rows: &[u32], deciders: &Deciders, temperature: f32) -> Result<Vec<u32>> {
+        let scores = self.scores_of_agents(rows, &deciders.agents)?;
+        Ok(pick_each(&scores, self.format.shape().n_actions, deciders, temperature))
+    }
+
+    fn find_gradient(&mut self, batch: &Batch, discount: f32) -> Result<f32> {
+        self.target.get_or_insert_with(|| self.online.clone());
+        let per_network = batch.actions.len() / self.n_networks;
+        let learn = |network: usize| {
+            self.learn_from(network, batch, network * per_network..(network + 1) * per_network, discount)
+        };
+        Ok(worst((0..batch.actions.len() / per_network).map(learn).collect::<Result<Vec<_>>>()?))
+    }
+
+    fn gradient(&self) -> Result<Vec<f32>> {
+        Ok(self.gradient.clone())
+    }
+
+    fn adam_step(&mut self, adam: &mut Adam, rate: f32, averaging_steps: f32) -> Result<bool> {
+        Ok(adam.step(&mut self.online, &self.gradient, rate, averaging_steps))
+    }
+
+    fn weights(&self) -> Result<Vec<f32>> {
+        Ok(self.online.clone())
+    }
+
+    fn set_weights(&mut self, weights: &[f32]) -> Result<()> {
+        self.check_len(weights).map(|()| self.online.copy_from_slice(weights))
+    }
+
+    fn target_weights(&self) -> Result<Option<Vec<f32>>> {
+        Ok(self.target.clone())
+    }
+
+    fn set_target_weights(&mut self, weights: Option<Vec<f32>>) -> Result<()> {
+        weights.as_deref().map_or(Ok(()), |weights| self.check_len(weights))?;
+        self.target = weights;
+        Ok(())
+    }
+
+    fn weight_parts(&self) -> Vec<WeightPart> {
+        self.variables.parts()
+    }
+}

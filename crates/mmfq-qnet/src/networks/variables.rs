@@ -1,0 +1,130 @@
+//! A network's named variables, seen from outside as one flat vector.
+
+use std::sync::{Mutex, MutexGuard};
+
+use candle_core::backprop::GradStore;
+use candle_core::{DType, Device, Result, Shape, Tensor, Var};
+use candle_nn::init::NormalOrUniform;
+use candle_nn::var_builder::SimpleBackend;
+use candle_nn::{Init, VarBuilder};
+use mmfq_env::{RngExt, Stream, WeightPart};
+
+/// The variables, in the order that a network asked for them.
+pub(super) struct Variables(Vec<(String, Var)>);
+
+impl Variables {
+    /// Builds a network twice on the same storage: one that autograd follows, and one that it does not, for acting.
+    /// First values come from `rng`, since candle's own generator cannot be seeded.
+    pub fn build<T>(rng: &mut Stream, make: impl Fn(VarBuilder) -> Result<T>) -> Result<(Self, T, T)> {
+        let drawn = Mutex::new(Drawn { variables: Vec::new(), rng });
+        let builder = |is_tracked: bool| {
+            VarBuilder::from_backend(Box::new(Backend { drawn: &drawn, is_tracked }), DType::F32, Device::Cpu)
+        };
+        let (tracked, untracked) = (make(builder(true))?, make(builder(false))?);
+        let variables = std::mem::take(&mut lock(&drawn).variables);
+        Ok((Self(variables), tracked, untracked))
+    }
+
+    /// The number of weights.
+    pub fn len(&self) -> usize {
+        self.0.iter().map(|(_, variable)| variable.elem_count()).sum()
+    }
+
+    pub fn parts(&self) -> Vec<WeightPart> {
+        let mut end = 0;
+        let part = |(name, variable): &(String, Var)| {
+            end += variable.elem_count();
+            WeightPart { name: name.clone(), offset: end - variable.elem_count(), shape: variable.dims().to_vec() }
+        };
+        self.0.iter().map(part).collect()
+    }
+
+    pub fn values(&self) -> Result<Vec<f32>> {
+        let values = self.0.iter().map(|(_, variable)| variable.flatten_all()?.to_vec1());
+        Ok(values.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// Overwrites every variable.
+    pub fn load(&self, mut values: &[f32]) -> Result<()> {
+        for (_, variable) in &self.0 {
+            let (own, rest) = values.split_at(variable.elem_count());
+            variable.set(&Tensor::from_slice(own, variable.shape(), variable.device())?)?;
+            values = rest;
+        }
+        Ok(())
+    }
+
+    /// Writes the gradient of every variable; 0 for one that the loss does not depend on.
+    pub fn gather(&self, gradients: &GradStore, mut flat: &mut [f32]) -> Result<()> {
+        for (_, variable) in &self.0 {
+            let (own, rest) = flat.split_at_mut(variable.elem_count());
+            match gradients.get(variable) {
+                Some(gradient) => own.copy_from_slice(&gradient.flatten_all()?.to_vec1()?),
+                None => own.fill(0.0),
+            }
+            flat = rest;
+        }
+        Ok(())
+    }
+}
+
+struct Drawn<'a> {
+    variables: Vec<(String, Var)>,
+    rng: &'a mut Stream,
+}
+
+fn lock<'a, 'b>(drawn: &'a Mutex<Drawn<'b>>) -> MutexGuard<'a, Drawn<'b>> {
+    drawn.lock().expect("nothing panics while it holds the lock")
+}
+
+/// Hands out variables by name, and draws each when it is first asked for.
+struct Backend<'a, 'b> {
+    drawn: &'a Mutex<Drawn<'b>>,
+    is_tracked: bool,
+}
+
+impl SimpleBackend for Backend<'_, '_> {
+    fn get(&self, shape: Shape, name: &str, init: Init, dtype: DType, device: &Device) -> Result<Tensor> {
+        if !self.contains_tensor(name) {
+            let mut drawn = lock(self.drawn);
+            let values = (0..shape.elem_count()).map(|_| draw(init, &shape, drawn.rng) as f32).collect();
+            drawn.variables.push((name.to_owned(), Var::from_vec(values, &shape, device)?));
+        }
+        let variable = self.get_unchecked(name, dtype, device)?;
+        if *variable.shape() != shape {
+            candle_core::bail!("two variables of different shapes are named `{name}`; give each layer its own prefix");
+        }
+        Ok(variable)
+    }
+
+    fn get_unchecked(&self, name: &str, _: DType, _: &Device) -> Result<Tensor> {
+        let drawn = lock(self.drawn);
+        match drawn.variables.iter().find(|(known, _)| known == name) {
+            // Both share the variable's storage.
+            Some((_, variable)) if self.is_tracked => Ok(variable.as_tensor().clone()),
+            Some((_, variable)) => Ok(variable.as_detached_tensor()),
+            None => candle_core::bail!("there is no variable `{name}` yet; ask for it with its shape"),
+        }
+    }
+
+    fn contains_tensor(&self, name: &str) -> bool {
+        lock(self.drawn).variables.iter().any(|(known, _)| known == name)
+    }
+}
+
+/// One first value, by the law that `init` names.
+fn draw(init: Init, shape: &Shape, rng: &mut Stream) -> f64 {
+    match init {
+        Init::Const(value) => value,
+        Init::Uniform { lo, up } => lo + (up - lo) * rng.random::<f64>(),
+        Init::Randn { mean, stdev } => mean + stdev * rng.sample::<f64, _>(rand_distr::StandardNormal),
+        Init::Kaiming { dist, fan, non_linearity } => {
+            let stdev = non_linearity.gain() / (fan.for_shape(shape) as f64).sqrt();
+            let bound = 3f64.sqrt() * stdev;
+            match dist {
+                NormalOrUniform::Normal => draw(Init::Randn { mean: 0.0, stdev }, shape, rng),
+                NormalOrUniform::Uniform => draw(Init::Uniform { lo: -bound, up: bound }, shape, rng),
+            }
+        }
+    }
+}

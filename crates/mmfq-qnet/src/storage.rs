@@ -1,0 +1,18 @@
+//! A tensor's values as a slice, for custom ops.
+
+use candle_core::{CpuStorage, Layout, Result};
+
+fn span(layout: &Layout) -> Result<std::ops::Range<usize>> {
+    let (start, end) =
+        layout.contiguous_offsets().ok_or_else(|| candle_core::Error::msg("a fused op needs a contiguous tensor"))?;
+    Ok(start..end)
+}
+
+pub(crate) fn floats<'a>(storage: &'a CpuStorage, layout: &Layout) -> Result<&'a [f32]> {
+    Ok(&storage.as_slice()?[span(layout)?])
+}
+
+pub(crate) fn floats_mut<'a>(storage: &'a mut CpuStorage, layout: &Layout) -> Result<&'a mut [f32]> {
+    let CpuStorage::F32(values) = storage else { candle_core::bail!("a fused op needs a tensor of f32") };
+    Ok(&mut values[span(layout)?])
+}

@@ -1,0 +1,189 @@
+//! The general path: any module, any depth, a memory, and features of the user's own.
+
+use std::sync::Arc;
+
+use mmfq_env::{Episode, Observation, Policy, RngExt, Scenario, Unwatched, World};
+use mmfq_qnet::candle::{DType, Device, Result, Tensor};
+use mmfq_qnet::nn::{Module, VarBuilder, VarMap};
+use mmfq_qnet::*;
+
+use crate::support::*;
+
+fn values(tensor: &Tensor) -> Vec<f32> {
+    tensor.flatten_all().unwrap().to_vec1().unwrap()
+}
+
+fn random(dims: &[usize], seed: u64) -> Result<Tensor> {
+    let mut rng = rng(seed);
+    let values = (0..dims.iter().product()).map(|_| rng.random_range(-1.0..1.0f32)).collect();
+    Tensor::from_vec(values, dims, &Device::Cpu)
+}
+
+#[test]
+fn a_dense_layer_equals_a_linear_one_forwards_and_backwards() -> Result<()> {
+    for (is_rectified, n_outputs) in [(false, 1), (true, 5), (false, 32), (true, 37)] {
+        let mut variables = VarMap::new();
+        let dense = Dense::new(7, n_outputs, VarBuilder::from_varmap(&variables, DType::F32, &Device::Cpu))?;
+        let dense = if is_rectified { dense.rectified() } else { dense };
+        variables.set([("weight", random(&[7, n_outputs], 0)?), ("bias", random(&[1, n_outputs], 1)?)].into_iter())?;
+        let [weight, bias] = ["weight", "bias"].map(|name| variables.data().lock().unwrap()[name].clone());
+        let linear = nn::Linear::new(weight.t()?, Some(bias.squeeze(0)?));
+        let inputs = candle::Var::from_tensor(&random(&[4, 3, 7], 2)?)?;
+        // A view that is not contiguous.
+        let view = inputs.transpose(0, 1)?;
+        let sums = linear.forward(&view.contiguous()?)?;
+        let outputs = [dense.forward(&view)?, if is_rectified { sums.relu()? } else { sums }];
+        assert!(largest_gap(&values(&outputs[0]), &values(&outputs[1])) < 1e-5);
+        let [ours, theirs] = outputs.map(|outputs| (outputs * random(&[3, 4, n_outputs], 3)?)?.sum_all()?.backward());
+        let (ours, theirs) = (ours?, theirs?);
+        for variable in [&inputs, &weight, &bias] {
+            assert!(largest_gap(&values(ours.get(variable).unwrap()), &values(theirs.get(variable).unwrap())) < 1e-5);
+        }
+    }
+    Ok(())
+}
+
+/// The share of right answers at the end of learning a task that pays for naming the cue of two slots ago.
+fn recall(memory: Memory) -> f32 {
+    const AGENTS: usize = 32;
+    let train = settings(Algorithm::Mfq, |train| {
+        (train.memory, train.hidden_units, train.discount, train.learning_rate) = (memory, 16, 0.5, 0.01);
+        (train.reconsider_start, train.reconsider_end, train.anneal_slots) = (1.0, 1.0, 500);
+    });
+    let shape = InputShape { n_agent_inputs: 1, n_actions: 2, n_action_inputs: 1 };
+    let network = Autograd::new(&NetworkRecipe::new(ChannelWise::new), Arc::new(shape), &train, 1, &mut rng(0));
+    let schedule = LearningSchedule::new(&train, &AdaptSettings::defaults(&train), Start::Fresh);
+    let agents = Agents { n_choosing: AGENTS, recording_stride: 1, reward_scale: 1.0 };
+    let mut learning = QLearning::new(Box::new(network.unwrap()), &train, schedule, agents, rng(1));
+
+    let (mut rng, mut actions, mut right) = (rng(2), [0; AGENTS], Vec::new());
+    let mut cues = vec![[0; AGENTS]; 2];
+    for slot in 0..1000 {
+        cues.push(std::array::from_fn(|_| rng.random_range(0..2)));
+        let rows = cues[slot + 2].map(|cue| [2.0 * cue as f32 - 1.0, -1.0, 1.0].map(f32::to_bits));
+        let moment = if slot == 0 { Moment::First } else { Moment::Next };
+        learning.act(rows.as_flattened(), moment, &mut rng, &mut actions).unwrap();
+        let rewards: [f32; AGENTS] = std::array::from_fn(|agent| f32::from(actions[agent] == cues[slot][agent]));
+        learning.learn(&rewards, None).unwrap();
+        right.extend(rewards);
+    }
+    right[900 * AGENTS..].iter().sum::<f32>() / (100 * AGENTS) as f32
+}
+
+#[test]
+fn a_gru_learns_what_only_a_memory_can() {
+    let [with, without] = [Memory::Gru, Memory::None].map(recall);
+    assert!(with > 0.97 && (without - 0.5).abs() < 0.05, "{with} with a memory, {without} without");
+}
+
+fn general_recipes() -> [BuiltIn; 4] {
+    [
+        recipe(Algorithm::Mfq, |train| train.hidden_layers = 2),
+        recipe(Algorithm::Cooperative, |train| train.memory = Memory::Gru),
+        recipe(Algorithm::Cooperative, |train| train.network = "flat".into()),
+        recipe(Algorithm::Iql, |train| {
+            (train.weights, train.memory, train.batch_size) = (Sharing::PerPair, Memory::Gru, 16);
+            train.network = "flat".into();
+        }),
+    ]
+}
+
+fn small_scenario() -> Scenario {
+    let small = ["swarm.pairs=6", "spectrum.channels=5", "jammers.width_channels=1", "episode.slots=30"];
+    Scenario::load("paper", &small).unwrap()
+}
+
+#[test]
+fn a_restored_learner_goes_on_bit_for_bit() {
+    let scenario = small_scenario();
+    for recipe in general_recipes() {
+        assert!(!recipe.is_fused());
+        let learn = |learner: &mut QLearner, episode| {
+            learn_episode(&mut World::new(&scenario), learner, 0, Episode::training(episode), &Unwatched).unwrap();
+            learner.save().unwrap()
+        };
+        let (mut learner, mut restored) = (q_learner(&recipe, &scenario), q_learner(&recipe, &scenario));
+        let saved = learn(&mut learner, 0);
+        restored.restore(&saved).unwrap();
+        let next = learn(&mut learner, 1);
+        assert!(next != saved && next == learn(&mut restored, 1), "{:?}", recipe.train());
+    }
+}
+
+#[test]
+fn asking_for_scores_changes_neither_the_memory_nor_the_choices() {
+    let scenario = small_scenario();
+    for recipe in general_recipes().into_iter().chain([BuiltIn::defaults(Algorithm::Cooperative)]) {
+        let [asked, not_asked] = [true, false].map(|is_asked| {
+            let (mut world, mut learner) = (World::new(&scenario), q_learner(&recipe, &scenario));
+            world.reset_for(learner.needs(), 0, Episode::training(0));
+            for _ in 0..12 {
+                if is_asked {
+                    let scores = learner.scores(world.observation()).unwrap();
+                    assert_eq!((scores.len(), &scores), (6 * 5, &learner.scores(world.observation()).unwrap()));
+                }
+                world.step_with(&mut learner).unwrap();
+                learner.learn(world.outcome(), world.observation()).unwrap();
+            }
+            learner.save().unwrap()
+        });
+        assert!(asked == not_asked, "{:?}", recipe.train());
+    }
+}
+
+/// Tells each action whether its channel is jammed, or tells it nothing.
+struct Jamming {
+    is_blind: bool,
+}
+
+impl Features for Jamming {
+    fn n_pair_inputs(&self) -> usize {
+        0
+    }
+
+    fn n_action_inputs(&self) -> usize {
+        1
+    }
+
+    fn describe(&self, observation: &Observation, pair: usize, _: &mut [f32], of_actions: &mut [f32]) {
+        for (input, &jammed) in of_actions.iter_mut().zip(observation.jammed(pair)) {
+            *input = if self.is_blind { 0.0 } else { jammed.into() };
+        }
+    }
+}
+
+#[test]
+fn a_learner_sees_the_features_that_its_user_supplies() {
+    let parts = Parts::default().with_features("jamming", "1", |_| Ok(Jamming { is_blind: false }));
+    let parts = parts.with_features("blind", "1", |_| Ok(Jamming { is_blind: true }));
+    let half_jammed =
+        ["swarm.pairs=2", "spectrum.channels=40", "jammers.width_channels=10", "episode.slots=500", "listeners=[]"];
+    let scenario = Scenario::load("paper", &half_jammed).unwrap();
+    let [told, blind] = ["Jamming", "blind"].map(|name| {
+        let recipe = recipe_with(&parts, Algorithm::Mfq, |train| {
+            (train.features, train.discount, train.anneal_slots) = (name.into(), 0.0, 500);
+            train.reconsider_end = 1.0;
+        });
+        let (mut world, mut learner) = (World::new(&scenario), q_learner(&recipe, &scenario));
+        let mut learn = |episode| learn_episode(&mut world, &mut learner, 0, Episode::training(episode), &Unwatched);
+        learn(0).and_then(|_| learn(1)).unwrap().slot_rewards().iter().sum::<f32>() / 500.0
+    });
+    assert!(told > blind + 0.1, "{told} against {blind}");
+}
+
+#[test]
+fn a_network_that_breaks_its_contract_is_refused_with_the_mend() {
+    let unsqueezed =
+        |shape: InputShape, _: &TrainSettings, variables: VarBuilder| Dense::new(shape.width(), 1, variables);
+    let parts = Parts::default().with_network("unsqueezed", "1", unsqueezed);
+    let parts = parts.with_network("weightless", "1", |_, _, _| Ok(nn::Activation::Relu));
+    let scenario = small_scenario();
+    for (network, mend) in [("unsqueezed", "it must give (agents, actions)"), ("weightless", "`VarBuilder`")] {
+        let recipe = recipe_with(&parts, Algorithm::Mfq, |train| train.network = network.into());
+        let learn = |mut learner: QLearner| {
+            learn_episode(&mut World::new(&scenario), &mut learner, 0, Episode::training(0), &Unwatched)
+        };
+        let error = recipe.q_learner(&scenario, Start::Fresh, rng(0)).and_then(learn).unwrap_err().to_string();
+        assert!(error.contains(mend), "{error}");
+    }
+}
