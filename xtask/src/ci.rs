@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 
-use crate::layers;
 use crate::python::Venv;
 use crate::shell::{self, cargo};
+use crate::tidy;
 
 pub fn run() -> Result<()> {
-    layers::check()?;
+    tidy::check(shell::root())?;
     shell::run(&mut cargo("fmt --all --check"))?;
     // The tests train real learners, so they use the release build that the README's other commands make.
     shell::run(&mut cargo("clippy --release --locked --workspace --all-targets -- -D warnings"))?;

@@ -1,6 +1,8 @@
 //! Checks that each crate depends only on the layers below it.
 
-use anyhow::{Context, Result, ensure};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use crate::shell::{self, cargo};
@@ -40,9 +42,9 @@ fn may_use(user: &str, dependency: &str) -> bool {
     }
 }
 
-pub fn check() -> Result<()> {
-    let metadata: Value = serde_json::from_str(&shell::read(&mut cargo("metadata --no-deps --format-version 1"))?)?;
-    for package in metadata["packages"].as_array().into_iter().flatten() {
+/// Checks the direct dependencies of the `packages` that `cargo metadata` lists.
+pub fn check(packages: &[Value]) -> Result<()> {
+    for package in packages {
         let user = package["name"].as_str().unwrap_or_default();
         layer(user).with_context(|| format!("{user} has no layer; add it to xtask/src/layers.rs"))?;
         for dependency in
@@ -52,6 +54,26 @@ pub fn check() -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Checks all that a user of `mmfq-rules` compiles, however indirectly and whichever features are on.
+pub fn check_that_rules_need_no_candle(root: &Path) -> Result<()> {
+    let mut tree = cargo("tree --package mmfq-rules --all-features --edges normal,build --prefix none");
+    if let Some(candle) = candle_in(&shell::read(tree.current_dir(root))?) {
+        bail!("mmfq-rules must not compile {candle}; `cargo tree --package mmfq-rules --invert {candle}` shows why");
+    }
+    Ok(())
+}
+
+/// The first of candle's crates in a list with one `name version` to a line.
+fn candle_in(tree: &str) -> Option<&str> {
+    tree.lines().filter_map(|line| line.split_whitespace().next()).find(|name| name.starts_with("candle"))
+}
+
+#[test]
+fn candle_is_found_by_a_crates_name_and_not_by_its_folder() {
+    assert_eq!(candle_in("mmfq-rules v0.1.0 (/candle/rules)\nrand v0.10.0\n"), None);
+    assert_eq!(candle_in("mmfq-rules v0.1.0\nhelper v1.0.0\ncandle-core v0.11.1 (*)\n"), Some("candle-core"));
 }
 
 #[test]

@@ -6,14 +6,20 @@ mod layers;
 mod python;
 mod shell;
 mod slurm;
+mod tidy;
 
 use clap::Parser;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Check formatting, lints, docs and the crates' layering, and run every test
+    /// Check formatting, lints, docs and all that `tidy` checks, and run every test
     Ci,
+    /// Check the crates' layering, and that no files import each other in a circle
+    Tidy {
+        /// The workspace to check [default: this one]
+        root: Option<std::path::PathBuf>,
+    },
     /// Run every table of the paper and write a verdict on every claim; the same command resumes it
     Reproduce {
         /// A reduced run of a few minutes
@@ -35,6 +41,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Ci => ci::run(),
+        Task::Tidy { root } => tidy::check(root.as_deref().unwrap_or(shell::root())),
         Task::Slurm => slurm::run(),
         Task::Reproduce { quick, out } => {
             let out = out.map_or_else(
