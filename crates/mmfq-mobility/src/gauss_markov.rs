@@ -32,8 +32,10 @@ pub struct GaussMarkov {
 pub struct GaussMarkovFlight {
     law: GaussMarkov,
     mean_speed_m_s: Column,
+    /// Speed less its mean.
     excess_speed_m_s: Column,
     mean_heading_turns: Column,
+    /// Heading less its mean.
     veer_turns: Column,
 }
 
@@ -57,16 +59,17 @@ impl Mobility for GaussMarkovFlight {
         self.veer_turns.blocks_mut().fill([0.0; LANES]);
         for (drone, heading) in self.mean_heading_turns.iter_mut().enumerate() {
             let at = area.random_point(rng);
-            (drones.x[drone], drones.y[drone], *heading) = (at.x as f32, at.y as f32, rng.random());
+            drones.x[drone] = at.x as f32;
+            drones.y[drone] = at.y as f32;
+            *heading = rng.random();
         }
     }
 
     fn advance(&mut self, area: Area, step_s: f64, rng: &mut dyn Rng, drones: &mut Points) {
-        let kick = |memory: f64, deviation: f64| (memory as f32, ((1.0 - memory * memory).sqrt() * deviation) as f32);
         let step = Step {
             key: rng.next_u64(),
-            speed: kick(self.law.speed_memory, self.law.speed_deviation_m_s),
-            heading: kick(self.law.heading_memory, self.law.heading_deviation_rad / TAU),
+            speed: Wander::new(self.law.speed_memory, self.law.speed_deviation_m_s),
+            heading: Wander::new(self.law.heading_memory, self.law.heading_deviation_rad / TAU),
             walls_m: [area.width_m as f32, area.depth_m as f32],
             step_s: step_s as f32,
             mean_speed_m_s: self.mean_speed_m_s.blocks(),
@@ -96,11 +99,28 @@ impl Mobility for GaussMarkovFlight {
     }
 }
 
+/// The law of a quantity's departure from its mean: `x ← α x + √(1 − α²) deviation × N(0, 1)`.
+struct Wander {
+    memory: f32,
+    innovation_deviation: f32,
+}
+
+impl Wander {
+    fn new(memory: f64, deviation: f64) -> Self {
+        Self { memory: memory as f32, innovation_deviation: ((1.0 - memory * memory).sqrt() * deviation) as f32 }
+    }
+
+    #[inline(always)]
+    fn next<S: Simd>(&self, departure: Floats<S>, normal: Floats<S>) -> Floats<S> {
+        departure.mul_add(self.memory, normal * self.innovation_deviation)
+    }
+}
+
+/// What all drones share in one step.
 struct Step<'a> {
     key: u64,
-    /// The memory, and the deviation of one step's kick.
-    speed: (f32, f32),
-    heading: (f32, f32),
+    speed: Wander,
+    heading: Wander,
     walls_m: [f32; 2],
     step_s: f32,
     mean_speed_m_s: &'a [Block],
@@ -110,23 +130,26 @@ impl Step<'_> {
     #[inline(always)]
     fn fly<S: Simd>(&self, simd: S, blocks: Range<usize>, [x, y, excess, mean_heading, veer]: [&mut [Block]; 5]) {
         for (at, block) in blocks.enumerate() {
-            let (speed_kick, heading_kick) = noise::normals(noise::bits(self.key, count_from(simd, block * LANES)));
-            let faster = load(simd, &excess[at]).mul_add(self.speed.0, speed_kick * self.speed.1);
-            let mut off_course = load(simd, &veer[at]).mul_add(self.heading.0, heading_kick * self.heading.1);
+            let (speed_normal, heading_normal) = noise::normals(noise::bits(self.key, count_from(simd, block * LANES)));
+            let faster = self.speed.next(load(simd, &excess[at]), speed_normal);
+            let mut off_course = self.heading.next(load(simd, &veer[at]), heading_normal);
             let mut course = load(simd, &mean_heading[at]);
             let flown_m = (load(simd, &self.mean_speed_m_s[block]) + faster) * self.step_s;
             let heading = course + off_course;
             for (axis, position) in [&mut x[at], &mut y[at]].into_iter().enumerate() {
-                let (wall_m, quarter) = (self.walls_m[axis], 0.25 * axis as f32);
+                let wall_m = self.walls_m[axis];
+                // A quarter turn back makes the cosine a sine, for the northward part.
+                let quarter = 0.25 * axis as f32;
                 let unfolded = flown_m.mul_add(cos_turns(heading - quarter), load(simd, position));
-                // The signed distance from the nearest even wall covers any number of reflections.
+                // Reflections repeat every two sides. What remains is negative after an odd number of them.
                 let folded = (unfolded * (0.5 / wall_m)).round_ties_even().mul_add(-2.0 * wall_m, unfolded);
                 let mirrored = folded.simd_lt(0.0);
                 *position = folded.abs().min(wall_m).to_array();
                 course = mirrored.select(splat(simd, 0.5 - 2.0 * quarter) - course, course);
                 off_course = mirrored.select(-off_course, off_course);
             }
-            (excess[at], veer[at]) = (faster.to_array(), off_course.to_array());
+            excess[at] = faster.to_array();
+            veer[at] = off_course.to_array();
             mean_heading[at] = (course - course.round_ties_even()).to_array();
         }
     }

@@ -79,18 +79,21 @@ impl Track {
 impl fmt::Display for Track {
     /// Duration, extent and heights.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ((first_s, last_s), start) = (self.span_s(), self.points[0]);
-        let ((low, high), moved) = (self.bounds(first_s, last_s), self.points[self.points.len() - 1] - start);
+        let (first_s, last_s) = self.span_s();
+        let start = self.points[0];
+        let (low, high) = self.bounds(first_s, last_s);
+        let moved = self.points[self.points.len() - 1] - start;
         let farthest_m = self.points.iter().map(|point| (point - start).xy().norm()).fold(0.0, f64::max);
-        let [duration, west, east, south, north, lowest, highest, farthest, eastward, northward] =
-            [last_s - first_s, low.x, high.x, low.y, high.y, low.z, high.z, farthest_m, moved.x, moved.y]
-                .map(|value| (value * 10.0).round() / 10.0 + 0.0);
-        let (east_or_west, north_or_south) =
-            (if eastward < 0.0 { "west" } else { "east" }, if northward < 0.0 { "south" } else { "north" });
-        write!(
-            f,
-            "{duration} s; x {west} to {east} m, y {south} to {north} m, height {lowest} to {highest} m; up to {farthest} m from its start, "
-        )?;
+        // Adding 0 turns -0 into 0.
+        let tenths = |value: f64| (value * 10.0).round() / 10.0 + 0.0;
+        let [eastward, northward] = [moved.x, moved.y].map(tenths);
+        let east_or_west = if eastward < 0.0 { "west" } else { "east" };
+        let north_or_south = if northward < 0.0 { "south" } else { "north" };
+        write!(f, "{} s; ", tenths(last_s - first_s))?;
+        write!(f, "x {} to {} m, ", tenths(low.x), tenths(high.x))?;
+        write!(f, "y {} to {} m, ", tenths(low.y), tenths(high.y))?;
+        write!(f, "height {} to {} m; ", tenths(low.z), tenths(high.z))?;
+        write!(f, "up to {} m from its start, ", tenths(farthest_m))?;
         write!(f, "ending {} m {east_or_west} and {} m {north_or_south} of it", eastward.abs(), northward.abs())
     }
 }

@@ -85,11 +85,22 @@ fn paths_pass_through_known_points() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 100,
+        rng_seed: RngSeed::Fixed(3),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
-    fn drones_never_leave_the_area(seed: u64, width_m in 1f32..600.0, depth_m in 1f32..600.0, speed_m_s in 0f32..1000.0) {
+    fn drones_never_leave_the_area(
+        seed: u64,
+        width_m in 1f32..600.0,
+        depth_m in 1f32..600.0,
+        speed_m_s in 0f32..1000.0,
+    ) {
         let frames = fly(LAW, &[speed_m_s; 19], Area { width_m: width_m.into(), depth_m: depth_m.into() }, seed, 50);
-        prop_assert!(frames.iter().flat_map(Points::iter).all(|at| (0.0..=width_m).contains(&at.x) && (0.0..=depth_m).contains(&at.y)));
+        let is_inside = |at: Point3<f32>| (0.0..=width_m).contains(&at.x) && (0.0..=depth_m).contains(&at.y);
+        prop_assert!(frames.iter().flat_map(Points::iter).all(is_inside));
     }
 }

@@ -44,6 +44,7 @@ pub fn exponential<S: Simd>(bits: Words<S>) -> Floats<S> {
 /// Two independent standard normals (Box and Muller). The tails end at 5.8 deviations.
 #[inline(always)]
 pub fn normals<S: Simd>(bits: Words<S>) -> (Floats<S>, Floats<S>) {
-    let (radius, turns) = ((exponential(bits) * 2.0).sqrt(), uniform(next(bits)));
+    let radius = (exponential(bits) * 2.0).sqrt();
+    let turns = uniform(next(bits));
     (radius * cos_turns(turns), radius * cos_turns(turns - 0.25))
 }

@@ -27,8 +27,9 @@ impl<T: Send, const N: usize> Split for [&mut [T]; N] {
 
 impl<A: Split, B: Split> Split for (A, B) {
     fn split(self, at: usize, items: usize) -> (Self, Self) {
-        let (a, b) = (self.0.split(at, items), self.1.split(at, items));
-        ((a.0, b.0), (a.1, b.1))
+        let (a_head, a_tail) = self.0.split(at, items);
+        let (b_head, b_tail) = self.1.split(at, items);
+        ((a_head, b_head), (a_tail, b_tail))
     }
 }
 

@@ -14,7 +14,12 @@ macro_rules! assert_close {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
     fn exp2_is_good_to_a_millionth(x in -100f32..100.0) {
@@ -32,7 +37,8 @@ proptest! {
 
     #[test]
     fn cosine_is_good_to_a_millionth(turns in -5f32..5.0) {
-        assert_close!(simd => math::cos_turns(splat(simd, turns)), (f64::from(turns) * std::f64::consts::TAU).cos(), 1e-6);
+        let want = (f64::from(turns) * std::f64::consts::TAU).cos();
+        assert_close!(simd => math::cos_turns(splat(simd, turns)), want, 1e-6);
     }
 
     #[test]
@@ -72,7 +78,8 @@ fn normals_have_the_right_moments_and_no_correlation() {
         })
         .collect();
     let mean = |of: &dyn Fn(usize) -> f64| (1..draws.len()).map(of).sum::<f64>() / draws.len() as f64;
-    // Standard errors over 400,000 draws: 0.0016 for a mean or a product, 0.0022 for a square, 0.015 for a fourth power.
+    // Standard errors over 400,000 draws: 0.0016 for a mean or a product, 0.0022 for a square, 0.015 for a fourth
+    // power.
     assert!(mean(&|i| draws[i].0).abs() < 0.007 && mean(&|i| draws[i].1).abs() < 0.007);
     assert!((mean(&|i| draws[i].0.powi(2)) - 1.0).abs() < 0.009);
     assert!((mean(&|i| draws[i].1.powi(4)) - 3.0).abs() < 0.06);
