@@ -3,7 +3,9 @@
 use mmfq_channel::{LineOfSight, PathLoss, dbm_to_watts, least_detection_error};
 
 fn main() {
-    let (loss, height_m, power_w) = (PathLoss::new(2e9, 3.6), 80.0f64, 0.01);
+    let loss = PathLoss::new(2e9, 3.6);
+    let height_m = 80.0f64;
+    let power_w = 0.01;
     println!("range (m)  P(LoS)  SNR (dB)  detector's error");
     for ground_range_m in [0.0, 100.0, 250.0, 500.0, 1000.0] {
         let los = LineOfSight::URBAN.probability(height_m.atan2(ground_range_m).to_degrees());

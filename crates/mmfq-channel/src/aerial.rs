@@ -47,30 +47,34 @@ impl Aerial {
         range: Floats<S>,
     ) -> [Floats<S>; 3] {
         let simd = height.simd;
-        let (lg_h, lg_d) = (log2(height.max(1.0)) * LOG10_2, log2(range) * LOG10_2);
+        let lg_h = log2(height.max(1.0)) * LOG10_2;
+        let lg_d = log2(range) * LOG10_2;
         let carrier_db = 20.0 * lg_f;
         let free_db = 20.0 * (40.0 * PI / 3.0).log10() + carrier_db;
-        let (clear_within, decay, always_above, clear_db, blocked_db) = match self {
+        let (clear_db, blocked_db) = match self {
             Self::RuralMacro => {
                 let clear_db = lg_h.mul_add(-1.8, 23.9).max(20.0) * lg_d + free_db;
-                let blocked_db = clear_db.max(lg_h.mul_add(-5.3, 35.0) * lg_d + (free_db - 12.0));
-                (lg_h.mul_add(1350.8, -1602.0), lg_h.mul_add(15021.0, -16053.0).max(1000.0), 40.0, clear_db, blocked_db)
+                (clear_db, clear_db.max(lg_h.mul_add(-5.3, 35.0) * lg_d + (free_db - 12.0)))
             }
             Self::UrbanMacro => {
-                let blocked_db = lg_h.mul_add(-7.0, 46.0) * lg_d + (free_db - 17.5);
-                let clear_db = lg_d.mul_add(22.0, 28.0 + carrier_db);
-                (lg_h.mul_add(460.0, -700.0), lg_h.mul_add(4300.0, -3800.0), 100.0, clear_db, blocked_db)
+                (lg_d.mul_add(22.0, 28.0 + carrier_db), lg_h.mul_add(-7.0, 46.0) * lg_d + (free_db - 17.5))
             }
             Self::UrbanMicro => {
                 let clear_db = lg_d.mul_add(20.0, free_db).max(lg_h.mul_add(-0.5, 22.25) * lg_d + (30.9 + carrier_db));
-                let blocked_db = clear_db.max(lg_h.mul_add(-7.6, 43.2) * lg_d + (32.4 + carrier_db));
-                (lg_h.mul_add(294.05, -432.94), lg_h.mul_add(233.98, -0.95), f32::INFINITY, clear_db, blocked_db)
+                (clear_db, clear_db.max(lg_h.mul_add(-7.6, 43.2) * lg_d + (32.4 + carrier_db)))
             }
         };
+        // P(line of sight) = d₁ / d + exp(−d / p₁) × (1 − d₁ / d) at ground range d. It is 1 within d₁, and above a
+        // height that depends on the deployment.
+        let (d1_m, p1_m, always_above_m) = match self {
+            Self::RuralMacro => (lg_h.mul_add(1350.8, -1602.0), lg_h.mul_add(15021.0, -16053.0).max(1000.0), 40.0),
+            Self::UrbanMacro => (lg_h.mul_add(460.0, -700.0), lg_h.mul_add(4300.0, -3800.0), 100.0),
+            Self::UrbanMicro => (lg_h.mul_add(294.05, -432.94), lg_h.mul_add(233.98, -0.95), f32::INFINITY),
+        };
         let one = splat(simd, 1.0);
-        let near = (clear_within.max(18.0) / ground.max(1.0)).min(1.0);
-        let probability = exp2(ground * -LOG2_E / decay).mul_add(one - near, near);
-        [height.simd_gt(always_above).select(one, probability), clear_db, blocked_db]
+        let near = (d1_m.max(18.0) / ground.max(1.0)).min(1.0);
+        let probability = exp2(ground * -LOG2_E / p1_m).mul_add(one - near, near);
+        [height.simd_gt(always_above_m).select(one, probability), clear_db, blocked_db]
     }
 }
 

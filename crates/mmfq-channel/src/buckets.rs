@@ -9,6 +9,7 @@ use mmfq_simd::{Column, LANES};
 pub(crate) struct Buckets {
     /// The items, group after group. One more block of valid items follows, so a block can be read from any place.
     pub order: Column<u32>,
+    /// Where each group begins in `order`.
     starts: Vec<u32>,
 }
 

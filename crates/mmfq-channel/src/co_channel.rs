@@ -8,7 +8,7 @@ use std::ops::Range;
 use mmfq_simd::{Column, dispatch, prelude::*, share_out};
 
 use crate::buckets::Buckets;
-use crate::kernel::{GRAIN_BLOCKS, Slot};
+use crate::slot::{GRAIN_BLOCKS, Slot};
 
 const NO_CHANNEL: u32 = u32::MAX;
 
@@ -20,16 +20,19 @@ pub(crate) struct CoChannel {
     floats: [Column; 4],
     channel: Column<u32>,
     tag: Column<u32>,
+    /// The interference at each receiver, in channel order.
     sorted_w: Column,
 }
 
 impl CoChannel {
     /// Writes the interference at each pair's receiver.
     pub fn interfere(&mut self, slot: &Slot, interference_w: &mut [f32]) {
-        let (n_pairs, n_blocks) = (slot.scene.n_pairs(), slot.n_blocks());
+        let n_pairs = slot.scene.n_pairs();
+        let n_blocks = slot.n_blocks();
         self.sort(slot);
         let mut sorted_w = std::mem::take(&mut self.sorted_w);
         sorted_w.resize(n_pairs);
+        // A block's work grows with the pairs on a channel, so crowded bands are shared out in smaller pieces.
         let grain = 16 * GRAIN_BLOCKS / (1 + n_pairs / slot.scene.n_channels);
         share_out(n_blocks, grain.max(8), sorted_w.blocks_mut(), |blocks, sums| {
             dispatch!(slot.set, simd => if slot.level {
@@ -45,7 +48,8 @@ impl CoChannel {
     }
 
     fn sort(&mut self, slot: &Slot) {
-        let (scene, n_blocks) = (slot.scene, slot.n_blocks());
+        let scene = slot.scene;
+        let n_blocks = slot.n_blocks();
         self.buckets.sort(scene.channel, scene.n_channels);
         let order = &self.buckets.order.blocks()[..n_blocks];
         let padded = (n_blocks + 2) * LANES;
@@ -57,7 +61,8 @@ impl CoChannel {
         }
         self.channel.resize(padded);
         self.tag.resize(padded);
-        let (channels, tags) = (&mut self.channel.blocks_mut()[1..], &mut self.tag.blocks_mut()[1..]);
+        let channels = &mut self.channel.blocks_mut()[1..];
+        let tags = &mut self.tag.blocks_mut()[1..];
         dispatch!(slot.set, simd => for ((channel, tag), pairs) in channels.iter_mut().zip(tags).zip(order) {
             *channel = gather(scene.channel, pairs);
             *tag = scene.sender_tags(load_words(simd, pairs)).to_array();
@@ -66,13 +71,16 @@ impl CoChannel {
         self.channel[LANES + scene.n_pairs()..].fill(NO_CHANNEL);
     }
 
+    /// `interference = Σ gain × power` over the other pairs on the channel, for each block of sorted receivers.
     #[inline(always)]
     fn sum_blocks<S: Simd, const LEVEL: bool>(&self, simd: S, slot: &Slot, blocks: Range<usize>, sums: &mut [Block]) {
-        let (channels, tags) = (&*self.channel, &*self.tag);
+        let channels = &*self.channel;
+        let tags = &*self.tag;
         let [x, y, z, power_w] = self.floats.each_ref().map(|column| &column[..channels.len()]);
         for (block, sum) in blocks.zip(sums) {
             let pairs = &self.buckets.order.blocks()[block];
-            let (to, hearer) = (slot.scene.rx.gather(simd, pairs), slot.scene.hearer_tags(load_words(simd, pairs)));
+            let to = slot.scene.rx.gather(simd, pairs);
+            let hearer = slot.scene.hearer_tags(load_words(simd, pairs));
             let home = (block + 1) * LANES;
             let own = Words::from_slice(simd, &channels[home..][..LANES]);
             let is_pair = own.simd_ne(NO_CHANNEL);
@@ -82,8 +90,8 @@ impl CoChannel {
                 loop {
                     at = at.wrapping_add_signed(step);
                     let lanes = at..at + LANES;
-                    let shares = Words::from_slice(simd, &channels[lanes.clone()]).simd_eq(own) & is_pair;
-                    if shares.all_false() {
+                    let interferes = Words::from_slice(simd, &channels[lanes.clone()]).simd_eq(own) & is_pair;
+                    if interferes.all_false() {
                         break;
                     }
                     let from = [
@@ -93,7 +101,7 @@ impl CoChannel {
                     ];
                     let tag = Words::from_slice(simd, &tags[lanes.clone()]) + hearer;
                     let gain = slot.medium.link(from, to, LEVEL).faded(tag);
-                    total = shares.select(gain.mul_add(Floats::from_slice(simd, &power_w[lanes]), total), total);
+                    total = interferes.select(gain.mul_add(Floats::from_slice(simd, &power_w[lanes]), total), total);
                 }
             }
             *sum = total.to_array();

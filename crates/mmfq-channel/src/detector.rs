@@ -11,8 +11,11 @@ const N_STEPS: usize = 1400;
 
 /// The least false-alarm rate plus miss rate of an energy detector: 1 is a blind guess and 0 is certain detection.
 ///
-/// The detector takes `samples` complex samples of a Gaussian signal at `sinr` (a ratio) and knows both the signal's
-/// power and the power of all else, which is the best case for a listener.
+/// `error = 1 − P(n, t (1 + sinr)) + P(n, t)` at the best threshold `t = n ln(1 + sinr) / sinr`, where P is the
+/// regularised lower incomplete gamma function.
+///
+/// The detector takes n = `samples` complex samples of a Gaussian signal at `sinr` (a ratio) and knows both the
+/// signal's power and the power of all else, which is the best case for a listener.
 pub fn least_detection_error(samples: u32, sinr: f64) -> f64 {
     if sinr <= 0.0 {
         return 1.0;

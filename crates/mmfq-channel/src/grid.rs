@@ -6,7 +6,7 @@ use mmfq_simd::math::bounds;
 use mmfq_simd::{Column, Points, dispatch, prelude::*};
 
 use crate::buckets::Buckets;
-use crate::kernel::Slot;
+use crate::slot::Slot;
 
 /// Up to this many pairs, testing every transmitter is quicker than sorting them.
 const UNSORTED_PAIRS: usize = 192;
@@ -23,14 +23,15 @@ struct Cells {
 
 impl Cells {
     fn over(slot: &Slot) -> Self {
-        let (tx, n_pairs) = (slot.scene.tx, slot.scene.n_pairs());
+        let tx = slot.scene.tx;
+        let n_pairs = slot.scene.n_pairs();
         if n_pairs <= UNSORTED_PAIRS {
             return Self { size: [1, 1], ..Self::default() };
         }
         let ((west, east), (south, north)) = dispatch!(slot.set, simd => (bounds(simd, &tx.x), bounds(simd, &tx.y)));
         let extent_m = [(east - west).max(1.0), (north - south).max(1.0)];
         let square_m = (extent_m[0] * extent_m[1] * LANES as f32 / n_pairs as f32).sqrt();
-        // A whole number of rows to the radius wastes no part of a row.
+        // With a whole number of rows to the radius, a search covers no row that it needs only a sliver of.
         let radius_m = slot.radius_m.min(extent_m[0] + extent_m[1]);
         let row_m = if square_m > 1.5 * radius_m { square_m } else { radius_m / (radius_m / square_m).round() };
         let per_m = [CELLS_PER_ROW_HEIGHT / row_m, 0.999 / row_m];
@@ -45,6 +46,7 @@ impl Cells {
     }
 }
 
+/// Points grouped by cell. A point's key is the number of its cell, counted row by row.
 #[derive(Clone, Default)]
 struct Sorted {
     keys: Column<u32>,
@@ -76,7 +78,9 @@ pub(crate) struct Grid {
 
 impl Grid {
     pub fn sort(&mut self, slot: &Slot) {
-        let (scene, cells) = (slot.scene, Cells::over(slot));
+        let scene = slot.scene;
+        let cells = Cells::over(slot);
+        // In a single cell the order never changes, so the last slot's still holds.
         let unchanged = cells.size == [1, 1] && self.cells.size == [1, 1] && self.place.len() == scene.n_pairs();
         self.cells = cells;
         if unchanged {
@@ -104,7 +108,7 @@ impl Grid {
         slot.both(|| tx.sort(slot, cells, scene.tx), sort_receivers);
     }
 
-    /// The pairs whose transmitters `near` counts through, with valid padding.
+    /// The pairs in the cell order of their transmitters, padded with valid pairs. [`Self::near`] gives runs of it.
     pub fn transmitters(&self) -> &Column<u32> {
         &self.tx.buckets.order
     }
@@ -113,7 +117,8 @@ impl Grid {
     #[inline(always)]
     pub fn near<S: Simd>(&self, x: Floats<S>, y: Floats<S>, radius_m: f32) -> impl Iterator<Item = Range<usize>> {
         // The margin covers the rounding of the distance test.
-        let (cells, reach_m) = (&self.cells, radius_m * 1.0001);
+        let cells = &self.cells;
+        let reach_m = radius_m * 1.0001;
         let (west, east) = (cells.along(0, x - reach_m).reduce_min(), cells.along(0, x + reach_m).reduce_max());
         let (south, north) = (cells.along(1, y - reach_m).reduce_min(), cells.along(1, y + reach_m).reduce_max());
         (south..north + 1).map(move |row| {

@@ -8,13 +8,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::co_channel::CoChannel;
-use crate::effect::{Effects, Played};
+use crate::effect::{Effects, Received};
 use crate::listening::Hearing;
 use crate::neighbours::Neighbourhood;
-use crate::{Medium, NeighbourCounts, Propagation, Rewards, Scene, sensed_power};
-
-/// Blocks of pairs that are worth handing to another thread.
-pub(crate) const GRAIN_BLOCKS: usize = 128;
+use crate::slot::{GRAIN_BLOCKS, Slot};
+use crate::{Medium, NeighbourCounts, Payoff, Propagation, Scene, sensed_power};
 
 /// Which co-channel pairs a receiver suffers from. Listeners always hear them all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -27,32 +25,6 @@ pub enum Interference {
     Neighbours,
 }
 
-/// What every pass over one slot needs.
-pub(crate) struct Slot<'a> {
-    pub scene: &'a Scene<'a>,
-    pub medium: &'a Medium,
-    pub set: InstructionSet,
-    pub radius_m: f32,
-    /// All pairs fly at one height, so their links need no elevation angles.
-    pub level: bool,
-}
-
-impl Slot<'_> {
-    pub fn n_blocks(&self) -> usize {
-        self.scene.n_pairs().div_ceil(LANES)
-    }
-
-    /// Does two jobs, on two threads if the swarm is large.
-    pub fn both(&self, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
-        if self.n_blocks() > GRAIN_BLOCKS {
-            rayon::join(first, second);
-        } else {
-            first();
-            second();
-        }
-    }
-}
-
 /// Computes SINRs and neighbour counts, slot after slot, in storage that it keeps.
 ///
 /// Large swarms are spread over the current rayon pool; the results do not depend on the number of threads.
@@ -63,6 +35,7 @@ pub struct Kernel {
     noise_w: f32,
     radius_m: f32,
     interference: Interference,
+    /// Whether the last slot's pairs all flew at one height.
     level: bool,
     neighbourhood: Neighbourhood,
     co_channel: CoChannel,
@@ -125,18 +98,21 @@ impl Kernel {
         self.level = self.medium.has_level_links() && tx_z.0 == tx_z.1 && tx_z == rx_z;
         let slot = &Slot { scene, medium: &self.medium, set: self.set, radius_m: self.radius_m, level: self.level };
 
-        // Each side has a stretch that only one thread can do, which the other side's work hides.
-        let (noise_w, is_all) = (self.noise_w, self.interference == Interference::All);
-        let (near_w, far_w) =
-            if is_all { (None, Some(&mut *interference_w)) } else { (Some(&mut *interference_w), None) };
+        // Interference is summed by the pass over neighbours, or else by the pass over whole channels.
+        let (from_neighbours_w, from_all_w) = match self.interference {
+            Interference::Neighbours => (Some(&mut *interference_w), None),
+            Interference::All => (None, Some(&mut *interference_w)),
+        };
+        let noise_w = self.noise_w;
+        // Both jobs include work that only one thread can do. Run side by side, they keep the other threads busy.
         slot.both(
-            || self.neighbourhood.survey(slot, &mut self.counts, near_w),
+            || self.neighbourhood.survey(slot, &mut self.counts, from_neighbours_w),
             || {
                 for (listener_idx, hearing) in hearings.iter_mut().enumerate() {
                     hearing.listen(slot, listener_idx);
                 }
-                if let Some(far_w) = far_w {
-                    self.co_channel.interfere(slot, far_w);
+                if let Some(from_all_w) = from_all_w {
+                    self.co_channel.interfere(slot, from_all_w);
                 }
                 let outputs = [signal_w.blocks_mut(), snr_per_watt.blocks_mut(), floor_w.blocks_mut()];
                 share_out(slot.n_blocks(), GRAIN_BLOCKS, outputs, |blocks, outputs| {
@@ -145,15 +121,22 @@ impl Kernel {
             },
         );
 
-        dispatch!(slot.set, simd => for block in 0..slot.n_blocks() {
+        dispatch!(self.set, simd => self.divide_powers(simd));
+    }
+
+    /// `SINR = signal / (noise + jamming + interference)`, at each pair's receiver and at its best listener.
+    #[inline(always)]
+    fn divide_powers<S: Simd>(&mut self, simd: S) {
+        let Self { signal_w, floor_w, interference_w, sinr, listener_sinr_db, hearings, .. } = self;
+        for block in 0..signal_w.blocks().len() {
             let unwanted_w = load(simd, &floor_w.blocks()[block]) + load(simd, &interference_w.blocks()[block]);
             sinr.blocks_mut()[block] = (load(simd, &signal_w.blocks()[block]) / unwanted_w).to_array();
-            let mut worst = splat(simd, 0.0);
+            let mut highest = splat(simd, 0.0);
             for Hearing { heard_w, cover_w, .. } in hearings.iter() {
-                worst = worst.max(load(simd, &heard_w.blocks()[block]) / load(simd, &cover_w.blocks()[block]));
+                highest = highest.max(load(simd, &heard_w.blocks()[block]) / load(simd, &cover_w.blocks()[block]));
             }
-            listener_sinr_db.blocks_mut()[block] = decibels(worst).to_array();
-        });
+            listener_sinr_db.blocks_mut()[block] = decibels(highest).to_array();
+        }
     }
 
     /// Each pair's SINR at its own receiver.
@@ -212,45 +195,53 @@ impl Kernel {
         sensed_power::sense(slot, self.noise_w, rows_db);
     }
 
-    /// Writes, for each pair, the others' rewards less what they would have been had it kept silent.
+    /// Writes, for each pair, the others' payoffs less what they would have been had it kept silent.
     ///
     /// `scene` must be the last slot's.
-    pub fn find_effects(&mut self, scene: &Scene, rewards: &Rewards, effect: &mut [f32]) {
+    pub fn find_effects(&mut self, scene: &Scene, payoff: &impl Payoff, effect: &mut [f32]) {
         let slot = &Slot { scene, medium: &self.medium, set: self.set, radius_m: self.radius_m, level: self.level };
         let reach_squared =
             if self.interference == Interference::All { f32::INFINITY } else { self.radius_m * self.radius_m };
         let Self { signal_w, floor_w, snr_per_watt, hearings, .. } = self;
-        let played = Played { reach_squared, signal_w, floor_w, snr_per_watt, hearings };
-        dispatch!(slot.set, simd => self.effects.find(simd, slot, &played, rewards, effect));
+        let received = Received { reach_squared, signal_w, floor_w, snr_per_watt, hearings };
+        dispatch!(slot.set, simd => self.effects.find(simd, slot, &received, payoff, effect));
     }
 
     /// One pair's SINR in the last slot had every co-channel pair interfered. `scene` must be that slot's.
     pub fn sinr_with_all(&self, scene: &Scene, pair: usize) -> f32 {
-        let interference_w = dispatch!(self.set, simd => {
-            let (to, hearer) = (Points::splat(simd, scene.rx.get(pair)), scene.hearer_tags(Words::splat(simd, pair as u32)));
-            let mut total = splat(simd, 0.0);
-            for (block, channels) in scene.channel.blocks().iter().enumerate() {
-                let senders = count_from(simd, block * LANES);
-                let others = senders.simd_ne(pair as u32) & senders.simd_lt(scene.n_pairs() as u32);
-                let shares = load_words(simd, channels).simd_eq(scene.channel[pair]) & others;
-                if shares.any_true() {
-                    let gain = self.medium.link(scene.tx.load(simd, block), to, self.level).faded(scene.sender_tags(senders) + hearer);
-                    total = shares.select(gain.mul_add(load(simd, &scene.power_w.blocks()[block]), total), total);
-                }
-            }
-            total.reduce_sum()
-        });
+        let interference_w = dispatch!(self.set, simd => self.interference_from_all_w(simd, scene, pair));
         self.signal_w[pair] / (self.floor_w[pair] + interference_w)
+    }
+
+    #[inline(always)]
+    fn interference_from_all_w<S: Simd>(&self, simd: S, scene: &Scene, pair: usize) -> f32 {
+        let to = Points::splat(simd, scene.rx.get(pair));
+        let hearer = scene.hearer_tags(Words::splat(simd, pair as u32));
+        let mut total_w = splat(simd, 0.0);
+        for (block, channels) in scene.channel.blocks().iter().enumerate() {
+            let senders = count_from(simd, block * LANES);
+            let is_other = senders.simd_ne(pair as u32) & senders.simd_lt(scene.n_pairs() as u32);
+            let interferes = load_words(simd, channels).simd_eq(scene.channel[pair]) & is_other;
+            if interferes.any_true() {
+                let link = self.medium.link(scene.tx.load(simd, block), to, self.level);
+                let gain = link.faded(scene.sender_tags(senders) + hearer);
+                let power_w = load(simd, &scene.power_w.blocks()[block]);
+                total_w = interferes.select(gain.mul_add(power_w, total_w), total_w);
+            }
+        }
+        total_w.reduce_sum()
     }
 }
 
 /// Each pair's own signal and mean SNR, and the noise and jamming at its receiver.
 #[inline(always)]
 fn own_links<S: Simd>(simd: S, slot: &Slot, noise_w: f32, blocks: Range<usize>, outputs: [&mut [Block]; 3]) {
-    let (scene, [signal_w, snr_per_watt, floor_w]) = (slot.scene, outputs);
+    let scene = slot.scene;
+    let [signal_w, snr_per_watt, floor_w] = outputs;
     for (at, block) in blocks.enumerate() {
         let pairs = count_from(simd, block * LANES);
-        let (to, hearer) = (scene.rx.load(simd, block), scene.hearer_tags(pairs));
+        let to = scene.rx.load(simd, block);
+        let hearer = scene.hearer_tags(pairs);
         let own = slot.medium.link(scene.tx.load(simd, block), to, slot.level);
         let power_w = load(simd, &scene.power_w.blocks()[block]);
         signal_w[at] = (own.faded(scene.sender_tags(pairs) + hearer) * power_w).to_array();

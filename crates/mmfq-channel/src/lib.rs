@@ -2,7 +2,7 @@
 //!
 //! [`Propagation`] says how signals travel. A [`Kernel`] takes one slot's [`Scene`] and gives the SINR of every pair at
 //! its receiver and at the listeners, and counts its neighbours on each channel. [`Rate`] and [`Risk`] turn SINRs into
-//! scores. Powers are in watts, lengths in metres, and ratios are linear unless a name ends in `_db`.
+//! rates and risks. Powers are in watts, lengths in metres, and ratios are linear unless a name ends in `_db`.
 //!
 //! ```
 //! use mmfq_channel::{Column, Interference, Kernel, Points, Propagation, Scene};
@@ -35,19 +35,21 @@ mod grid;
 mod kernel;
 mod listening;
 mod medium;
+mod neighbour_counts;
 mod neighbours;
 mod propagation;
 mod scene;
 mod score;
 mod sensed_power;
+mod slot;
 
 pub use aerial::Aerial;
 pub use detector::{EnergyDetector, least_detection_error};
-pub use effect::Rewards;
+pub use effect::{Payoff, Reception};
 pub use kernel::{Interference, Kernel};
 pub use medium::{Link, Medium, range_squared};
 pub use mmfq_simd::{Column, InstructionSet, Points};
-pub use neighbours::NeighbourCounts;
+pub use neighbour_counts::NeighbourCounts;
 pub use propagation::{
     ChannelModel, Fading, LineOfSight, MeanLink, PathLoss, Propagation, db_to_ratio, dbm_to_watts, free_space_loss_db,
 };

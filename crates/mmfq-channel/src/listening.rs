@@ -1,8 +1,10 @@
 //! What one listener hears of each pair.
 
+use std::ops::Range;
+
 use mmfq_simd::{Column, Points, dispatch, prelude::*, share_out};
 
-use crate::kernel::{GRAIN_BLOCKS, Slot};
+use crate::slot::{GRAIN_BLOCKS, Slot};
 
 /// One listener's slot.
 #[derive(Clone, Default)]
@@ -21,31 +23,26 @@ pub(crate) struct Hearing {
 impl Hearing {
     pub fn listen(&mut self, slot: &Slot, listener_idx: usize) {
         let scene = slot.scene;
-        let (listener, n_pairs) = (scene.listeners[listener_idx], scene.n_pairs());
+        let listener = scene.listeners[listener_idx];
+        let n_pairs = scene.n_pairs();
         self.heard_w.resize(n_pairs);
         self.cover_w.resize(n_pairs);
         self.floor_w.resize(scene.n_channels);
         self.floor_w.blocks_mut().fill([listener.noise_w; LANES]);
 
-        let hearer_idx = (n_pairs + listener_idx) as u32;
-        share_out(slot.n_blocks(), GRAIN_BLOCKS, self.heard_w.blocks_mut(), |blocks, heard| {
-            dispatch!(slot.set, simd => {
-                let (to, hearer) = (Points::splat(simd, listener.position), scene.hearer_tags(Words::splat(simd, hearer_idx)));
-                for (block, heard) in blocks.zip(heard) {
-                    let tag = scene.sender_tags(count_from(simd, block * LANES)) + hearer;
-                    let gain = slot.medium.to_listener(scene.tx.load(simd, block), to, tag);
-                    *heard = (gain * load(simd, &scene.power_w.blocks()[block])).to_array();
-                }
-            });
+        share_out(slot.n_blocks(), GRAIN_BLOCKS, self.heard_w.blocks_mut(), |blocks, heard_w| {
+            dispatch!(slot.set, simd => hear_pairs(simd, slot, listener_idx, blocks, heard_w));
         });
         dispatch!(slot.set, simd => self.hear_jammers(simd, slot, listener_idx));
 
         self.total_w.clear();
         self.total_w.resize(scene.n_channels, 0.0);
-        let (total_w, floor_w) = (&mut self.total_w[..], &self.floor_w[..scene.n_channels]);
+        let total_w = &mut self.total_w[..];
+        let floor_w = &self.floor_w[..scene.n_channels];
         for (&channel, &heard_w) in scene.channel.iter().zip(self.heard_w.iter()) {
             total_w[channel as usize] += f64::from(heard_w);
         }
+        // cover = the channel's total − the pair's own power + jamming + noise
         for ((&channel, &heard_w), cover_w) in
             scene.channel.iter().zip(self.heard_w.iter()).zip(self.cover_w.iter_mut())
         {
@@ -71,5 +68,18 @@ impl Hearing {
                 }
             }
         }
+    }
+}
+
+/// Writes the faded power of each pair at a listener.
+#[inline(always)]
+fn hear_pairs<S: Simd>(simd: S, slot: &Slot, listener_idx: usize, blocks: Range<usize>, heard_w: &mut [Block]) {
+    let scene = slot.scene;
+    let to = Points::splat(simd, scene.listeners[listener_idx].position);
+    let hearer = scene.hearer_tags(Words::splat(simd, (scene.n_pairs() + listener_idx) as u32));
+    for (block, heard_w) in blocks.zip(heard_w) {
+        let tag = scene.sender_tags(count_from(simd, block * LANES)) + hearer;
+        let gain = slot.medium.to_listener(scene.tx.load(simd, block), to, tag);
+        *heard_w = (gain * load(simd, &scene.power_w.blocks()[block])).to_array();
     }
 }

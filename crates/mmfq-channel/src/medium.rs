@@ -20,7 +20,7 @@ pub struct Link<S: Simd> {
 }
 
 impl<S: Simd> Link<S> {
-    /// The gain averaged over fading.
+    /// The gain averaged over fading: `gain × (direct² + scattered²)`.
     #[inline(always)]
     pub fn mean(self) -> Floats<S> {
         self.gain * self.direct.mul_add(self.direct, self.scattered * self.scattered)
@@ -83,7 +83,7 @@ impl Medium {
         self.custom.is_none()
     }
 
-    /// Links between antennas at one height, which need no elevation angle.
+    /// Links between antennas at one height, which need no elevation angle: `gain = gain at 1 m × range^(−η)`.
     #[inline(always)]
     pub(crate) fn level_link<S: Simd>(&self, range_squared: Floats<S>) -> Link<S> {
         let simd = range_squared.simd;
@@ -100,7 +100,7 @@ impl Medium {
         }
         let simd = ground_squared.simd;
         let (gain, los) = if let Some(model) = &self.custom {
-            let (gain, los) = ask(&**model, [ground_squared.to_array(), from[2].to_array(), to[2].to_array()]);
+            let (gain, los) = custom_links(&**model, [ground_squared.to_array(), from[2].to_array(), to[2].to_array()]);
             (load(simd, &gain), load(simd, &los))
         } else {
             let rise = (from[2] - to[2]).abs();
@@ -114,13 +114,15 @@ impl Medium {
     #[inline(always)]
     pub fn to_listener<S: Simd>(&self, from: [Floats<S>; 3], to: [Floats<S>; 3], tag: Words<S>) -> Floats<S> {
         let Some(model) = self.ground else { return self.link(from, to, false).faded(tag) };
-        let (ground_squared, rise) = (ground_range_squared(from, to), from[2] - to[2]);
+        let ground_squared = ground_range_squared(from, to);
+        let rise = from[2] - to[2];
         let range = rise.mul_add(rise, ground_squared).max(1.0).sqrt();
         let [los, clear_db, blocked_db] = model.lanes(self.lg_carrier_ghz, from[2], ground_squared.sqrt(), range);
         let is_clear = noise::uniform(noise::next(!tag)).simd_lt(los);
         self.with_rays(gain_after(is_clear.select(clear_db, blocked_db)), los).faded(tag)
     }
 
+    /// Splits a path gain into the direct and scattered rays of the fading law.
     #[inline(always)]
     fn with_rays<S: Simd>(&self, gain: Floats<S>, los: Floats<S>) -> Link<S> {
         let simd = gain.simd;
@@ -148,8 +150,9 @@ pub fn range_squared<S: Simd>(from: [Floats<S>; 3], to: [Floats<S>; 3]) -> Float
     rise.mul_add(rise, ground_range_squared(from, to))
 }
 
+/// The gains and line-of-sight probabilities that a user's own model gives, lane by lane.
 #[cold]
-fn ask(model: &dyn ChannelModel, [ground_squared, from_height, to_height]: [Block; 3]) -> (Block, Block) {
+fn custom_links(model: &dyn ChannelModel, [ground_squared, from_height, to_height]: [Block; 3]) -> (Block, Block) {
     let links: Block<_> = std::array::from_fn(|lane| {
         model.link(f64::from(ground_squared[lane]).sqrt(), from_height[lane].into(), to_height[lane].into())
     });

@@ -3,73 +3,16 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
-use mmfq_simd::fearless_simd::{u16x16, u16x32};
+use mmfq_simd::fearless_simd::u16x32;
 use mmfq_simd::{Column, dispatch, prelude::*, share_out};
-use serde::{Deserialize, Serialize};
 
 use crate::grid::Grid;
-use crate::kernel::{GRAIN_BLOCKS, Slot};
 use crate::medium::{ground_range_squared, range_squared};
+use crate::neighbour_counts::{CHANNELS_PER_SQUARE, NeighbourCounts};
+use crate::slot::{GRAIN_BLOCKS, Slot};
 
-/// Two channels share each word of a tally, so a square of words covers this many.
-const CHANNELS_PER_SQUARE: usize = 2 * LANES;
-
-/// For each pair and channel, how many other transmitters on that channel are near the pair's receiver.
-///
-/// A count must stay below 65,536.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct NeighbourCounts {
-    /// Rows in the order that the kernel met the receivers in.
-    rows: Column<u16>,
-    row_of: Column<u32>,
-    n_channels: usize,
-}
-
-impl NeighbourCounts {
-    /// Counts of zero.
-    pub fn zeros(n_pairs: usize, n_channels: usize) -> Self {
-        let rows = Column::zeros(n_pairs * n_channels.next_multiple_of(CHANNELS_PER_SQUARE));
-        Self { rows, row_of: (0..n_pairs as u32).collect(), n_channels }
-    }
-
-    #[inline(always)]
-    fn row(&self, pair: usize) -> Range<usize> {
-        let stride = self.n_channels.next_multiple_of(CHANNELS_PER_SQUARE);
-        let start = self.row_of[pair] as usize * stride;
-        start..start + stride
-    }
-
-    /// One pair's count on each channel.
-    #[inline(always)]
-    pub fn of(&self, pair: usize) -> &[u16] {
-        &self.rows[self.row(pair)][..self.n_channels]
-    }
-
-    /// One pair's counts, padded to a multiple of 32 with zeros that must stay so.
-    #[inline(always)]
-    pub fn padded_mut(&mut self, pair: usize) -> &mut [u16] {
-        let row = self.row(pair);
-        &mut self.rows[row]
-    }
-
-    /// Copies all counts into a dense (pairs, channels) array.
-    pub fn copy_to(&self, dense: &mut [u16]) {
-        dispatch!(simd => for pair in 0..self.row_of.len() {
-            let (blocks, rest) = (self.blocks_of(pair), &mut dense[pair * self.n_channels..]);
-            // Whole blocks are quicker than an exact copy, and the next row overwrites their padding.
-            match rest.as_chunks_mut::<LANES>().0.get_mut(..blocks.len()) {
-                Some(room) => room.iter_mut().zip(blocks).for_each(|(room, block)| u16x16::load_array_ref(simd, block).store_array(room)),
-                None => rest[..self.n_channels].copy_from_slice(self.of(pair)),
-            }
-        });
-    }
-
-    /// One pair's counts as whole blocks, padded with zeros.
-    #[inline(always)]
-    pub fn blocks_of(&self, pair: usize) -> &[Block<u16>] {
-        &self.rows[self.row(pair)].as_chunks().0[..self.n_channels.div_ceil(LANES)]
-    }
-}
+/// Transmitters are taken this many at a time: one for each bit of a `u64`.
+const BATCH: usize = 64;
 
 /// What the pass needs of one transmitter, in one half of a cache line.
 #[derive(Clone, Copy, Default)]
@@ -79,7 +22,7 @@ struct Sender {
     power_w: f32,
     pair: u32,
     channel: u32,
-    /// One, in the half of a word that counts its channel.
+    /// What it adds to a word of the tally: 1 in the half that counts its channel.
     increment: u32,
     /// The block of the tally that counts its channel.
     block: u32,
@@ -94,6 +37,7 @@ thread_local! {
 pub(crate) struct Neighbourhood {
     grid: Grid,
     senders: Vec<Block<Sender>>,
+    /// The interference at each receiver, in the grid's order.
     sorted_w: Column,
 }
 
@@ -104,7 +48,7 @@ impl Neighbourhood {
         self.senders.resize(slot.n_blocks(), Default::default());
         let order = self.grid.transmitters().blocks();
         share_out(slot.n_blocks(), GRAIN_BLOCKS, &mut self.senders[..], |blocks, senders| {
-            describe(slot, &order[blocks], senders);
+            gather_senders(slot, &order[blocks], senders);
         });
 
         let n_blocks = self.grid.receivers.len();
@@ -138,7 +82,8 @@ impl Neighbourhood {
     }
 }
 
-fn describe(slot: &Slot, order: &[Block<u32>], senders: &mut [Block<Sender>]) {
+/// Copies the transmitters into `senders` in the given order.
+fn gather_senders(slot: &Slot, order: &[Block<u32>], senders: &mut [Block<Sender>]) {
     let scene = slot.scene;
     let channels = &**scene.channel;
     let [x, y, z, power_w] = [&scene.tx.x, &scene.tx.y, &scene.tx.z, scene.power_w].map(|c| &c[..channels.len()]);
@@ -178,31 +123,36 @@ impl Pass<'_> {
         let n_squares = tally.len() / LANES;
         for ((pairs, rows), sum) in self.grid.receivers[blocks].iter().zip(rows.chunks_exact_mut(tally.len())).zip(sums)
         {
-            let (me, to) = (load_words(simd, pairs), scene.rx.gather(simd, pairs));
-            let (own, hearer) = (load_words(simd, &gather(scene.channel, pairs)), scene.hearer_tags(me));
+            let receivers = load_words(simd, pairs);
+            let to = scene.rx.gather(simd, pairs);
+            let own_channel = load_words(simd, &gather(scene.channel, pairs));
+            let hearer = scene.hearer_tags(receivers);
             let mut total = splat(simd, 0.0);
             tally.fill([0; LANES]);
             for run in self.grid.near(to[0], to[1], radius_m) {
-                for senders in self.senders[run].chunks(64) {
-                    // Noting the few interferers and returning to them keeps this loop free of branches.
-                    let mut hits = [0u16; 64];
+                for senders in self.senders[run].chunks(BATCH) {
+                    // For each sender, a bit for each receiver that it interferes with. Few senders do, so noting
+                    // them here and summing their power afterwards keeps this loop free of branches.
+                    let mut hits = [0u16; BATCH];
                     for (sender, hit) in senders.iter().zip(&mut hits) {
                         let from = sender.lanes(simd);
-                        let apart = if LEVEL { ground_range_squared(from, to) } else { range_squared(from, to) };
-                        let near = apart.simd_le(radius_m * radius_m) & me.simd_ne(sender.pair);
+                        let apart_squared =
+                            if LEVEL { ground_range_squared(from, to) } else { range_squared(from, to) };
+                        let near = apart_squared.simd_le(radius_m * radius_m) & receivers.simd_ne(sender.pair);
                         let count = &mut tally[sender.block as usize];
                         let before = load_words(simd, count);
                         *count = near.select(before + sender.increment, before).to_array();
                         if INTERFERES {
-                            *hit = (near & own.simd_eq(sender.channel)).to_bitmask() as u16;
+                            *hit = (near & own_channel.simd_eq(sender.channel)).to_bitmask() as u16;
                         }
                     }
                     let (low, high) = (u16x32::from_slice(simd, &hits[..32]), u16x32::from_slice(simd, &hits[32..]));
-                    let mut left = low.simd_ne(0).to_bitmask() | high.simd_ne(0).to_bitmask() << 32;
-                    while INTERFERES && left != 0 {
-                        let at = left.trailing_zeros() as usize;
-                        let (sender, lanes) = (&senders[at], hits[at]);
-                        left &= left - 1;
+                    let mut interferers = low.simd_ne(0).to_bitmask() | high.simd_ne(0).to_bitmask() << 32;
+                    while INTERFERES && interferers != 0 {
+                        let at = interferers.trailing_zeros() as usize;
+                        let sender = &senders[at];
+                        let lanes = hits[at];
+                        interferers &= interferers - 1;
                         let tag = hearer + scene.sender_tags(Words::splat(simd, sender.pair));
                         let gain = medium.link(sender.lanes(simd), to, LEVEL).faded(tag);
                         total =
@@ -211,6 +161,7 @@ impl Pass<'_> {
                 }
             }
             *sum = total.to_array();
+            // The tally has a block for every two channels, but the result has a row for each receiver.
             for (at, square) in tally.as_chunks().0.iter().enumerate() {
                 for (lane, counts) in transpose(simd, square).iter().enumerate() {
                     rows[lane * n_squares + at] = counts.to_array();

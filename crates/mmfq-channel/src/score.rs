@@ -29,11 +29,6 @@ impl Rate {
     pub fn decoded<S: Simd>(&self, sinr: Floats<S>) -> Floats<S> {
         sinr.simd_ge(self.threshold).select(self.capacity(sinr), splat(sinr.simd, 0.0))
     }
-
-    /// The decoded rate over the capacity at `best_snr`.
-    pub fn throughput(&self, sinr: f32, best_snr: f32) -> f32 {
-        dispatch!(simd => (self.decoded(splat(simd, sinr)) / self.capacity(splat(simd, best_snr)))[0])
-    }
 }
 
 /// How a listener's SINR becomes a risk between 0 and 1.

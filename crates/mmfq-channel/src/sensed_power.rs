@@ -6,7 +6,7 @@ use std::ops::Range;
 use mmfq_simd::math::decibels;
 use mmfq_simd::{Column, Points, dispatch, prelude::*, share_out};
 
-use crate::kernel::Slot;
+use crate::slot::Slot;
 
 /// Blocks of receivers times transmitters that are worth handing to another thread.
 const GRAIN: usize = 30_000;
@@ -40,21 +40,24 @@ fn sense_blocks<S: Simd, const LEVEL: bool>(
     tally: &mut [Block],
     rows: &mut [Block],
 ) {
-    let (scene, n_squares) = (slot.scene, tally.len() / LANES);
+    let scene = slot.scene;
+    let n_squares = tally.len() / LANES;
     for (block, rows) in blocks.zip(rows.chunks_exact_mut(tally.len())) {
-        let (me, to) = (count_from(simd, block * LANES), scene.rx.load(simd, block));
+        let receivers = count_from(simd, block * LANES);
+        let to = scene.rx.load(simd, block);
         tally.fill([0.0; LANES]);
         for (sender, ((from, &channel), &power_w)) in
             scene.tx.iter().zip(scene.channel.iter()).zip(scene.power_w.iter()).enumerate()
         {
-            let (gain, before) =
-                (slot.medium.link(Points::splat(simd, from), to, LEVEL).mean(), load(simd, &tally[channel as usize]));
+            let gain = slot.medium.link(Points::splat(simd, from), to, LEVEL).mean();
+            let before = load(simd, &tally[channel as usize]);
             tally[channel as usize] =
-                me.simd_ne(sender as u32).select(gain.mul_add(power_w, before), before).to_array();
+                receivers.simd_ne(sender as u32).select(gain.mul_add(power_w, before), before).to_array();
         }
         for powers in tally.iter_mut() {
             *powers = decibels(load(simd, powers).mul_add(noise_w.recip(), 1.0)).to_array();
         }
+        // The tally has a block for each channel, but the result has a row for each receiver.
         for (at, square) in tally.as_chunks::<LANES>().0.iter().enumerate() {
             for (lane, powers) in transpose(simd, bytemuck::cast_ref(square)).iter().enumerate() {
                 rows[lane * n_squares + at] = Floats::from_bits(*powers).to_array();

@@ -19,7 +19,12 @@ fn kernel(exponent: f64, radius_m: f64, interference: Interference) -> Kernel {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 120, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 120,
+        rng_seed: RngSeed::Fixed(2),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
     fn sinrs_and_counts_match_the_plain_version(
@@ -33,7 +38,8 @@ proptest! {
     ) {
         let swarm = Swarm::random(seed, n_pairs, n_channels, is_mixed);
         let scene = swarm.scene();
-        let want: Vec<_> = (0..n_pairs).map(|pair| plain::sinrs(&scene, pair, exponent, interference, radius_m)).collect();
+        let plain_sinrs = |pair| plain::sinrs(&scene, pair, exponent, interference, radius_m);
+        let want: Vec<_> = (0..n_pairs).map(plain_sinrs).collect();
         for set in InstructionSet::available() {
             let mut kernel = kernel(exponent, radius_m, interference).with_instruction_set(set);
             // Storage left by a swarm of another size must not leak into this one.
@@ -44,7 +50,8 @@ proptest! {
                 if ranges_m.iter().any(|range_m| (range_m - radius_m).abs() < 1e-3) {
                     continue; // Rounding decides whether this one is a neighbour.
                 }
-                prop_assert!((db(kernel.sinr()[pair]) - db(sinr)).abs() < TOLERANCE_DB, "{} receiver {pair}", set.name());
+                let error_db = db(kernel.sinr()[pair]) - db(sinr);
+                prop_assert!(error_db.abs() < TOLERANCE_DB, "{} receiver {pair}", set.name());
                 prop_assert!((f64::from(kernel.listener_sinr_db().unwrap()[pair]) - db(heard)).abs() < TOLERANCE_DB);
                 let mut counts = vec![0; n_channels];
                 for other in (0..n_pairs).filter(|&other| other != pair && ranges_m[other] <= radius_m) {

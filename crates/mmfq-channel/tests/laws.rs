@@ -27,7 +27,9 @@ fn received_power_matches_the_ns3_propagation_tests() {
             assert_near(POWER_W * loss.gain(range_m), want_w, 5e-6 * want_w);
             assert_near(loss.range_m(want_w / POWER_W), range_m, 5e-6 * range_m);
             let to = Point3::new(range_m as f32, 0.0, 0.0);
-            let fast = dispatch!(simd => medium.link(Points::splat(simd, Point3::origin()), Points::splat(simd, to), true).gain[0]);
+            let fast = dispatch!(simd => {
+                medium.link(Points::splat(simd, Point3::origin()), Points::splat(simd, to), true).gain[0]
+            });
             assert_near(POWER_W * f64::from(fast), want_w, 1e-5 * want_w);
         }
     }
@@ -66,9 +68,11 @@ fn fading_follows_the_rice_law() {
             let path_gain = PathLoss::new(2e9, 2.2).gain(above.coords.norm().into());
             let mut powers = Vec::new();
             dispatch!(simd => for block in 0..N / LANES {
-                let link = medium.link(Points::splat(simd, above), Points::splat(simd, Point3::origin()), elevation_degrees == 0.0);
+                let to = Points::splat(simd, Point3::origin());
+                let link = medium.link(Points::splat(simd, above), to, elevation_degrees == 0.0);
                 assert_near(f64::from(link.mean()[0]) / path_gain, mean, 1e-4);
-                powers.extend(link.faded(noise::bits(9, count_from(simd, block * LANES))).to_array().map(|gain| f64::from(gain) / path_gain));
+                let gains = link.faded(noise::bits(9, count_from(simd, block * LANES)));
+                powers.extend(gains.to_array().map(|gain| f64::from(gain) / path_gain));
             });
             assert_near(powers.iter().sum::<f64>() / N as f64, mean, 0.03 * mean);
             powers.sort_by(f64::total_cmp);
@@ -102,10 +106,8 @@ fn energy_detector_matches_derived_values() {
 #[test]
 fn rate_has_a_threshold_and_a_cap_and_risk_is_a_sigmoid() {
     let rate = Rate { threshold: 3.0, cap_bit_s_hz: 8.0 };
-    for (sinr, best_snr, want) in
-        [(2.9, 15.0, 0.0), (3.0, 15.0, 0.5), (15.0, 1e9, 0.5), (1e6, 1e9, 1.0), (0.0, 0.0, 0.0)]
-    {
-        assert_near(rate.throughput(sinr, best_snr).into(), want, 1e-6);
+    for (sinr, want_bit_s_hz) in [(0.0, 0.0), (2.9, 0.0), (3.0, 2.0), (15.0, 4.0), (1e6, 8.0)] {
+        assert_near(dispatch!(simd => rate.decoded(splat(simd, sinr))[0]).into(), want_bit_s_hz, 1e-6);
     }
     let risk = Risk::Sigmoid { midpoint_db: 5.0, slope_per_db: 2.0 };
     for (sinr_db, want) in [(5.0, 0.5), (5.5, 0.731_058_6), (-370.0, 0.0), (370.0, 1.0)] {

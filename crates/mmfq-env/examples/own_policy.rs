@@ -5,11 +5,12 @@ use mmfq_env::{Action, Episode, Observation, Policy, PolicyError, RngExt, Scenar
 struct Quietest;
 
 impl Policy for Quietest {
-    fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
-        for (pair, action) in actions.iter_mut().enumerate().filter(|(pair, _)| !seen.succeeded(*pair)) {
-            let (counts, jammed) = (seen.neighbours().of(pair), seen.jammed(pair));
-            let quietest =
-                (0..seen.n_channels()).min_by_key(|&channel| (jammed[channel], counts[channel], rng.random::<u32>()));
+    fn act(&mut self, observation: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+        for (pair, action) in actions.iter_mut().enumerate().filter(|(pair, _)| !observation.succeeded(*pair)) {
+            let counts = observation.neighbours().of(pair);
+            let jammed = observation.jammed(pair);
+            let quietest = (0..observation.n_channels())
+                .min_by_key(|&channel| (jammed[channel], counts[channel], rng.random::<u32>()));
             action.channel = quietest.unwrap_or(action.channel);
         }
         Ok(())

@@ -20,7 +20,7 @@ const LEAST_MEAN_FADING: f64 = 0.5;
 pub struct Extent {
     /// The least x, y and z.
     pub low: Point3<f64>,
-    /// The greatest.
+    /// The greatest x, y and z.
     pub high: Point3<f64>,
 }
 
@@ -71,7 +71,7 @@ pub struct Bounds {
     pub max_sensed_power_db: f64,
     /// The lowest mean SNR of a pair's own link.
     pub min_own_snr_db: f64,
-    /// The highest.
+    /// The highest mean SNR of a pair's own link.
     pub max_own_snr_db: f64,
 }
 
@@ -81,7 +81,8 @@ impl Bounds {
 
     /// The limits of a scenario.
     pub fn of(scenario: &Scenario) -> Self {
-        let (flights, sensing) = (scenario.flights(), &scenario.sensing);
+        let flights = scenario.flights();
+        let sensing = &scenario.sensing;
         let kinds: Vec<_> = scenario.kinds().into_iter().filter(|kind| kind.pairs > 0).collect();
         let top_m = kinds.iter().map(|kind| kind.height_m).fold(0.0, f64::max);
         let pairs = Extent::over_area(scenario, top_m).including_flights(scenario, &flights.pairs).with_margin();

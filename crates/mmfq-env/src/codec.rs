@@ -90,7 +90,9 @@ pub fn unseal(file: &[u8]) -> Result<(u32, &[u8]), CodecError> {
     }
     let (header, content) = file.split_at_checked(HEADER_BYTES).ok_or(CodecError::Truncated(file.len()))?;
     let number = |bytes: &[u8]| bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte));
-    let (version, length, checksum) = (number(&header[8..12]) as u32, number(&header[12..20]), number(&header[20..]));
+    let version = number(&header[8..12]) as u32;
+    let length = number(&header[12..20]);
+    let checksum = number(&header[20..]);
     if version > FORMAT_VERSION {
         Err(CodecError::Newer(version))
     } else if (content.len() as u64) < length {

@@ -1,65 +1,25 @@
 //! The jammers' flights and clocks, and the share of each slot that they spend on each channel.
 
 use std::collections::VecDeque;
-use std::f64::consts::TAU;
 
 use mmfq_channel::{Jammer, Medium, Scene};
-use mmfq_mobility::{Area, Path};
+use mmfq_keys::IdleKeys;
+use mmfq_mobility::Path;
 use mmfq_simd::{Column, Points, dispatch, prelude::*};
-use nalgebra::{Point3, Vector2};
+use nalgebra::Point3;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use crate::jammer_kinds::BuiltIn;
-use crate::scenario::PathKind;
-use crate::{Scenario, Stream};
+use crate::paths::{add_idle_path_keys, draw_path};
+use crate::scenario::{NO_JAMMERS, PathKind, Trace};
+use crate::{JammerModel, Scenario, Stream};
 
-/// Chooses one jammer's channels. Implement it for a jammer of your own; the scenario's keys still set its flight, its
-/// power and its clock.
-pub trait JammerModel: Send {
-    /// Pushes the channels to cover until the next hop. Numbers past the band wrap around, and repeats count once.
-    ///
-    /// If it [listens](Self::listens), `heard_w` holds the pairs' mean power on each channel `jammers.delay_slots`
-    /// slots ago. It is empty otherwise, and until the episode is that old.
-    fn hop(&mut self, n_channels: usize, heard_w: &[f32], rng: &mut Stream, covered: &mut Vec<usize>);
-
-    /// Whether to work out what it hears.
-    fn listens(&self) -> bool {
-        false
-    }
-
-    /// All that has changed in the model since the episode began, for a snapshot of a world in mid-episode. By default
-    /// nothing is given, and the snapshot is refused.
-    fn save(&self) -> Option<Vec<f64>> {
-        None
-    }
-
-    /// Takes up what [`Self::save`] gave.
-    fn restore(&mut self, _saved: &[f64]) {}
-}
-
-/// A path of the given shape from `start`, or about it, in a random direction.
-pub(crate) fn draw_path(
-    kind: PathKind,
-    start: Point3<f64>,
-    speed_m_s: f64,
-    radius_m: f64,
-    area: Area,
-    rng: &mut Stream,
-) -> Path {
-    let bearing_rad = rng.random::<f64>() * TAU;
-    match kind {
-        PathKind::Fixed => Path::Fixed(start),
-        PathKind::Line => {
-            Path::Line { start, velocity_m_s: Vector2::new(bearing_rad.cos(), bearing_rad.sin()) * speed_m_s, area }
-        }
-        PathKind::Circle => Path::Circle { centre: start, radius_m, phase_rad: bearing_rad, speed_m_s },
-    }
-}
-
+/// One jammer during an episode.
 struct Unit {
     path: Path,
     model: Box<dyn JammerModel>,
+    /// The channels that it jams until its next hop.
     covered: Vec<usize>,
     slots_to_hop: f64,
     /// Power on each channel in recent slots, oldest first.
@@ -111,15 +71,16 @@ impl JammerSlot {
 #[derive(Default)]
 pub(crate) struct Jamming {
     units: Vec<Unit>,
-    /// The slot last played.
+    /// The jammers in the slot last played.
     pub now: Vec<Jammer>,
-    /// The next one.
+    /// The jammers in the next slot.
     pub coming: Vec<Jammer>,
 }
 
 impl Jamming {
     pub fn start(&mut self, scenario: &Scenario, path_rng: &mut Stream, rng: &mut Stream) {
-        let (keys, area) = (&scenario.jammers, scenario.area);
+        let keys = &scenario.jammers;
+        let area = scenario.area;
         self.units.clear();
         for jammer in 0..keys.count {
             let anywhere = area.random_point(path_rng);
@@ -160,11 +121,13 @@ impl Jamming {
             jammer.position = unit.path.at(time_s).cast();
             let share = &mut *jammer.share;
             share.fill(0.0);
+            // A slot is cut into spells at the hops that fall within it.
             let mut left = 1.0;
             while left > 0.0 {
                 let spell = unit.slots_to_hop.min(left);
                 unit.covered.iter().for_each(|&channel| share[channel] += spell as f32);
-                (left, unit.slots_to_hop) = (left - spell, unit.slots_to_hop - spell);
+                left -= spell;
+                unit.slots_to_hop -= spell;
                 if unit.slots_to_hop <= 0.0 {
                     unit.slots_to_hop = scenario.jammers.dwell_slots;
                     unit.hop(scenario, rng);
@@ -217,14 +180,35 @@ impl Jamming {
             let mut heard_w = unit.heard_w.pop_front_if(|_| is_full).unwrap_or_default();
             heard_w.clear();
             heard_w.resize(scene.n_channels, 0.0);
-            dispatch!(simd => for (block, channels) in scene.channel.chunks(LANES).enumerate() {
-                let link = medium.link(scene.tx.load(simd, block), Points::splat(simd, jammer.position), false);
-                let powers_w = (link.mean() * load(simd, &scene.power_w.blocks()[block])).to_array();
-                for (&channel, power_w) in channels.iter().zip(powers_w) {
-                    heard_w[channel as usize] += power_w;
-                }
-            });
+            dispatch!(simd => hear_pairs(simd, scene, medium, jammer.position, &mut heard_w));
             unit.heard_w.push_back(heard_w);
         }
     }
+}
+
+/// Adds each pair's mean power at `position` to its channel's.
+#[inline(always)]
+fn hear_pairs<S: Simd>(simd: S, scene: &Scene, medium: &Medium, position: Point3<f32>, heard_w: &mut [f32]) {
+    for (block, channels) in scene.channel.chunks(LANES).enumerate() {
+        let link = medium.link(scene.tx.load(simd, block), Points::splat(simd, position), false);
+        let powers_w = (link.mean() * load(simd, &scene.power_w.blocks()[block])).to_array();
+        for (&channel, power_w) in channels.iter().zip(powers_w) {
+            heard_w[channel as usize] += power_w;
+        }
+    }
+}
+
+/// The keys of `[jammers]` that have no effect, whatever the jammers' kind.
+pub(crate) fn add_idle_keys(scenario: &Scenario, idle: &mut IdleKeys) {
+    if scenario.jammers.count == 0 {
+        idle.all_but("jammers", &["jammers.count", "jammers.traces"], NO_JAMMERS);
+    }
+    let flights = &scenario.flights().jammers;
+    idle.when(
+        !flights.is_empty(),
+        ["jammers.path", "jammers.speed_m_s", "jammers.circle_radius_m"],
+        "the jammers fly the logs in `jammers.traces`",
+    );
+    add_idle_path_keys("jammers", scenario.jammers.path, idle);
+    Trace::add_idle_height_keys(flights, ["jammers.height_m"], idle);
 }

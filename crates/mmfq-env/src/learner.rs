@@ -173,7 +173,7 @@ pub trait Recipe: Send + Sync {
         scenario.footprint(Needs::default())
     }
 
-    /// The same for [`Self::frozen`].
+    /// The most memory that a [frozen](Self::frozen) policy and its world hold.
     fn frozen_footprint(&self, scenario: &Scenario, _: &Weights) -> Footprint {
         self.footprint(scenario)
     }

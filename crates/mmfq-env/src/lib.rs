@@ -10,10 +10,15 @@
 //! struct Hop;
 //!
 //! impl Policy for Hop {
-//!     fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+//!     fn act(
+//!         &mut self,
+//!         observation: &Observation,
+//!         rng: &mut Stream,
+//!         actions: &mut [Action],
+//!     ) -> Result<(), PolicyError> {
 //!         for (pair, action) in actions.iter_mut().enumerate() {
-//!             if !seen.succeeded(pair) {
-//!                 action.channel = rng.random_range(0..seen.n_channels());
+//!             if !observation.succeeded(pair) {
+//!                 action.channel = rng.random_range(0..observation.n_channels());
 //!             }
 //!         }
 //!         Ok(())
@@ -26,18 +31,24 @@
 //! # Ok::<(), mmfq_env::PolicyError>(())
 //! ```
 
+mod action;
 mod bounds;
 pub mod codec;
 mod error;
 mod footprint;
 mod jammer_kinds;
+mod jammer_model;
 mod jamming;
 mod learner;
 mod lessons;
+mod listeners;
 mod metrics;
+mod needs;
 mod observation;
 mod outcome;
+mod paths;
 mod policy;
+pub mod reward;
 pub mod scenario;
 mod sensing;
 mod stream;
@@ -46,19 +57,21 @@ mod watch;
 mod weights;
 mod world;
 
+pub use action::Action;
 pub use bounds::{Bounds, Extent};
 pub use error::{LearnError, PolicyError, StepError};
 pub use footprint::Footprint;
-pub use jamming::JammerModel;
+pub use jammer_model::JammerModel;
 pub use learner::{Batched, Differentiable, Experience, Learner, Recipe, Start};
 pub use lessons::{learn_episode, learn_episodes};
 pub use metrics::{Metrics, Tally};
 pub use mmfq_channel::{self as channel, Column, InstructionSet, Points};
 pub use mmfq_keys::{self as keys, SettingsError, invalid, within};
 pub use mmfq_mobility as mobility;
+pub use needs::Needs;
 pub use observation::{Observation, mean_action};
 pub use outcome::Outcome;
-pub use policy::{Action, Exploration, Needs, Policy};
+pub use policy::{Exploration, Policy};
 pub use rand::{Rng, RngExt};
 pub use scenario::{Preset, Scenario, ScenarioSettings};
 pub use stream::{Episode, Purpose, Split, Stream, stream};

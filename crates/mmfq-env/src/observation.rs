@@ -30,7 +30,9 @@ pub struct Observation {
 
 impl Observation {
     pub(crate) fn new(scenario: &Scenario) -> Self {
-        let (n_pairs, n_channels, sensing) = (scenario.swarm.pairs, scenario.spectrum.channels, &scenario.sensing);
+        let n_pairs = scenario.swarm.pairs;
+        let n_channels = scenario.spectrum.channels;
+        let sensing = &scenario.sensing;
         let n_views = if sensing.miss_probability > 0.0 || sensing.false_alarm_probability > 0.0 { n_pairs } else { 1 };
         Self {
             slot: 0,
@@ -104,7 +106,7 @@ impl Observation {
         self.success[pair] > 0.0
     }
 
-    /// The same for every pair, as 1 or 0.
+    /// For each pair, 1 if its last packet was decoded, or else 0.
     #[inline]
     pub fn successes(&self) -> &Column {
         &self.success
@@ -134,7 +136,7 @@ impl Observation {
         &self.jammed_blocks(pair).as_flattened()[..self.n_channels]
     }
 
-    /// The same as whole blocks, padded with zeros.
+    /// [`Self::jammed`] as whole blocks, padded with zeros.
     #[inline]
     pub fn jammed_blocks(&self, pair: usize) -> &[Block<u8>] {
         let n_blocks = self.n_channels.div_ceil(LANES);

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use mmfq_channel::{Kernel, Rate, Risk};
+use mmfq_channel::{Kernel, Reception};
 use mmfq_simd::{Column, dispatch, prelude::*, share_out};
 use serde::{Deserialize, Serialize};
 
 use crate::Scenario;
+use crate::reward::{Lanes, RewardLaw};
 
+/// Blocks of pairs that are worth handing to another thread.
 const GRAIN_BLOCKS: usize = 256;
 
 /// The true result of a slot, with one value for each pair.
@@ -29,14 +31,6 @@ pub struct Outcome {
     pub effect: Option<Column>,
 }
 
-/// Turns SINRs into an [`Outcome`].
-pub(crate) struct Scorer {
-    pub rate: Rate,
-    pub risk: Risk,
-    bandwidth_hz: f32,
-    pub covertness_weight: Column,
-}
-
 impl Outcome {
     pub(crate) fn new(scenario: &Scenario) -> Self {
         let zeros = || Column::zeros(scenario.swarm.pairs);
@@ -51,54 +45,38 @@ impl Outcome {
             effect: None,
         }
     }
-}
 
-impl Scorer {
-    pub fn new(scenario: &Scenario) -> Self {
-        Self {
-            rate: scenario.rate_law(),
-            risk: scenario.risk_law(),
-            bandwidth_hz: scenario.spectrum.bandwidth_hz as f32,
-            covertness_weight: scenario.per_pair(|kind| kind.covertness_weight),
-        }
-    }
-
-    pub fn score(&self, kernel: &Kernel, full_power_w: &Column, outcome: &mut Outcome) {
-        let Outcome { reward, throughput, rate_bit_s, success, risk, listener_sinr_db, .. } = outcome;
+    /// Fills in all but the effect from the kernel's last slot.
+    pub(crate) fn record(&mut self, law: &RewardLaw, kernel: &Kernel) {
+        let Self { reward, throughput, rate_bit_s, success, risk, listener_sinr_db, .. } = self;
         let columns = [reward, throughput, rate_bit_s, success, risk].map(Column::blocks_mut);
         share_out(columns[0].len(), GRAIN_BLOCKS, columns, |blocks, columns| {
-            dispatch!(simd => self.score_blocks(simd, kernel, full_power_w, blocks, columns));
+            dispatch!(simd => record_blocks(simd, law, kernel, blocks, columns));
         });
-        if let (Some(copy), Some(heard_db)) = (listener_sinr_db, kernel.listener_sinr_db()) {
-            copy.blocks_mut().copy_from_slice(heard_db.blocks());
+        if let (Some(copy), Some(sinr_db)) = (listener_sinr_db, kernel.listener_sinr_db()) {
+            copy.blocks_mut().copy_from_slice(sinr_db.blocks());
         }
     }
+}
 
-    #[inline(always)]
-    fn score_blocks<S: Simd>(
-        &self,
-        simd: S,
-        kernel: &Kernel,
-        full_power_w: &Column,
-        blocks: Range<usize>,
-        out: [&mut [Block]; 5],
-    ) {
-        let [reward, throughput, rate_bit_s, success, risk] = out;
-        let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
-        for (at, block) in blocks.enumerate() {
-            let sinr = load(simd, &kernel.sinr().blocks()[block]);
-            let best_snr =
-                load(simd, &kernel.snr_per_watt().blocks()[block]) * load(simd, &full_power_w.blocks()[block]);
-            let efficiency = self.rate.decoded(sinr);
-            let share = efficiency / self.rate.capacity(best_snr);
-            let exposure = match kernel.listener_sinr_db() {
-                Some(heard_db) => self.risk.lanes(load(simd, &heard_db.blocks()[block])),
-                None => zero,
-            };
-            reward[at] = (share - exposure * load(simd, &self.covertness_weight.blocks()[block])).to_array();
-            (throughput[at], risk[at]) = (share.to_array(), exposure.to_array());
-            rate_bit_s[at] = (efficiency * self.bandwidth_hz).to_array();
-            success[at] = sinr.simd_ge(self.rate.threshold).select(one, zero).to_array();
-        }
+#[inline(always)]
+#[allow(clippy::manual_map, reason = "a closure may miss the kernel's instruction set")]
+fn record_blocks<S: Simd>(simd: S, law: &RewardLaw, kernel: &Kernel, blocks: Range<usize>, columns: [&mut [Block]; 5]) {
+    let [reward, throughput, rate_bit_s, success, risk] = columns;
+    for (at, lanes) in blocks.map(Lanes::Block).enumerate() {
+        let reception = Reception {
+            sinr: lanes.read(simd, kernel.sinr()),
+            snr_per_watt: lanes.read(simd, kernel.snr_per_watt()),
+            listener_sinr_db: match kernel.listener_sinr_db() {
+                Some(sinr_db) => Some(lanes.read(simd, sinr_db)),
+                None => None,
+            },
+        };
+        let terms = law.of_reception(lanes, reception);
+        reward[at] = terms.reward.to_array();
+        throughput[at] = terms.throughput.to_array();
+        rate_bit_s[at] = terms.rate_bit_s.to_array();
+        success[at] = terms.success.to_array();
+        risk[at] = terms.risk.to_array();
     }
 }

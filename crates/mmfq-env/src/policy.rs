@@ -1,26 +1,6 @@
 //! What a channel-selection policy must do.
 
-use crate::{Observation, Outcome, PolicyError, Stream, Watch, World};
-
-/// One pair's choice for one slot.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Action {
-    /// From 0 to below `spectrum.channels`.
-    pub channel: usize,
-    /// An index into `swarm.power_levels_db`; 0 is full power.
-    pub power_level: usize,
-}
-
-/// Costly extras that the world computes only for a policy that asks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Needs {
-    /// Calls to [`Policy::act_centrally`]. Reports flag such a policy as central.
-    pub true_state: bool,
-    /// [`Observation::sensed_power_db`] and [`Observation::own_snr_db`]. The cost grows as pairs².
-    pub sensed_power: bool,
-    /// [`crate::Outcome::effect`], which is for training only: no pair could sense it.
-    pub effect: bool,
-}
+use crate::{Action, Needs, Observation, Outcome, PolicyError, Stream, Watch, World};
 
 /// How much chance there is in a Boltzmann policy's choices.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,7 +20,7 @@ pub trait Policy: Send {
     /// # Errors
     ///
     /// Any error ends the episode and is passed to its caller.
-    fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError>;
+    fn act(&mut self, observation: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError>;
 
     /// The extras that this policy uses.
     fn needs(&self) -> Needs {

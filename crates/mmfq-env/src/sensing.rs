@@ -2,23 +2,26 @@
 
 use std::collections::VecDeque;
 
-use mmfq_channel::{Kernel, NeighbourCounts};
+use mmfq_channel::{Kernel, NeighbourCounts, range_squared};
+use mmfq_keys::IdleKeys;
 use mmfq_simd::fearless_simd::u16x32;
 use mmfq_simd::math::decibels;
 use mmfq_simd::{Column, Points, dispatch, noise, prelude::*};
+use nalgebra::Point3;
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::jamming::Jamming;
-use crate::scenario::SensingSettings;
+use crate::scenario::{NO_JAMMERS, NOBODY_LISTENS, SensingSettings};
 use crate::swarm::Swarm;
-use crate::{Observation, Outcome, Stream};
+use crate::{Observation, Outcome, Scenario, Stream};
 
 /// Hands values back some slots late. Until the episode is that old, it repeats the first.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Delay<T>(VecDeque<T>);
 
 impl<T: Clone> Delay<T> {
+    /// Takes in this slot's value, and leaves the delayed one in its place.
     fn pass(&mut self, value: &mut T, slots: usize, is_first: bool) {
         if is_first {
             self.0.clear();
@@ -29,6 +32,7 @@ impl<T: Clone> Delay<T> {
     }
 }
 
+/// The readings that are still on their way to the pairs.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Sensors {
     risk: Delay<Column>,
@@ -47,106 +51,178 @@ pub(crate) struct Truth<'a> {
 
 impl Sensors {
     /// Hidden parts are never written, so they keep the zeros that they started with.
-    pub fn sense(&mut self, keys: &SensingSettings, truth: Truth, rng: &mut Stream, seen: &mut Observation) {
-        let is_first = seen.slot == 0;
-        seen.channel.copy_from_slice(&truth.swarm.channel);
-        seen.power_level.copy_from_slice(&truth.swarm.power_level);
-        seen.success.copy_from_slice(&truth.outcome.success);
-        sense_jamming(keys, truth.jamming, rng, seen);
+    pub fn sense(&mut self, keys: &SensingSettings, truth: Truth, rng: &mut Stream, observation: &mut Observation) {
+        let is_first = observation.slot == 0;
+        observation.channel.copy_from_slice(&truth.swarm.channel);
+        observation.power_level.copy_from_slice(&truth.swarm.power_level);
+        observation.success.copy_from_slice(&truth.outcome.success);
+        sense_jamming(keys, truth.jamming, rng, observation);
         if !keys.risk_hidden {
-            seen.risk.copy_from_slice(&truth.outcome.risk);
-            add_noise(&mut seen.risk, keys.risk_noise, 1.0, rng);
-            self.risk.pass(&mut seen.risk, keys.risk_delay_slots, is_first);
+            observation.risk.copy_from_slice(&truth.outcome.risk);
+            add_noise(&mut observation.risk, keys.risk_noise, 1.0, rng);
+            self.risk.pass(&mut observation.risk, keys.risk_delay_slots, is_first);
         }
         if !keys.jammer_distance_hidden {
-            for (jammer, distance_m) in truth.jamming.now.iter().zip(&mut seen.jammer_distance_m) {
-                dispatch!(simd => for (block, distance_m) in distance_m.blocks_mut().iter_mut().enumerate() {
-                    let (from, to) = (Points::splat(simd, jammer.position), truth.swarm.rx.load(simd, block));
-                    *distance_m = mmfq_channel::range_squared(from, to).max(1.0).sqrt().to_array();
-                });
+            for (jammer, distance_m) in truth.jamming.now.iter().zip(&mut observation.jammer_distance_m) {
+                dispatch!(simd => measure_distances(simd, jammer.position, &truth.swarm.rx, distance_m));
                 add_noise(distance_m, keys.jammer_distance_noise_m, f32::INFINITY, rng);
             }
-            self.jammer_distance_m.pass(&mut seen.jammer_distance_m, keys.jammer_distance_delay_slots, is_first);
+            self.jammer_distance_m.pass(&mut observation.jammer_distance_m, keys.jammer_distance_delay_slots, is_first);
         }
         if !keys.mean_action_hidden {
-            std::mem::swap(&mut seen.neighbours, truth.kernel.neighbours_mut());
+            std::mem::swap(&mut observation.neighbours, truth.kernel.neighbours_mut());
             if keys.mean_action_noise_pairs > 0.0 {
-                miscount(seen, keys.mean_action_noise_pairs as f32, rng.next_u64());
+                let key = rng.next_u64();
+                dispatch!(simd => miscount(simd, keys.mean_action_noise_pairs as f32, key, observation));
             }
-            self.neighbours.pass(&mut seen.neighbours, keys.mean_action_delay_slots, is_first);
+            self.neighbours.pass(&mut observation.neighbours, keys.mean_action_delay_slots, is_first);
         }
     }
 
     /// The part of the observation that only some policies need. It has a stream of its own, so that asking for it
     /// changes no other draw.
-    pub fn sense_power(&mut self, keys: &SensingSettings, truth: Truth, rng: &mut Stream, seen: &mut Observation) {
-        let (swarm, n_channels) = (truth.swarm, seen.n_channels());
-        seen.own_snr_db.resize(seen.n_pairs());
-        let snrs = truth.kernel.snr_per_watt().blocks().iter().zip(swarm.full_power_w.blocks());
-        dispatch!(simd => for (snr_db, (snr_per_watt, power_w)) in seen.own_snr_db.blocks_mut().iter_mut().zip(snrs) {
-            *snr_db = decibels(load(simd, snr_per_watt) * load(simd, power_w)).to_array();
-        });
+    pub fn sense_power(
+        &mut self,
+        keys: &SensingSettings,
+        truth: Truth,
+        rng: &mut Stream,
+        observation: &mut Observation,
+    ) {
+        let swarm = truth.swarm;
+        let n_channels = observation.n_channels();
+        observation.own_snr_db.resize(observation.n_pairs());
+        let snr_per_watt = truth.kernel.snr_per_watt();
+        dispatch!(simd => own_snrs_db(simd, snr_per_watt, &swarm.full_power_w, &mut observation.own_snr_db));
         if keys.mean_action_hidden {
-            return seen.sensed_power_db.resize(seen.n_pairs() * n_channels.next_multiple_of(LANES));
+            return observation.sensed_power_db.resize(observation.n_pairs() * n_channels.next_multiple_of(LANES));
         }
-        truth.kernel.sense_power(&swarm.scene(n_channels, &[], &[], 0), &mut seen.sensed_power_db);
-        add_noise(&mut seen.sensed_power_db, keys.sensed_power_noise_db, f32::INFINITY, rng);
-        self.sensed_power_db.pass(&mut seen.sensed_power_db, keys.mean_action_delay_slots, seen.slot == 0);
+        truth.kernel.sense_power(&swarm.scene(n_channels, &[], &[], 0), &mut observation.sensed_power_db);
+        add_noise(&mut observation.sensed_power_db, keys.sensed_power_noise_db, f32::INFINITY, rng);
+        self.sensed_power_db.pass(
+            &mut observation.sensed_power_db,
+            keys.mean_action_delay_slots,
+            observation.slot == 0,
+        );
     }
 
     /// Empties what [`Self::sense_power`] wrote, so that an episode without it never shows an earlier one's.
-    pub fn forget_power(&mut self, seen: &mut Observation) {
-        seen.sensed_power_db.resize(0);
-        seen.own_snr_db.resize(0);
+    pub fn forget_power(&mut self, observation: &mut Observation) {
+        observation.sensed_power_db.resize(0);
+        observation.own_snr_db.resize(0);
         self.sensed_power_db.0.clear();
     }
 }
 
-/// Adds normal noise, and holds the values between 0 and `most`.
-fn add_noise(values: &mut Column, deviation: f64, most: f32, rng: &mut Stream) {
-    if deviation > 0.0 {
-        let key = rng.next_u64();
-        dispatch!(simd => for (block, values) in values.blocks_mut().iter_mut().enumerate() {
-            let normal = noise::normals(noise::bits(key, count_from(simd, block * LANES))).0;
-            *values = normal.mul_add(deviation as f32, load(simd, values)).max(0.0).min(most).to_array();
-        });
+/// Writes each receiver's distance from a point, as no less than 1 m.
+#[inline(always)]
+fn measure_distances<S: Simd>(simd: S, from: Point3<f32>, receivers: &Points, distance_m: &mut Column) {
+    for (block, distance_m) in distance_m.blocks_mut().iter_mut().enumerate() {
+        *distance_m = range_squared(Points::splat(simd, from), receivers.load(simd, block)).max(1.0).sqrt().to_array();
     }
 }
 
-fn miscount(seen: &mut Observation, deviation: f32, key: u64) {
-    let (n_channels, mut drawn) = (seen.n_channels() as u32, 0);
-    dispatch!(simd => for pair in 0..seen.n_pairs() {
-        for (at, two) in seen.neighbours.padded_mut(pair).as_chunks_mut::<{ 2 * LANES }>().0.iter_mut().enumerate() {
-            let (counts, normals) = (u16x32::load_array_ref(simd, two).widen(), noise::normals(noise::bits(key, count_from(simd, drawn))));
-            let mut noisy = [counts.0, counts.1];
-            for (half, normal) in [normals.0, normals.1].iter().enumerate() {
-                let count = to_words(normal.mul_add(deviation, to_floats(noisy[half]) + 0.5).max(0.0).min(65535.0));
-                noisy[half] = count_from(simd, (2 * at + half) * LANES).simd_lt(n_channels).select(count, Words::splat(simd, 0));
-            }
-            noisy[0].narrow(noisy[1]).store_array(two);
-            drawn += LANES;
-        }
-    });
+/// Writes each pair's mean SNR at full power.
+#[inline(always)]
+fn own_snrs_db<S: Simd>(simd: S, snr_per_watt: &Column, full_power_w: &Column, snr_db: &mut Column) {
+    let inputs = snr_per_watt.blocks().iter().zip(full_power_w.blocks());
+    for (snr_db, (snr_per_watt, power_w)) in snr_db.blocks_mut().iter_mut().zip(inputs) {
+        *snr_db = decibels(load(simd, snr_per_watt) * load(simd, power_w)).to_array();
+    }
 }
 
-fn sense_jamming(keys: &SensingSettings, jamming: &Jamming, rng: &mut Stream, seen: &mut Observation) {
-    let n_channels = seen.n_channels();
-    let (truth, others) = seen.jammed.split_at_mut(n_channels.next_multiple_of(LANES));
+/// Adds normal noise, and holds the values between 0 and `most`. Without noise, nothing is drawn from `rng`.
+fn add_noise(values: &mut Column, deviation: f64, most: f32, rng: &mut Stream) {
+    if deviation > 0.0 {
+        let key = rng.next_u64();
+        dispatch!(simd => add_normals(simd, deviation as f32, most, key, values));
+    }
+}
+
+#[inline(always)]
+fn add_normals<S: Simd>(simd: S, deviation: f32, most: f32, key: u64, values: &mut Column) {
+    for (block, values) in values.blocks_mut().iter_mut().enumerate() {
+        let (normal, _) = noise::normals(noise::bits(key, count_from(simd, block * LANES)));
+        *values = normal.mul_add(deviation, load(simd, values)).max(0.0).min(most).to_array();
+    }
+}
+
+/// `count ← round(count + deviation × N(0, 1))` for each neighbour count, held to what 16 bits can store.
+#[inline(always)]
+fn miscount<S: Simd>(simd: S, deviation: f32, key: u64, observation: &mut Observation) {
+    let n_channels = observation.n_channels() as u32;
+    let mut n_drawn = 0;
+    for pair in 0..observation.n_pairs() {
+        // One draw gives two blocks of normals, so the counts are taken two blocks at a time.
+        let row = observation.neighbours.padded_mut(pair).as_chunks_mut::<{ 2 * LANES }>().0;
+        for (at, two_blocks) in row.iter_mut().enumerate() {
+            let mut counts: [Words<S>; 2] = u16x32::load_array_ref(simd, two_blocks).widen().into();
+            let normals: [Floats<S>; 2] = noise::normals(noise::bits(key, count_from(simd, n_drawn))).into();
+            for (half, normal) in normals.iter().enumerate() {
+                let noisy = to_words(normal.mul_add(deviation, to_floats(counts[half]) + 0.5).max(0.0).min(65535.0));
+                let is_in_band = count_from(simd, (2 * at + half) * LANES).simd_lt(n_channels);
+                counts[half] = is_in_band.select(noisy, Words::splat(simd, 0));
+            }
+            counts[0].narrow(counts[1]).store_array(two_blocks);
+            n_drawn += LANES;
+        }
+    }
+}
+
+/// Marks the jammed channels. With misses or false alarms, each pair gets a view of its own.
+fn sense_jamming(keys: &SensingSettings, jamming: &Jamming, rng: &mut Stream, observation: &mut Observation) {
+    let n_channels = observation.n_channels();
+    let (truth, others) = observation.jammed.split_at_mut(n_channels.next_multiple_of(LANES));
     truth.fill(0);
     jamming.covered().for_each(|channel| truth[channel] = 1);
     if keys.miss_probability == 0.0 && keys.false_alarm_probability == 0.0 {
         return;
     }
     others.chunks_exact_mut(truth.len()).for_each(|view| view.copy_from_slice(truth));
-    let (key, n_blocks) = (rng.next_u64(), n_channels.div_ceil(LANES));
-    let (if_jammed, if_clear) = (1.0 - keys.miss_probability as f32, keys.false_alarm_probability as f32);
-    dispatch!(simd => for (pair, view) in seen.jammed.blocks_mut().chunks_exact_mut(n_blocks).enumerate() {
+    let key = rng.next_u64();
+    dispatch!(simd => misreport_jamming(simd, keys, n_channels, key, observation.jammed.blocks_mut()));
+}
+
+/// Reports a jammed channel with chance `1 − miss_probability`, and a clear one with `false_alarm_probability`.
+#[inline(always)]
+fn misreport_jamming<S: Simd>(simd: S, keys: &SensingSettings, n_channels: usize, key: u64, views: &mut [Block<u8>]) {
+    let n_blocks = n_channels.div_ceil(LANES);
+    let chance_if_jammed = splat(simd, 1.0 - keys.miss_probability as f32);
+    let chance_if_clear = splat(simd, keys.false_alarm_probability as f32);
+    for (pair, view) in views.chunks_exact_mut(n_blocks).enumerate() {
         for (block, flags) in view.iter_mut().enumerate() {
             let is_jammed = load_words(simd, &flags.map(u32::from)).simd_ne(0);
             let draw = noise::uniform(noise::bits(key, count_from(simd, (pair * n_blocks + block) * LANES)));
-            let in_band = count_from(simd, block * LANES).simd_lt(n_channels as u32);
-            let reported = draw.simd_lt(is_jammed.select(splat(simd, if_jammed), splat(simd, if_clear))) & in_band;
-            *flags = reported.select(Words::splat(simd, 1), Words::splat(simd, 0)).to_array().map(|flag| flag as u8);
+            let is_in_band = count_from(simd, block * LANES).simd_lt(n_channels as u32);
+            let is_reported = draw.simd_lt(is_jammed.select(chance_if_jammed, chance_if_clear)) & is_in_band;
+            *flags = is_reported.select(Words::splat(simd, 1), Words::splat(simd, 0)).to_array().map(|flag| flag as u8);
         }
-    });
+    }
+}
+
+/// The keys of `[sensing]` that have no effect.
+pub(crate) fn add_idle_keys(scenario: &Scenario, idle: &mut IdleKeys) {
+    let keys = &scenario.sensing;
+    let of_jammers =
+        ["miss_probability", "jammer_distance_hidden", "jammer_distance_delay_slots", "jammer_distance_noise_m"];
+    idle.when(scenario.jammers.count == 0, of_jammers.map(|name| format!("sensing.{name}")), NO_JAMMERS);
+    idle.when(
+        scenario.listeners.is_empty() && keys.risk_noise == 0.0,
+        ["sensing.risk_hidden", "sensing.risk_delay_slots"],
+        NOBODY_LISTENS,
+    );
+    idle.when(
+        keys.risk_hidden,
+        ["sensing.risk_delay_slots", "sensing.risk_noise"],
+        "`sensing.risk_hidden` hides the risk altogether",
+    );
+    idle.when(
+        keys.jammer_distance_hidden,
+        ["sensing.jammer_distance_delay_slots", "sensing.jammer_distance_noise_m"],
+        "`sensing.jammer_distance_hidden` hides the distances altogether",
+    );
+    idle.when(
+        keys.mean_action_hidden,
+        ["sensing.mean_action_delay_slots", "sensing.mean_action_noise_pairs", "sensing.sensed_power_noise_db"],
+        "`sensing.mean_action_hidden` hides the other pairs altogether",
+    );
 }

@@ -3,12 +3,13 @@
 use std::f32::consts::TAU;
 
 use mmfq_channel::{Jammer, Listener, Scene};
+use mmfq_keys::IdleKeys;
 use mmfq_mobility::{GaussMarkov, GaussMarkovFlight, Mobility, TrackFlight};
 use mmfq_simd::{Column, Points, dispatch, prelude::*};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use crate::scenario::SwarmSettings;
+use crate::scenario::{GroupSettings, SwarmSettings, Trace};
 use crate::{Action, Scenario, StepError, Stream};
 
 pub(crate) struct Swarm {
@@ -62,9 +63,11 @@ impl Swarm {
     pub fn start(&mut self, scenario: &Scenario, rng: &mut Stream) {
         let kinds = scenario.kinds();
         for (pair, kind) in kinds.iter().flat_map(|kind| std::iter::repeat_n(kind, kind.pairs)).enumerate() {
-            let length_m = (kind.link_m.0 + (kind.link_m.1 - kind.link_m.0) * rng.random::<f64>()) as f32;
+            let (shortest_m, longest_m) = kind.link_m;
+            let length_m = (shortest_m + (longest_m - shortest_m) * rng.random::<f64>()) as f32;
             let (sin, cos) = (rng.random::<f32>() * TAU).sin_cos();
-            (self.offset_m[0][pair], self.offset_m[1][pair]) = (length_m * cos, length_m * sin);
+            self.offset_m[0][pair] = length_m * cos;
+            self.offset_m[1][pair] = length_m * sin;
             self.tx.z[pair] = kind.height_m as f32;
         }
         self.mobility.start(scenario.area, rng, &mut self.tx);
@@ -99,22 +102,22 @@ impl Swarm {
 
     fn place_receivers(&mut self, scenario: &Scenario) {
         let Self { tx, rx, offset_m, .. } = self;
-        let axes = [(&tx.x, &mut rx.x, scenario.area.width_m), (&tx.y, &mut rx.y, scenario.area.depth_m)];
-        dispatch!(simd => for ((tx, rx, wall_m), offset_m) in axes.into_iter().zip(offset_m) {
-            for ((tx, rx), offset_m) in tx.blocks().iter().zip(rx.blocks_mut()).zip(offset_m.blocks()) {
-                *rx = (load(simd, tx) + load(simd, offset_m)).max(0.0).min(wall_m as f32).to_array();
-            }
+        dispatch!(simd => {
+            offset_within(simd, &tx.x, &offset_m[0], scenario.area.width_m as f32, &mut rx.x);
+            offset_within(simd, &tx.y, &offset_m[1], scenario.area.depth_m as f32, &mut rx.y);
         });
         rx.z.copy_from_slice(&tx.z);
     }
 
     /// Takes up new actions, or refuses them all and changes nothing.
     pub fn choose(&mut self, n_channels: usize, actions: &[Action]) -> Result<(), StepError> {
-        let (n_pairs, n_levels) = (self.channel.len(), self.power_shares.len());
+        let n_pairs = self.channel.len();
+        let n_levels = self.power_shares.len();
         if actions.len() != n_pairs {
             return Err(StepError::Count { n_actions: actions.len(), n_pairs });
         }
         let is_bad = |action: &Action| (action.channel >= n_channels) | (action.power_level >= n_levels);
+        // A fold with no early exit is vectorised, which `any` is not.
         if dispatch!(_simd => actions.iter().fold(false, |any, action| any | is_bad(action))) {
             let pair = actions.iter().take_while(|action| !is_bad(action)).count();
             let Action { channel, power_level } = actions[pair];
@@ -123,11 +126,14 @@ impl Swarm {
                 false => StepError::PowerLevel { pair, power_level, n_levels },
             });
         }
-        dispatch!(_simd => self.channel.iter_mut().zip(actions).for_each(|(channel, action)| *channel = action.channel as u32));
+        dispatch!(_simd => for (channel, action) in self.channel.iter_mut().zip(actions) {
+            *channel = action.channel as u32;
+        });
         if n_levels > 1 {
             let powers = self.power_w.iter_mut().zip(self.full_power_w.iter());
             for ((level, (power_w, full_w)), action) in self.power_level.iter_mut().zip(powers).zip(actions) {
-                (*level, *power_w) = (action.power_level as u32, full_w * self.power_shares[action.power_level]);
+                *level = action.power_level as u32;
+                *power_w = full_w * self.power_shares[action.power_level];
             }
         }
         Ok(())
@@ -150,5 +156,74 @@ impl Swarm {
             listeners,
             fading_key,
         }
+    }
+}
+
+/// `rx = tx + offset` along one axis, held between the walls.
+#[inline(always)]
+fn offset_within<S: Simd>(simd: S, tx_m: &Column, offset_m: &Column, wall_m: f32, rx_m: &mut Column) {
+    for ((tx_m, offset_m), rx_m) in tx_m.blocks().iter().zip(offset_m.blocks()).zip(rx_m.blocks_mut()) {
+        *rx_m = (load(simd, tx_m) + load(simd, offset_m)).max(0.0).min(wall_m).to_array();
+    }
+}
+
+/// The keys of `[swarm]` and its groups that have no effect.
+pub(crate) fn add_idle_keys(scenario: &Scenario, idle: &mut IdleKeys) {
+    let swarm = &scenario.swarm;
+    let flights = &scenario.flights().pairs;
+    let in_swarm_and_groups = |name: &str| {
+        let groups = (0..swarm.groups.len()).map(|at| format!("swarm.groups.{at}.{name}"));
+        groups.chain([format!("swarm.{name}")]).collect::<Vec<_>>()
+    };
+    let of_flight = ["speed_m_s", "speed_deviation_m_s", "speed_memory", "heading_deviation_rad", "heading_memory"];
+    let of_flight = of_flight.map(|name| format!("swarm.{name}"));
+    idle.when(scenario.mobility.is_some(), of_flight, "a mobility model of your own flies the pairs");
+    let is_logged = !flights.is_empty();
+    let logged = "the pairs fly the logs in `swarm.traces`";
+    idle.when(is_logged, in_swarm_and_groups("speed_m_s"), logged);
+    idle.when(is_logged, ["swarm.speed_deviation_m_s", "swarm.speed_memory"], logged);
+    idle.when(is_logged, ["swarm.heading_deviation_rad", "swarm.heading_memory"], logged);
+    idle.when(
+        swarm.speed_deviation_m_s == 0.0,
+        ["swarm.speed_memory"],
+        "speeds do not vary; raise `swarm.speed_deviation_m_s`",
+    );
+    idle.when(
+        swarm.heading_deviation_rad == 0.0,
+        ["swarm.heading_memory"],
+        "headings do not vary; raise `swarm.heading_deviation_rad`",
+    );
+
+    add_idle_group_keys(scenario, idle);
+
+    Trace::add_idle_height_keys(flights, in_swarm_and_groups("height_m"), idle);
+    let is_level = !is_logged && swarm.groups.iter().all(|group| group.height_m.is_none());
+    idle.when(
+        is_level && scenario.jammers.count == 0 && scenario.listeners.is_empty(),
+        ["swarm.height_m"],
+        "all pairs fly at one height, and there is no jammer or listener at another",
+    );
+}
+
+/// The swarm's keys that every group replaces, and the keys of empty groups.
+fn add_idle_group_keys(scenario: &Scenario, idle: &mut IdleKeys) {
+    let swarm = &scenario.swarm;
+    let are_all_grouped = swarm.groups.iter().map(|group| group.pairs).sum::<usize>() == swarm.pairs;
+    let mut inherited = |key: &str, own_value: fn(&GroupSettings) -> Option<f64>| {
+        let is_unused = are_all_grouped && swarm.groups.iter().all(|group| own_value(group).is_some());
+        idle.when(is_unused, [key], "every pair is in a group that sets its own; set it under `swarm.groups`");
+    };
+    if scenario.interference.neighbour_threshold_dbm.is_none() {
+        inherited("swarm.power_w", |group| group.power_w);
+    }
+    inherited("swarm.height_m", |group| group.height_m);
+    inherited("swarm.speed_m_s", |group| group.speed_m_s);
+    inherited("swarm.link_min_m", |group| group.link_min_m);
+    inherited("swarm.link_max_m", |group| group.link_max_m);
+    inherited("risk.covertness_weight", |group| group.covertness_weight);
+    for (at, group) in swarm.groups.iter().enumerate() {
+        let keys = ["power_w", "height_m", "speed_m_s", "link_min_m", "link_max_m", "covertness_weight"];
+        let reason = format!("the group is empty; raise `swarm.groups.{at}.pairs`");
+        idle.when(group.pairs == 0, keys.map(|name| format!("swarm.groups.{at}.{name}")), &reason);
     }
 }

@@ -20,7 +20,9 @@ pub struct Sizes {
 impl Sizes {
     /// A scenario's sizes.
     pub fn of(scenario: &ScenarioSettings) -> Self {
-        let (pairs, channels, jammers) = (scenario.swarm.pairs, scenario.spectrum.channels, scenario.jammers.count);
+        let pairs = scenario.swarm.pairs;
+        let channels = scenario.spectrum.channels;
+        let jammers = scenario.jammers.count;
         Self { pairs, channels, jammers, power_levels: scenario.swarm.power_levels_db.len() }
     }
 }

@@ -79,7 +79,8 @@ fn the_energy_detector_can_be_the_risk() {
 #[test]
 fn groups_have_their_own_power_height_speed_link_and_weight() {
     let mut world = world(&[
-        "swarm.groups=[{pairs=10, power_w=0.1, height_m=30, speed_m_s=0, link_min_m=2, link_max_m=3, covertness_weight=2}]",
+        "swarm.groups=[{pairs=10, power_w=0.1, height_m=30, speed_m_s=0, link_min_m=2, link_max_m=3, \
+         covertness_weight=2}]",
         "swarm.speed_deviation_m_s=0",
     ]);
     let before = world.scene().tx.clone();
@@ -120,7 +121,8 @@ fn sensing_can_miss_lag_blur_and_hide_without_changing_the_truth() {
     let mut late = faulty("risk_delay_slots=2, jammer_distance_delay_slots=2, mean_action_delay_slots=2");
     let mut hidden = faulty("risk_hidden=true, jammer_distance_hidden=true, mean_action_hidden=true");
     let mut noisy = faulty(
-        "miss_probability=0.3, false_alarm_probability=0.1, risk_noise=0.1, jammer_distance_noise_m=5, mean_action_noise_pairs=1, sensed_power_noise_db=2",
+        "miss_probability=0.3, false_alarm_probability=0.1, risk_noise=0.1, jammer_distance_noise_m=5, \
+         mean_action_noise_pairs=1, sensed_power_noise_db=2",
     );
     let (mut history, mut reports, mut squared_m) = (vec![true_view.observation().clone()], [[0.0f64; 2]; 2], 0.0);
     for slot in 1..=40usize {

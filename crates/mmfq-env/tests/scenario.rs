@@ -127,13 +127,25 @@ fn no_key_takes_nan() {
     }
 }
 
+/// Values of every type, most of them at or past some key's limit.
+#[rustfmt::skip]
+const VALUES: &[&str] = &[
+    "0", "1", "2", "6", "-1", "0.001", "0.5", "-100", "100", "1e-9", "1000", "1e5", "1e300", "inf", "true", "[]",
+    "line", "circle", "reactive", "umi-av", "energy-detector", "neighbours",
+];
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 3000,
+        rng_seed: RngSeed::Fixed(4),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
     fn any_settings_are_refused_or_play_with_finite_results(
         changes in prop::collection::vec(
-            (prop::sample::select(every_key()), prop::sample::select(&["0", "1", "2", "6", "-1", "0.001", "0.5", "-100", "100", "1e-9", "1000", "1e5", "1e300", "inf", "true", "[]", "line", "circle", "reactive", "umi-av", "energy-detector", "neighbours"][..])),
+            (prop::sample::select(every_key()), prop::sample::select(VALUES)),
             1..3,
         ),
     ) {
@@ -144,7 +156,8 @@ proptest! {
             let mut world = World::new(&scenario);
             world.reset(0, Episode::training(0));
             let outcome = world.step(&vec![Action::default(); scenario.swarm.pairs]).unwrap();
-            prop_assert!(outcome.reward.iter().chain(outcome.listener_sinr_db.iter().flat_map(|db| db.iter())).all(|value| value.is_finite()));
+            let listener_sinrs_db = outcome.listener_sinr_db.iter().flat_map(|db| db.iter());
+            prop_assert!(outcome.reward.iter().chain(listener_sinrs_db).all(|value| value.is_finite()));
         }
     }
 

@@ -83,14 +83,18 @@ fn the_observation_describes_the_slot_just_played() {
     for slot in 1..=300 {
         let actions = on((0..100).map(|pair| (pair + slot) % 60));
         world.step(&actions).unwrap();
-        let (seen, outcome, scene) = (world.observation(), world.outcome(), world.scene());
-        assert_eq!((seen.slot(), seen.risks(), seen.successes()), (slot, &outcome.risk, &outcome.success));
+        let (observation, outcome, scene) = (world.observation(), world.outcome(), world.scene());
+        assert_eq!(
+            (observation.slot(), observation.risks(), observation.successes()),
+            (slot, &outcome.risk, &outcome.success)
+        );
         for (pair, &action) in actions.iter().enumerate() {
             let (tx, rx) = (scene.tx.get(pair), scene.rx.get(pair));
-            assert_eq!(seen.last_action(pair), action);
+            assert_eq!(observation.last_action(pair), action);
             assert!((0.0..=500.0).contains(&rx.x) && (0.0..=250.0).contains(&rx.y) && (rx - tx).norm() <= 50.001);
             assert!(
-                (seen.jammer_distances_m()[1][pair] - (scene.jammers[1].position - rx).norm().max(1.0)).abs() < 1e-3
+                (observation.jammer_distances_m()[1][pair] - (scene.jammers[1].position - rx).norm().max(1.0)).abs()
+                    < 1e-3
             );
             assert!((outcome.reward[pair] - (outcome.throughput[pair] - 0.25 * outcome.risk[pair])).abs() < 1e-6);
             assert_eq!(outcome.success[pair] == 1.0, outcome.rate_bit_s[pair] > 0.0);
@@ -187,14 +191,25 @@ fn bad_steps_are_refused_and_change_nothing() {
 
 /// All that a caller can read of a world. Floats are printed with every digit that tells them apart.
 fn readings(world: &World) -> String {
-    let seen = world.observation();
+    let observation = world.observation();
     let mut text = format!("{:?}{:?}{:?}", world.scene(), world.outcome(), world.coming_jammers());
     text += &format!("{:?}{}", world.kernel().sinr(), world.throughput_with_all(0));
-    text += &format!("{}{:?}{:?}{:?}", seen.slot(), seen.risks(), seen.jammer_distances_m(), seen.own_snr_db());
-    for pair in 0..seen.n_pairs() {
-        text += &format!("{:?}{:?}{:?}", seen.last_action(pair), seen.jammed(pair), seen.neighbours().of(pair));
-        if !seen.own_snr_db().is_empty() {
-            text += &format!("{:?}", seen.sensed_power_db(pair));
+    text += &format!(
+        "{}{:?}{:?}{:?}",
+        observation.slot(),
+        observation.risks(),
+        observation.jammer_distances_m(),
+        observation.own_snr_db()
+    );
+    for pair in 0..observation.n_pairs() {
+        text += &format!(
+            "{:?}{:?}{:?}",
+            observation.last_action(pair),
+            observation.jammed(pair),
+            observation.neighbours().of(pair)
+        );
+        if !observation.own_snr_db().is_empty() {
+            text += &format!("{:?}", observation.sensed_power_db(pair));
         }
     }
     text

@@ -9,11 +9,24 @@
 //! assert!(metrics.reward > 0.7);
 //! # Ok::<(), mmfq_env::PolicyError>(())
 //! ```
+//!
+//! To add a rule, write its file as `target_sir.rs` is written, and give it a line in [`listings`].
 
+mod listing;
 mod planner;
 mod rules;
+mod scores;
 mod target_sir;
 
+pub use listing::{Configure, Listing, MakePolicy};
 pub use planner::Planner;
 pub use rules::{Rule, RuleOptions};
 pub use target_sir::{TargetSir, TargetSirOptions};
+
+/// Every policy of this crate, in the order in which users see them.
+pub fn listings() -> Vec<Listing> {
+    let mut listings = Vec::from(Rule::ALL.map(Rule::listing));
+    listings.push(Listing::new("target-sir", TargetSir::new));
+    listings.push(Listing::without_options("planner", Planner::new));
+    listings
+}

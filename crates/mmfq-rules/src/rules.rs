@@ -5,19 +5,31 @@ use mmfq_simd::dispatch;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::{Listing, scores};
+
+/// To `least-used`, jamming weighs as much as this many neighbours.
+const JAMMING_COST: u32 = 100;
+/// To `first-fit`, a neighbour weighs as much as this many places in the band.
+const NEIGHBOUR_COST: u32 = 1000;
+
 /// A rule that each pair follows by itself. As a policy it has the default [`RuleOptions`].
+///
+/// Its [scores](Policy::scores) are its costs, negated. They say where a pair goes if it moves; `least-used` and
+/// `first-fit` also stay where they are by chance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
-    /// Hops to any channel in every slot.
+    /// Hops to any channel in every slot. No channel costs anything.
     Random,
-    /// Keeps a channel until a packet fails.
+    /// Keeps a channel until a packet fails. After a success every other channel costs 1.
     StayOnSuccess,
-    /// Leaves a jammed or shared channel for the clear one with the fewest neighbours.
+    /// Leaves a jammed or shared channel for the clear one with the fewest neighbours. A channel costs
+    /// `neighbours + 100 × jammed`.
     LeastUsed,
     /// Takes about the lowest channel that no neighbour uses. It sits out jamming, since fleeing a sweep costs more in
-    /// collisions than it saves.
+    /// collisions than it saves. A channel costs `1000 × neighbours + its number`.
     FirstFit,
-    /// Every pair sends on the same channel in every slot, and so drowns out the others at a listener.
+    /// Every pair sends on the same channel in every slot, and so drowns out the others at a listener. Every
+    /// other channel costs 1.
     Constant,
 }
 
@@ -61,29 +73,67 @@ impl Rule {
         within("options.channel", options.channel, 0..=scenario.spectrum.channels - 1)?;
         Ok(Configured { rule: self, options })
     }
+
+    pub(crate) fn listing(self) -> Listing {
+        let is_its_own = move |key: &str| key != "options.channel" || self == Self::Constant;
+        Listing::with_keys(self.name(), is_its_own, move |options, scenario| self.with(options, scenario))
+    }
+
+    fn with_defaults(self) -> Configured {
+        Configured { rule: self, options: RuleOptions::default() }
+    }
 }
 
 impl Policy for Rule {
-    fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
-        Configured { rule: *self, options: RuleOptions::default() }.act(seen, rng, actions)
+    fn act(&mut self, observation: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+        self.with_defaults().act(observation, rng, actions)
+    }
+
+    fn scores(&mut self, observation: &Observation) -> Result<Vec<f32>, PolicyError> {
+        self.with_defaults().scores(observation)
     }
 }
 
 impl Policy for Configured {
-    fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+    fn act(&mut self, observation: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+        // The compiler vectorises the searches over channels, for the instruction set that is picked here.
+        dispatch!(_simd => self.choose(observation, rng, actions));
+        Ok(())
+    }
+
+    fn scores(&mut self, observation: &Observation) -> Result<Vec<f32>, PolicyError> {
+        let cost = |pair: usize, channel: usize| self.cost(observation, pair, channel) as f32;
+        Ok(scores::from_costs(observation, self.options.power_level, cost))
+    }
+}
+
+impl Configured {
+    #[inline(always)]
+    fn choose(&self, observation: &Observation, rng: &mut Stream, actions: &mut [Action]) {
         let Self { rule, options } = *self;
-        dispatch!(_simd => for (pair, action) in actions.iter_mut().enumerate() {
+        for (pair, action) in actions.iter_mut().enumerate() {
             let own = action.channel;
             action.power_level = options.power_level;
             action.channel = match rule {
-                Rule::StayOnSuccess if seen.succeeded(pair) => own,
-                Rule::Random | Rule::StayOnSuccess => rng.random_range(0..seen.n_channels() as u32) as usize,
-                Rule::LeastUsed => least_used(own, seen.neighbours().of(pair), seen.jammed(pair), rng),
-                Rule::FirstFit => first_fit(own, seen.neighbours().of(pair), rng),
+                Rule::StayOnSuccess if observation.succeeded(pair) => own,
+                Rule::Random | Rule::StayOnSuccess => rng.random_range(0..observation.n_channels() as u32) as usize,
+                Rule::LeastUsed => least_used(own, observation.neighbours().of(pair), observation.jammed(pair), rng),
+                Rule::FirstFit => first_fit(own, observation.neighbours().of(pair), rng),
                 Rule::Constant => options.channel,
             };
-        });
-        Ok(())
+        }
+    }
+
+    fn cost(&self, observation: &Observation, pair: usize, channel: usize) -> u32 {
+        let n_neighbours = observation.neighbours().of(pair)[channel];
+        let is_own = channel == observation.last_action(pair).channel;
+        match self.rule {
+            Rule::Random => 0,
+            Rule::StayOnSuccess => u32::from(observation.succeeded(pair) && !is_own),
+            Rule::LeastUsed => least_used_cost(n_neighbours, observation.jammed(pair)[channel]),
+            Rule::FirstFit => first_fit_cost(channel as u32, n_neighbours),
+            Rule::Constant => u32::from(channel != self.options.channel),
+        }
     }
 }
 
@@ -94,45 +144,59 @@ fn gives_way(own: usize, counts: &[u16], rng: &mut Stream) -> bool {
 }
 
 #[inline(always)]
+fn least_used_cost(n_neighbours: u16, jammed: u8) -> u32 {
+    u32::from(n_neighbours) + JAMMING_COST * u32::from(jammed)
+}
+
+/// A pair that is jammed or gives way draws one of the channels of least cost.
+#[inline(always)]
 fn least_used(own: usize, counts: &[u16], jammed: &[u8], rng: &mut Stream) -> usize {
-    /// Jamming weighs as much as this many neighbours.
-    const JAMMING: u32 = 100;
     if jammed[own] == 0 && !gives_way(own, counts, rng) {
         return own;
     }
-    let loads = || counts.iter().zip(jammed).map(|(&count, &jammed)| u32::from(count) + JAMMING * u32::from(jammed));
-    let least = loads().fold(u32::MAX, u32::min);
-    let mut skip = rng.random_range(0..loads().map(|load| u32::from(load == least)).sum::<u32>());
-    let is_before = |load: &u32| {
-        skip = skip.wrapping_sub(u32::from(*load == least));
-        skip != u32::MAX
+    let costs = || counts.iter().zip(jammed).map(|(&count, &jammed)| least_used_cost(count, jammed));
+    let least = costs().fold(u32::MAX, u32::min);
+    let n_ties: u32 = costs().map(|cost| u32::from(cost == least)).sum();
+    // Each tie counts this down, with no branch to mispredict, and it reaches 0 at the tie that was drawn.
+    let mut ties_to_go = rng.random_range(0..n_ties) + 1;
+    let is_before_drawn = |cost: &u32| {
+        ties_to_go -= u32::from(*cost == least);
+        ties_to_go != 0
     };
-    loads().take_while(is_before).count()
+    costs().take_while(is_before_drawn).count()
 }
 
 #[inline(always)]
+fn first_fit_cost(channel: u32, n_neighbours: u16) -> u32 {
+    NEIGHBOUR_COST * u32::from(n_neighbours) + channel
+}
+
+/// A pair that gives way takes the channel of least `cost + blur × U(0, 1)`. Now and then any other pair takes it too,
+/// if it is lower in the band than its own.
+#[inline(always)]
 fn first_fit(own: usize, counts: &[u16], rng: &mut Stream) -> usize {
-    /// A neighbour weighs as much as this many places in the band.
-    const NEIGHBOUR: u32 = 1000;
-    /// Each channel's place is blurred by up to this much, so that two movers seldom pick the same one.
+    /// Each channel's place is blurred by up to this much, so that two pairs that move seldom pick the same one.
     const BLUR: u32 = 3;
-    /// The chance that a pair with a channel to itself looks for a lower one.
-    const LOOKS_DOWN: f32 = 0.02;
+    /// The chance that a pair which need not move looks for a lower channel.
+    const LOOK_DOWN_CHANCE: f32 = 0.02;
     let must_move = gives_way(own, counts, rng);
-    if !must_move && rng.random::<f32>() >= LOOKS_DOWN {
+    if !must_move && rng.random::<f32>() >= LOOK_DOWN_CHANCE {
         return own;
     }
-    let cost = |channel: u32, count: u16| NEIGHBOUR * u32::from(count) + channel;
-    let least = (0..).zip(counts).map(|(channel, &count)| cost(channel, count)).fold(u32::MAX, u32::min);
-    let mut best = (f32::INFINITY, own);
-    // Only a cost within the blur of the least can win, and a cost fixes a channel's place up to whole neighbours.
-    for excess in 0..BLUR {
-        for channel in ((least + excess) % NEIGHBOUR..counts.len() as u32).step_by(NEIGHBOUR as usize) {
-            let blurred = (cost(channel, counts[channel as usize]) - least) as f32 + BLUR as f32 * rng.random::<f32>();
-            if blurred < best.0 {
-                best = (blurred, channel as usize);
+    let least = (0..).zip(counts).map(|(channel, &count)| first_fit_cost(channel, count)).fold(u32::MAX, u32::min);
+    let mut best = own;
+    let mut best_blurred = f32::INFINITY;
+    // Only a cost within the blur of the least can win. A channel's number equals its cost modulo a neighbour's, so
+    // just those channels are tried.
+    for cost in least..least + BLUR {
+        for channel in (cost % NEIGHBOUR_COST..counts.len() as u32).step_by(NEIGHBOUR_COST as usize) {
+            let excess = first_fit_cost(channel, counts[channel as usize]) - least;
+            let blurred = excess as f32 + BLUR as f32 * rng.random::<f32>();
+            if blurred < best_blurred {
+                best = channel as usize;
+                best_blurred = blurred;
             }
         }
     }
-    if must_move { best.1 } else { best.1.min(own) }
+    if must_move { best } else { best.min(own) }
 }

@@ -5,6 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
+use crate::scores;
+
 /// An empty channel has no bound on its SIR, and counts as this far over the target.
 const MAX_EXCESS_DB: f32 = 40.0;
 
@@ -31,7 +33,7 @@ pub struct TargetSirOptions {
     #[default(1.25)]
     #[schemars(range(min = 0.0, max = 1000.0))]
     pub margin_db: f64,
-    /// Each cost is blurred by up to this much, so that two movers seldom pick the same channel.
+    /// Each cost is blurred by up to this much, so that two pairs that move seldom pick the same channel.
     #[default(0.16)]
     #[schemars(range(min = 0.0, max = 1000.0))]
     pub blur_db: f64,
@@ -40,6 +42,8 @@ pub struct TargetSirOptions {
 }
 
 /// Now and then moves to the channel whose sensed SIR is nearest a target.
+///
+/// Its [scores](Policy::scores) are its costs in dB, negated and without the blur.
 pub struct TargetSir {
     options: TargetSirOptions,
     /// The power sent, relative to full power.
@@ -75,9 +79,7 @@ impl Policy for TargetSir {
     }
 
     fn act(&mut self, observation: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
-        if observation.own_snr_db().is_empty() {
-            return Err("`target-sir` senses power; reset the world with its `needs()`".into());
-        }
+        check_power_is_sensed(observation)?;
         let TargetSirOptions { move_chance, margin_db, blur_db, power_level, .. } = self.options;
         for (pair, action) in actions.iter_mut().enumerate() {
             action.power_level = power_level;
@@ -94,4 +96,17 @@ impl Policy for TargetSir {
         }
         Ok(())
     }
+
+    fn scores(&mut self, observation: &Observation) -> Result<Vec<f32>, PolicyError> {
+        check_power_is_sensed(observation)?;
+        let cost_db = |pair: usize, channel: usize| self.cost_db(observation, pair, channel);
+        Ok(scores::from_costs(observation, self.options.power_level, cost_db))
+    }
+}
+
+fn check_power_is_sensed(observation: &Observation) -> Result<(), PolicyError> {
+    if observation.own_snr_db().is_empty() {
+        return Err("`target-sir` senses power; reset the world with its `needs()`".into());
+    }
+    Ok(())
 }

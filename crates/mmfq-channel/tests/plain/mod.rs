@@ -24,7 +24,8 @@ pub struct Swarm {
 }
 
 impl Swarm {
-    /// At the paper's density, with two jammers and two listeners. A mixed swarm varies in height and by 60 dB in power.
+    /// At the paper's density, with two jammers and two listeners. A mixed swarm varies in height and by 60 dB in
+    /// power.
     pub fn random(seed: u64, n_pairs: usize, n_channels: usize, is_mixed: bool) -> Self {
         let rng = &mut Pcg64Dxsm::seed_from_u64(seed);
         let depth_m = 25.0 * (n_pairs as f32).sqrt();

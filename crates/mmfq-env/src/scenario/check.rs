@@ -23,7 +23,7 @@ pub(super) fn check(all: &ScenarioSettings) -> Checked {
     [swarm, propagation, interference, jammers, listeners, traces, ground]
         .iter()
         .try_for_each(|section| section(all))?;
-    all.footprint_with(Needs::default(), all.jammers.kind == JammerKind::Reactive).check("one world")
+    all.footprint_with(Needs::default(), all.jammers.kind.listens()).check("one world")
 }
 
 fn fits_area(all: &ScenarioSettings, key: &str, value_m: f64, span_m: f64) -> Checked {
@@ -98,7 +98,8 @@ fn interference(all: &ScenarioSettings) -> Checked {
             "and `interference.neighbour_radius_m` both set the radius; keep one",
         ));
     }
-    let (radius_m, area) = (all.neighbour_radius_m(), all.area);
+    let radius_m = all.neighbour_radius_m();
+    let area = all.area;
     let covered = (2.0 * radius_m / area.width_m).min(1.0) * (2.0 * radius_m / area.depth_m).min(1.0);
     let neighbours = all.swarm.pairs as f64 * covered.min(PI * radius_m * radius_m / (area.width_m * area.depth_m));
     if neighbours > MAX_NEIGHBOURS {

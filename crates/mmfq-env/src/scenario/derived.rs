@@ -1,6 +1,7 @@
 //! Quantities that follow from a scenario's keys.
 
 use mmfq_channel::{Aerial, Fading, LineOfSight, PathLoss, Propagation, Rate, db_to_ratio, dbm_to_watts};
+use mmfq_keys::IdleKeys;
 
 use super::settings::*;
 
@@ -43,6 +44,8 @@ impl ScenarioSettings {
     }
 
     /// The radius in force, whether it was given in metres or as a threshold.
+    ///
+    /// A threshold gives the range at which `power × path gain × mean fading` on a level link has fallen to it.
     pub fn neighbour_radius_m(&self) -> f64 {
         let Some(threshold_dbm) = self.interference.neighbour_threshold_dbm else {
             return self.interference.neighbour_radius_m;
@@ -92,5 +95,33 @@ impl ScenarioSettings {
             },
             custom: None,
         }
+    }
+
+    /// The keys of `[propagation]` and `[interference]` that have no effect.
+    pub(super) fn add_idle_propagation_keys(&self, has_own_model: bool, idle: &mut IdleKeys) {
+        let keys = &self.propagation;
+        // A threshold is turned into a radius by the built-in law.
+        idle.when(
+            has_own_model && self.interference.neighbour_threshold_dbm.is_none(),
+            ["propagation.exponent", "propagation.environment", "propagation.los_a", "propagation.los_b"],
+            "a channel model of your own gives the loss and the line of sight",
+        );
+        let line_of_sight = ["propagation.environment", "propagation.los_a", "propagation.los_b"];
+        idle.when(
+            keys.fading == FadingKind::None || keys.rician_k_db.is_some(),
+            line_of_sight,
+            "the line of sight acts through the fading alone; set `propagation.fading` to \"mix\"",
+        );
+        idle.when(
+            keys.los_a.is_some() && keys.los_b.is_some(),
+            ["propagation.environment"],
+            "`propagation.los_a` and `propagation.los_b` replace both of its constants",
+        );
+        idle.when(
+            self.interference.neighbour_threshold_dbm.is_some(),
+            ["interference.neighbour_radius_m"],
+            "`interference.neighbour_threshold_dbm` sets the radius",
+        );
+        idle.when(self.listeners.is_empty(), ["propagation.ground"], NOBODY_LISTENS);
     }
 }

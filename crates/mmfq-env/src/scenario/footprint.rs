@@ -17,7 +17,8 @@ const VECTOR_BYTES: f64 = 48.0;
 impl ScenarioSettings {
     /// The most memory that one world holds while a policy with `needs` plays in it.
     pub(super) fn footprint_with(&self, needs: Needs, do_jammers_listen: bool) -> Footprint {
-        let (jammers, sensing) = (&self.jammers, &self.sensing);
+        let jammers = &self.jammers;
+        let sensing = &self.sensing;
         let pairs = self.swarm.pairs.next_multiple_of(LANES) as f64;
         let channels = self.spectrum.channels.next_multiple_of(LANES) as f64;
         let n_jammers = jammers.count as f64;

@@ -29,6 +29,7 @@ pub use traces::{Trace, Traces};
 
 use crate::{Footprint, JammerModel, Needs, SettingsError};
 
+/// Makes copies of a user's own model, if there is one.
 type Factory<T> = Option<Arc<dyn Fn() -> Box<T> + Send + Sync>>;
 
 /// Settings that have passed every check, with any models of your own. Cloning is cheap.
@@ -104,8 +105,8 @@ impl Scenario {
 
     /// The most memory that one world holds while a policy with `needs` plays in it.
     pub fn footprint(&self, needs: Needs) -> Footprint {
-        let is_reactive = self.jammers.kind == JammerKind::Reactive;
-        self.footprint_with(needs, self.jammer_model.as_ref().map_or(is_reactive, |make| make().listens()))
+        let do_jammers_listen = self.jammer_model.as_ref().map_or(self.jammers.kind.listens(), |make| make().listens());
+        self.footprint_with(needs, do_jammers_listen)
     }
 
     /// How signals travel.

@@ -12,8 +12,13 @@ use super::trace_settings::TraceSettings;
 pub const MAX_PAIRS: usize = 1_000_000;
 /// The most channels in a band.
 pub const MAX_CHANNELS: usize = 16_384;
-const LENGTH_M: f64 = Area::MAX_SIDE_M;
-const DELAY_SLOTS: usize = 1000;
+const MAX_LENGTH_M: f64 = Area::MAX_SIDE_M;
+const MAX_DELAY_SLOTS: usize = 1000;
+
+/// Why a key about listeners has no effect.
+pub(crate) const NOBODY_LISTENS: &str = "nobody listens; add an entry to `listeners`";
+/// Why a key about jammers has no effect.
+pub(crate) const NO_JAMMERS: &str = "there are no jammers; raise `jammers.count`";
 
 /// A scenario's keys, section by section. Start from a [`crate::Preset`], and check it with [`crate::Scenario::new`].
 #[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
@@ -102,15 +107,15 @@ pub struct SwarmSettings {
     pub power_levels_db: Vec<f64>,
     /// The height of the flight.
     #[default(80.0)]
-    #[schemars(range(min = 0.0, max = LENGTH_M))]
+    #[schemars(range(min = 0.0, max = MAX_LENGTH_M))]
     pub height_m: f64,
     /// The least distance from a transmitter to its receiver.
     #[default(20.0)]
-    #[schemars(range(min = 0.0, max = LENGTH_M))]
+    #[schemars(range(min = 0.0, max = MAX_LENGTH_M))]
     pub link_min_m: f64,
     /// The greatest distance from a transmitter to its receiver.
     #[default(50.0)]
-    #[schemars(range(min = 0.0, max = LENGTH_M))]
+    #[schemars(range(min = 0.0, max = MAX_LENGTH_M))]
     pub link_max_m: f64,
     /// The mean speed.
     #[default(10.0)]
@@ -148,16 +153,16 @@ pub struct GroupSettings {
     #[schemars(range(min = 1e-9, max = 1e6))]
     pub power_w: Option<f64>,
     /// The height of the flight.
-    #[schemars(range(min = 0.0, max = LENGTH_M))]
+    #[schemars(range(min = 0.0, max = MAX_LENGTH_M))]
     pub height_m: Option<f64>,
     /// The mean speed.
     #[schemars(range(min = 0.0, max = 1000.0))]
     pub speed_m_s: Option<f64>,
     /// The least distance from a transmitter to its receiver.
-    #[schemars(range(min = 0.0, max = LENGTH_M))]
+    #[schemars(range(min = 0.0, max = MAX_LENGTH_M))]
     pub link_min_m: Option<f64>,
     /// The greatest distance from a transmitter to its receiver.
-    #[schemars(range(min = 0.0, max = LENGTH_M))]
+    #[schemars(range(min = 0.0, max = MAX_LENGTH_M))]
     pub link_max_m: Option<f64>,
     /// λ, in place of `risk.covertness_weight`.
     #[schemars(range(min = 0.0, max = 100.0))]
@@ -259,7 +264,7 @@ pub struct JammerSettings {
     pub power_w: f64,
     /// The height of the flight.
     #[default(80.0)]
-    #[schemars(range(min = 0.0, max = LENGTH_M))]
+    #[schemars(range(min = 0.0, max = MAX_LENGTH_M))]
     pub height_m: f64,
     /// The speed.
     #[default(10.0)]
@@ -270,7 +275,7 @@ pub struct JammerSettings {
     pub path: PathKind,
     /// The radius of a circle about the centre of the area.
     #[default(100.0)]
-    #[schemars(range(min = 0.1, max = LENGTH_M))]
+    #[schemars(range(min = 0.1, max = MAX_LENGTH_M))]
     pub circle_radius_m: f64,
     /// Flight logs, in place of `path`.
     pub traces: Vec<String>,
@@ -298,7 +303,7 @@ pub struct JammerSettings {
     pub up_probability: f64,
     /// The age of what a reactive jammer heard.
     #[default(1)]
-    #[schemars(range(min = 1, max = DELAY_SLOTS))]
+    #[schemars(range(min = 1, max = MAX_DELAY_SLOTS))]
     pub delay_slots: usize,
 }
 
@@ -314,6 +319,7 @@ pub enum PathKind {
     Fixed,
 }
 
+// What each kind does is in `jammer_kinds.rs`.
 /// Ways for a jammer to choose channels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -336,14 +342,14 @@ pub enum JammerKind {
 #[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ListenerSettings {
-    /// Its place, a line's start or a circle's middle; the area's centre if not set.
-    #[schemars(range(min = -LENGTH_M, max = LENGTH_M))]
+    /// The x of its place, of a line's start or of a circle's middle; the area's centre if not set.
+    #[schemars(range(min = -MAX_LENGTH_M, max = MAX_LENGTH_M))]
     pub x_m: Option<f64>,
-    /// The same from south to north.
-    #[schemars(range(min = -LENGTH_M, max = LENGTH_M))]
+    /// The y of its place, of a line's start or of a circle's middle; the area's centre if not set.
+    #[schemars(range(min = -MAX_LENGTH_M, max = MAX_LENGTH_M))]
     pub y_m: Option<f64>,
     /// Its height.
-    #[schemars(range(min = 0.0, max = LENGTH_M))]
+    #[schemars(range(min = 0.0, max = MAX_LENGTH_M))]
     pub height_m: f64,
     /// Its noise on one channel; `spectrum.noise_dbm` if not set.
     #[schemars(range(min = -200.0, max = 30.0))]
@@ -357,7 +363,7 @@ pub struct ListenerSettings {
     pub speed_m_s: f64,
     /// The radius, if it circles.
     #[default(100.0)]
-    #[schemars(range(min = 0.1, max = LENGTH_M))]
+    #[schemars(range(min = 0.1, max = MAX_LENGTH_M))]
     pub circle_radius_m: f64,
     /// A flight log, in place of `path`.
     pub trace: Option<String>,
@@ -409,7 +415,7 @@ pub struct SensingSettings {
     /// Pairs see a risk of 0.
     pub risk_hidden: bool,
     /// Extra age of the risk.
-    #[schemars(range(min = 0, max = DELAY_SLOTS))]
+    #[schemars(range(min = 0, max = MAX_DELAY_SLOTS))]
     pub risk_delay_slots: usize,
     /// The standard deviation of normal noise on the risk.
     #[schemars(range(min = 0.0, max = 10.0))]
@@ -417,15 +423,15 @@ pub struct SensingSettings {
     /// Pairs see distances of 0.
     pub jammer_distance_hidden: bool,
     /// Extra age of the distances.
-    #[schemars(range(min = 0, max = DELAY_SLOTS))]
+    #[schemars(range(min = 0, max = MAX_DELAY_SLOTS))]
     pub jammer_distance_delay_slots: usize,
     /// The standard deviation of normal noise on the distances.
-    #[schemars(range(min = 0.0, max = LENGTH_M))]
+    #[schemars(range(min = 0.0, max = MAX_LENGTH_M))]
     pub jammer_distance_noise_m: f64,
     /// Pairs see no neighbours.
     pub mean_action_hidden: bool,
     /// Extra age of the neighbour counts.
-    #[schemars(range(min = 0, max = DELAY_SLOTS))]
+    #[schemars(range(min = 0, max = MAX_DELAY_SLOTS))]
     pub mean_action_delay_slots: usize,
     /// The standard deviation of normal noise on each count, which is then rounded.
     #[schemars(range(min = 0.0, max = 1000.0))]

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use mmfq_keys::IdleKeys;
 use mmfq_mobility::Track;
 use mmfq_mobility::logs::{Flight, LogError, LogReader, Vertical};
 use nalgebra::Vector3;
@@ -25,6 +26,18 @@ pub struct Trace {
     pub(super) vertical: Vertical,
 }
 
+impl Trace {
+    /// Marks some keys of height as idle if there are `traces`, and all of them come with heights.
+    pub(crate) fn add_idle_height_keys(
+        traces: &[Self],
+        keys: impl IntoIterator<Item: Into<String>>,
+        idle: &mut IdleKeys,
+    ) {
+        let have_heights = !traces.is_empty() && traces.iter().all(|trace| trace.has_heights);
+        idle.when(have_heights, keys, "the logs give the heights; `traces.offset_z_m` raises them");
+    }
+}
+
 /// All of a scenario's flights from logs.
 #[derive(Debug, Default)]
 pub struct Traces {
@@ -34,7 +47,7 @@ pub struct Traces {
     pub jammers: Vec<Trace>,
     /// For each listener, its flight if it has one.
     pub listeners: Vec<Option<Trace>>,
-    /// It remembers which keys it consulted.
+    /// The reader of the logs, which remembers the keys that it consulted.
     pub(super) reader: LogReader,
 }
 

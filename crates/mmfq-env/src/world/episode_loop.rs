@@ -21,10 +21,11 @@ impl World {
         for (action, (&channel, &level)) in actions.iter_mut().zip(last) {
             *action = Action { channel: channel as usize, power_level: level as usize };
         }
+        // A central policy borrows the whole world, so it draws from a copy of its stream.
         let mut rng = self.streams.policy.clone();
         let chosen = match self.needs.true_state {
             true => policy.plan(self, &mut rng, &mut actions, watch),
-            false => policy.act(&self.seen, &mut rng, &mut actions),
+            false => policy.act(&self.observation, &mut rng, &mut actions),
         };
         self.streams.policy = rng;
         let played = chosen.and_then(|()| Ok(self.step(&actions).map(drop)?));
@@ -45,10 +46,10 @@ impl World {
         watch: &dyn Watch,
         mut observer: impl FnMut(&mut P, &Self) -> Result<ControlFlow<()>, PolicyError>,
     ) -> Result<ControlFlow<()>, PolicyError> {
-        while !self.seen.is_last() {
+        while !self.observation.is_last() {
             tally.add(self.step_watched(policy, watch)?);
             if policy.learns_while_scored() {
-                policy.learn_while_scored(&self.outcome, &self.seen)?;
+                policy.learn_while_scored(&self.outcome, &self.observation)?;
             }
             let flow = observer(policy, self)?;
             watch.advance(1);

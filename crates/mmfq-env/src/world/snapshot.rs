@@ -33,7 +33,7 @@ pub enum SnapshotError {
 /// world.step(&actions)?;
 /// let mut twin = World::restore(&scenario, world.snapshot()?)?;
 /// assert_eq!(twin.step(&actions)?, world.step(&actions)?);
-/// # Ok::<(), mmfq_env::PolicyError>(())
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Snapshot {
@@ -96,7 +96,7 @@ impl World {
                 fading_key: self.fading_key,
                 sensors: self.sensors.clone(),
                 outcome: self.outcome.clone(),
-                observation: self.seen.clone(),
+                observation: self.observation.clone(),
             })
         };
         Ok(Snapshot { scenario_checksum: checksum(&self.scenario), episode: self.begun.map(state).transpose()? })
@@ -120,11 +120,11 @@ impl World {
         world.fading_key = state.fading_key;
         world.sensors = state.sensors;
         world.outcome = state.outcome;
-        world.seen = state.observation;
-        world.place_listeners();
+        world.observation = state.observation;
+        world.listeners.place(scenario, world.observation.slot);
         // The kernel carries nothing from slot to slot, but callers read the last slot's SINRs from it.
         let scene =
-            world.swarm.scene(scenario.spectrum.channels, &world.jamming.now, &world.listeners, world.fading_key);
+            world.swarm.scene(scenario.spectrum.channels, &world.jamming.now, &world.listeners.now, world.fading_key);
         world.kernel.transmit(&scene);
         Ok(world)
     }

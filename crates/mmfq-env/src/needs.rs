@@ -1,0 +1,12 @@
+//! What a policy can ask of the world beyond the usual observation.
+
+/// Costly extras that the world computes only for a policy that asks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Needs {
+    /// Calls to [`crate::Policy::act_centrally`]. Reports flag such a policy as central.
+    pub true_state: bool,
+    /// [`crate::Observation::sensed_power_db`] and [`crate::Observation::own_snr_db`]. The cost grows as pairs².
+    pub sensed_power: bool,
+    /// [`crate::Outcome::effect`], which is for training only: no pair could sense it.
+    pub effect: bool,
+}

@@ -1,0 +1,236 @@
+//! An assignment of pairs to channels, with its expected reward, kept up to date as one pair moves.
+//!
+//! The lanes of each vector hold samples of the fading, so an expectation is a sum across lanes. Channels do not
+//! disturb each other, so a move changes the worth of just the two that it is between.
+
+use mmfq_env::channel::Medium;
+use mmfq_env::reward::{Lanes, RewardInputs, RewardLaw};
+use mmfq_env::{Action, Column, Points, Scenario};
+use mmfq_simd::math::decibels;
+use mmfq_simd::{noise, prelude::*};
+
+use super::fading::FadingSamples;
+use super::forecast::Forecast;
+
+pub(super) struct Plan {
+    reward_law: RewardLaw,
+    power_shares: Vec<f32>,
+    full_power_w: Vec<f32>,
+    pub fading: FadingSamples,
+    pairs: Vec<Pair>,
+    /// The faded gain from each pair to each listener: (pairs, listeners).
+    listener_gains: Vec<Block>,
+    channels: Vec<Channel>,
+    /// The mean gain from the moving pair to each receiver.
+    gain_from_mover: Column,
+    /// The mean gain from each transmitter to the moving pair.
+    gain_to_mover: Column,
+    /// Noise and jamming on each channel at the moving pair's receiver.
+    mover_floor_w: Column,
+    /// The mean power of each jammer at the receiver that is being worked out.
+    jammer_w: Vec<f32>,
+    /// For each listener, the power of all pairs on the channel that is being worked out.
+    trial_heard_w: Vec<Block>,
+}
+
+#[derive(Clone, Default)]
+struct Pair {
+    /// The faded gain of its own link.
+    own_gain: Block,
+    /// Noise, jamming and interference at its receiver.
+    unwanted_w: Block,
+    power_w: f32,
+    best_rate_bit_s_hz: f32,
+}
+
+#[derive(Clone)]
+struct Channel {
+    members: Vec<usize>,
+    /// Noise and jamming at each listener.
+    floor_w: Vec<Block>,
+    /// The power of all members at each listener.
+    heard_w: Vec<Block>,
+    /// The members' rewards, summed over members and samples.
+    worth: f32,
+}
+
+impl Plan {
+    pub fn new(scenario: &Scenario) -> Self {
+        let n_pairs = scenario.swarm.pairs;
+        let by_listener = vec![[0.0; LANES]; scenario.listeners.len()];
+        let channel =
+            Channel { members: Vec::new(), floor_w: by_listener.clone(), heard_w: by_listener.clone(), worth: 0.0 };
+        Self {
+            reward_law: RewardLaw::new(scenario),
+            power_shares: scenario.power_shares(),
+            full_power_w: scenario.per_pair(|kind| kind.power_w),
+            fading: FadingSamples::new(&Medium::new(&scenario.propagation_laws())),
+            pairs: vec![Pair::default(); n_pairs],
+            listener_gains: by_listener.repeat(n_pairs),
+            channels: vec![channel; scenario.spectrum.channels],
+            gain_from_mover: Column::zeros(n_pairs),
+            gain_to_mover: Column::zeros(n_pairs),
+            mover_floor_w: Column::zeros(scenario.spectrum.channels),
+            jammer_w: vec![0.0; scenario.jammers.count],
+            trial_heard_w: by_listener,
+        }
+    }
+
+    /// Starts a slot with every pair on its last action. `fading_key` picks the fading on links to listeners.
+    #[inline(always)]
+    pub fn start<S: Simd>(&mut self, simd: S, forecast: &Forecast, actions: &[Action], fading_key: u64) {
+        self.draw_listener_links(simd, forecast, fading_key);
+        self.channels.iter_mut().for_each(|channel| channel.members.clear());
+        for (pair, action) in actions.iter().enumerate() {
+            let gain = forecast.own_gain(simd, pair);
+            self.pairs[pair].own_gain = (gain * self.fading.of_link(simd, pair, pair)).to_array();
+            self.pairs[pair].best_rate_bit_s_hz =
+                self.reward_law.best_rate(Lanes::Pair(pair), gain / forecast.noise_w)[0];
+            self.set_power(pair, action.power_level);
+            self.channels[action.channel].members.push(pair);
+        }
+        for channel in 0..self.channels.len() {
+            self.recompute(simd, forecast, channel);
+        }
+    }
+
+    /// Draws the pairs' gains to each listener, and finds its noise and mean jamming on each channel.
+    #[inline(always)]
+    fn draw_listener_links<S: Simd>(&mut self, simd: S, forecast: &Forecast, fading_key: u64) {
+        let Forecast { scene, medium, .. } = forecast;
+        let mut n_drawn = 0;
+        for (listener_idx, listener) in scene.listeners.iter().enumerate() {
+            let to = Points::splat(simd, listener.position);
+            for pair in 0..self.pairs.len() {
+                let tags = noise::bits(fading_key, count_from(simd, n_drawn));
+                n_drawn += LANES;
+                let gain = medium.to_listener(forecast.tx(simd, pair), to, tags);
+                self.listener_gains[pair * scene.listeners.len() + listener_idx] = gain.to_array();
+            }
+            for channel in &mut self.channels {
+                channel.floor_w[listener_idx] = [listener.noise_w; LANES];
+            }
+            for jammer in scene.jammers {
+                let tags = noise::bits(fading_key, count_from(simd, n_drawn));
+                n_drawn += LANES;
+                let gain = medium.to_listener(Points::splat(simd, jammer.position), to, tags);
+                let mean_w = jammer.power_w * gain.reduce_sum() / LANES as f32;
+                for (channel, share) in self.channels.iter_mut().zip(jammer.share.iter()) {
+                    let floor_w = &mut channel.floor_w[listener_idx];
+                    *floor_w = (load(simd, floor_w) + share * mean_w).to_array();
+                }
+            }
+        }
+    }
+
+    /// Takes a pair off its channel. It is the moving pair until it [joins](Self::join) one again.
+    #[inline(always)]
+    pub fn leave<S: Simd>(&mut self, simd: S, forecast: &Forecast, pair: usize, channel: usize) {
+        self.channels[channel].members.retain(|&member| member != pair);
+        self.recompute(simd, forecast, channel);
+        forecast.hear_jammers(simd, pair, None, &mut self.jammer_w);
+        forecast.floors_w(simd, &self.jammer_w, &mut self.mover_floor_w);
+        let (tx, rx) = (forecast.tx(simd, pair), forecast.rx(simd, pair));
+        for block in 0..self.pairs.len().div_ceil(LANES) {
+            let from_mover = forecast.cross_gain(tx, forecast.scene.rx.load(simd, block));
+            let to_mover = forecast.cross_gain(forecast.scene.tx.load(simd, block), rx);
+            self.gain_from_mover.blocks_mut()[block] = from_mover.to_array();
+            self.gain_to_mover.blocks_mut()[block] = to_mover.to_array();
+        }
+    }
+
+    /// Sets the power of a pair that is on no channel.
+    #[inline(always)]
+    pub fn set_power(&mut self, pair: usize, power_level: usize) {
+        self.pairs[pair].power_w = self.full_power_w[pair] * self.power_shares[power_level];
+    }
+
+    /// `a channel's worth with the moving pair − its worth without`.
+    #[inline(always)]
+    pub fn worth_of_joining<S: Simd>(&mut self, simd: S, pair: usize, channel: usize) -> f32 {
+        for (trial_w, heard_w) in self.trial_heard_w.iter_mut().zip(&self.channels[channel].heard_w) {
+            *trial_w = load(simd, heard_w).to_array();
+        }
+        self.add_to_trial(simd, pair);
+        let mut unwanted_w = splat(simd, self.mover_floor_w[channel]);
+        let mut worth = splat(simd, 0.0);
+        for &other in &self.channels[channel].members {
+            let suffered_w = self.gain_to_mover[other] * self.pairs[other].power_w;
+            unwanted_w += self.fading.of_link(simd, other, pair) * suffered_w;
+            let caused_w = self.gain_from_mover[other] * self.pairs[pair].power_w;
+            let faded_caused_w = self.fading.of_link(simd, pair, other) * caused_w;
+            worth += self.reward(simd, channel, other, load(simd, &self.pairs[other].unwanted_w) + faded_caused_w);
+        }
+        (worth + self.reward(simd, channel, pair, unwanted_w)).reduce_sum() - self.channels[channel].worth
+    }
+
+    /// Gives the moving pair its action.
+    #[inline(always)]
+    pub fn join<S: Simd>(&mut self, simd: S, forecast: &Forecast, pair: usize, action: Action) {
+        self.set_power(pair, action.power_level);
+        self.channels[action.channel].members.push(pair);
+        self.recompute(simd, forecast, action.channel);
+    }
+
+    /// Works a channel out afresh. Subtracting a pair that left could cancel every digit.
+    #[inline(always)]
+    fn recompute<S: Simd>(&mut self, simd: S, forecast: &Forecast, channel: usize) {
+        let members = std::mem::take(&mut self.channels[channel].members);
+        self.trial_heard_w.fill([0.0; LANES]);
+        for &pair in &members {
+            forecast.hear_jammers(simd, pair, Some(channel), &mut self.jammer_w);
+            let to = forecast.rx(simd, pair);
+            let mut unwanted_w = splat(simd, forecast.floor_w(&self.jammer_w, channel));
+            for &other in members.iter().filter(|&&other| other != pair) {
+                let gain = forecast.cross_gain(forecast.tx(simd, other), to);
+                unwanted_w += gain * self.pairs[other].power_w * self.fading.of_link(simd, other, pair);
+            }
+            self.pairs[pair].unwanted_w = unwanted_w.to_array();
+            self.add_to_trial(simd, pair);
+        }
+        let mut worth = splat(simd, 0.0);
+        for &pair in &members {
+            worth += self.reward(simd, channel, pair, load(simd, &self.pairs[pair].unwanted_w));
+        }
+        let state = &mut self.channels[channel];
+        state.heard_w.copy_from_slice(&self.trial_heard_w);
+        state.members = members;
+        state.worth = worth.reduce_sum();
+    }
+
+    /// Adds a pair's power at each listener to `trial_heard_w`.
+    #[inline(always)]
+    fn add_to_trial<S: Simd>(&mut self, simd: S, pair: usize) {
+        let gains = &self.listener_gains[pair * self.trial_heard_w.len()..];
+        for (heard_w, gain) in self.trial_heard_w.iter_mut().zip(gains) {
+            *heard_w = load(simd, gain).mul_add(self.pairs[pair].power_w, load(simd, heard_w)).to_array();
+        }
+    }
+
+    /// Samples of a pair's reward on a channel of which the listeners hear `trial_heard_w`.
+    #[inline(always)]
+    fn reward<S: Simd>(&self, simd: S, channel: usize, pair: usize, unwanted_w: Floats<S>) -> Floats<S> {
+        let Pair { own_gain, power_w, best_rate_bit_s_hz, .. } = &self.pairs[pair];
+        let inputs = RewardInputs {
+            sinr: load(simd, own_gain) * *power_w / unwanted_w,
+            best_rate_bit_s_hz: splat(simd, *best_rate_bit_s_hz),
+            listener_sinr_db: self.listener_sinr_db(simd, channel, pair),
+        };
+        self.reward_law.evaluate(Lanes::Pair(pair), inputs).reward
+    }
+
+    /// The highest `pair's power / (other pairs' power + jamming + noise)` at any listener, if there is one.
+    #[inline(always)]
+    fn listener_sinr_db<S: Simd>(&self, simd: S, channel: usize, pair: usize) -> Option<Floats<S>> {
+        if self.trial_heard_w.is_empty() {
+            return None;
+        }
+        let gains = &self.listener_gains[pair * self.trial_heard_w.len()..];
+        let mut highest = splat(simd, 0.0);
+        for ((all_w, floor_w), gain) in self.trial_heard_w.iter().zip(&self.channels[channel].floor_w).zip(gains) {
+            let heard_w = load(simd, gain) * self.pairs[pair].power_w;
+            highest = highest.max(heard_w / ((load(simd, all_w) - heard_w).max(0.0) + load(simd, floor_w)));
+        }
+        Some(decibels(highest))
+    }
+}
