@@ -6,28 +6,29 @@ use std::path::Path;
 use anyhow::{Result, anyhow, ensure};
 use mmfq_env::{InstructionSet, MODEL_VERSION};
 use mmfq_report::replay;
-use mmfq_study::run::{self, Finished, Job, Summary};
+use mmfq_study::run::{self, BesideRules, Finished, Job};
 use mmfq_study::sweep::{self, Invocation, Options, Plan, Shard};
 use mmfq_study::{Contender, Error, METHOD_VERSION, Registry, Settings, VERSION};
 use serde_json::json;
 
 use crate::args::{Command, JobArgs, SweepArgs};
-use crate::progress::Progress;
-use crate::{Program, print};
+use crate::print;
+use crate::program::Program;
+use crate::terminal::Terminal;
 
-pub fn run(command: Command, program: &Program, progress: &Progress) -> Result<()> {
+pub fn run(command: Command, program: &Program, terminal: &Terminal) -> Result<()> {
     let registry = &program.registry;
     let text = match command {
         Command::Train { scenario, job, algorithm } => {
-            learn(&job, registry, progress, |job| run::train(&scenario.layers()?, algorithm.as_deref(), job))?
+            learn(&job, registry, terminal, |job| run::train(&scenario.layers()?, algorithm.as_deref(), job))?
         }
         Command::Adapt { run, scenario, job } => {
-            learn(&job, registry, progress, |job| run::adapt(&run, &scenario.layers()?, job))?
+            learn(&job, registry, terminal, |job| run::adapt(&run, &scenario.layers()?, job))?
         }
         Command::Evaluate { policy, scenario, episodes, seed, json } => {
             let (scenario, contenders) = Contender::open_all(registry, &[&policy], &scenario.layers()?)?;
             let contender = &contenders[0];
-            let evaluation = contender.evaluate(&scenario, seed, episodes, progress)?;
+            let evaluation = contender.evaluate(&scenario, seed, episodes, terminal)?;
             if json {
                 let mut object = json!(evaluation);
                 object["policy"] = contender.name().into();
@@ -48,17 +49,17 @@ pub fn run(command: Command, program: &Program, progress: &Progress) -> Result<(
                 Ok((contender.label(&path.display().to_string()), contender.policy(&scenario)?))
             };
             let policies = paths.iter().zip(&contenders).map(named).collect::<Result<_, Error>>()?;
-            replay::write(policies, &scenario, seed, episode, &out, progress)?;
+            replay::write(policies, &scenario, seed, episode, &out, terminal)?;
             format!("Open {} in a browser.\n", out.display())
         }
-        Command::Sweep(args) => run_sweep(args, program, progress)?,
+        Command::Sweep(args) => run_sweep(args, program, terminal)?,
         Command::Report { folder } => print::report(&mmfq_report::write(folder)?),
     };
-    progress.clear();
+    terminal.clear();
     Ok(stdout().write_all(text.as_bytes())?)
 }
 
-fn run_sweep(args: SweepArgs, program: &Program, progress: &Progress) -> Result<String> {
+fn run_sweep(args: SweepArgs, program: &Program, terminal: &Terminal) -> Result<String> {
     let options = Options { quick: args.quick, changes: args.changes, seed_offset: args.seed };
     let plan = Plan::read(&args.sweep, &options, &program.registry)?;
     if let Some(shards) = args.slurm {
@@ -71,11 +72,11 @@ fn run_sweep(args: SweepArgs, program: &Program, progress: &Progress) -> Result<
         ));
     }
     let done =
-        sweep::run(&plan, &args.out, args.shard.unwrap_or(Shard::WHOLE), progress).map_err(|error| match error {
+        sweep::run(&plan, &args.out, args.shard.unwrap_or(Shard::WHOLE), terminal).map_err(|error| match error {
             Error::Stopped => anyhow!("stopped; the same command goes on from the cells that are saved"),
             error => error.into(),
         })?;
-    progress.clear();
+    terminal.clear();
     done.diverged.iter().chain(&done.failed).for_each(|line| eprintln!("{line}"));
     let mut text = format!("Ran {} and reused {}.\n", print::count(done.played as u64, "cell"), done.reused);
     if args.shard.is_none() {
@@ -94,7 +95,7 @@ fn run_sweep(args: SweepArgs, program: &Program, progress: &Progress) -> Result<
 fn learn(
     args: &JobArgs,
     registry: &Registry,
-    progress: &Progress,
+    terminal: &Terminal,
     work: impl Fn(Job) -> Result<Finished, Error>,
 ) -> Result<String> {
     let out = args.out.display();
@@ -104,14 +105,18 @@ fn learn(
         seed: args.seed,
         resume: args.resume,
         draw_curve: Some(mmfq_report::run_curve),
-        watch: progress,
+        watch: terminal,
     })
     .map_err(|error| match error {
         Error::Stopped => anyhow!("stopped; add --resume to go on from the last checkpoint in {out}"),
         error => error.into(),
     })?;
     let episodes = finished.run.history.len();
-    let summary =
-        Summary::of(finished, progress).map_err(|error| anyhow!("{out} is saved, but its summary failed: {error}"))?;
-    Ok(format!("Saved {} in {out}.\n\n{}", print::count(episodes as u64, "episode"), print::summary(&summary)))
+    let beside_rules = BesideRules::of(finished, terminal)
+        .map_err(|error| anyhow!("{out} is saved, but its summary failed: {error}"))?;
+    Ok(format!(
+        "Saved {} in {out}.\n\n{}",
+        print::count(episodes as u64, "episode"),
+        print::beside_rules(&beside_rules)
+    ))
 }

@@ -1,29 +1,24 @@
 //! The `mmfq` command. Unlike the other crates, this one prints and takes over Ctrl-C.
 //!
-//! A program that hands [`main`] a [`Registry`] is the whole command with its own learners and policies added.
+//! A program that hands [`main`] a [`Registry`] is the whole command with its own learners, policies and models
+//! added.
 
 mod args;
 mod commands;
+mod logging;
 mod print;
-mod progress;
+mod program;
+mod terminal;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 pub use mmfq_study::Registry;
 
 use crate::args::Cli;
-use crate::progress::Progress;
-
-/// A program that offers mmfq's commands.
-pub struct Program {
-    /// The learners and policies that it adds.
-    pub registry: Registry,
-    /// The words that start it again, for Slurm scripts.
-    pub invocation: Vec<PathBuf>,
-}
+pub use crate::program::Program;
+use crate::terminal::Terminal;
 
 /// Runs the command that the process's arguments name.
 pub fn main(registry: Registry) -> ExitCode {
@@ -38,34 +33,25 @@ impl Program {
             Ok(cli) => cli,
             Err(usage) => return usage.print().map_or(1, |()| usage.exit_code() as u8),
         };
-        // A program that has its own subscriber keeps it.
-        let level = if cli.verbose { tracing::Level::INFO } else { tracing::Level::WARN };
-        let _ = tracing_subscriber::fmt()
-            .with_max_level(level)
-            .with_writer(std::io::stderr)
-            .without_time()
-            .with_target(false)
-            .try_init();
-        let progress = Progress::new();
-        let result = progress.stop_on_signals().map_err(anyhow::Error::from).and_then(|()| {
+        let terminal = Terminal::new();
+        logging::start(cli.verbose, terminal.bar());
+        let result = terminal.stop_on_signals().map_err(anyhow::Error::from).and_then(|()| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build()?;
-            pool.install(|| commands::run(cli.command, self, &progress))
+            pool.install(|| commands::run(cli.command, self, &terminal))
         });
-        progress.clear();
+        terminal.clear();
         match result {
             Ok(()) => 0,
             // The reader of our output, such as `head`, has had enough.
-            Err(error)
-                if error
-                    .downcast_ref::<std::io::Error>()
-                    .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
-            {
-                0
-            }
+            Err(error) if is_broken_pipe(&error) => 0,
             Err(error) => {
                 eprintln!("error: {error}");
-                progress.signal().map_or(1, |signal| 128 + signal)
+                terminal.signal().map_or(1, |signal| 128 + signal)
             }
         }
     }
+}
+
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }

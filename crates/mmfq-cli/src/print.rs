@@ -1,50 +1,40 @@
 //! Results as text for a terminal.
 
+use mmfq_env::Metric;
+use mmfq_eval::Evaluation;
 use mmfq_eval::stats::Interval;
-use mmfq_eval::{Evaluation, Score};
 use mmfq_report::Report;
-use mmfq_study::run::Summary;
+use mmfq_study::run::BesideRules;
 
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// Each measure's label, the size of its unit, and its value.
-fn measures<T: Copy>(score: &Score<T>) -> [(&'static str, f64, Option<T>); 11] {
-    [
-        ("reward", 1.0, Some(score.reward)),
-        ("throughput", 1.0, Some(score.throughput)),
-        ("  with every interferer counted", 1.0, score.throughput_all_interference),
-        ("rate of one pair (Mbit/s)", 1e6, Some(score.rate_bit_s)),
-        ("success", 1.0, Some(score.success)),
-        ("risk", 1.0, Some(score.risk)),
-        ("listener SINR (dB)", 1.0, score.listener_sinr_db),
-        ("detector's error on a pair", 1.0, score.pair_detection_error),
-        ("  on its channel's being in use", 1.0, score.channel_detection_error),
-        ("fairness (Jain)", 1.0, score.fairness),
-        ("reward of the 5th-percentile pair", 1.0, Some(score.reward_5th_percentile)),
-    ]
+/// A metric's mean with half the width of its interval, if it has a value.
+fn entry(metric: &Metric, evaluation: &Evaluation) -> Option<String> {
+    let mean = evaluation.mean.get(metric.name)? / metric.unit_size;
+    Some(match evaluation.interval.and_then(|intervals| intervals.get(metric.name)) {
+        Some(Interval { low, high }) => format!("{mean:.3} ± {:.3}", (high - low) / 2.0 / metric.unit_size),
+        None => format!("{mean:.3}"),
+    })
 }
 
-/// One column for each policy, with half the width of the interval after each mean.
+/// One column for each policy, and one line for each metric that any of them has.
 fn table(columns: &[(&str, &Evaluation)]) -> String {
-    let width = columns.iter().map(|(name, _)| name.chars().count() + 2).fold(18, usize::max);
-    let mut text =
-        format!("{:33}", "") + &columns.iter().map(|(name, _)| format!("{name:>width$}")).collect::<String>() + "\n";
-    for (row, (label, unit, _)) in measures(&Score::<f64>::default()).into_iter().enumerate() {
-        let cell = |(_, evaluation): &(&str, &Evaluation)| {
-            let interval = evaluation.interval.and_then(|interval| measures(&interval)[row].2);
-            let half = interval
-                .map_or_else(String::new, |Interval { low, high }| format!(" ± {:.3}", (high - low) / 2.0 / unit));
-            measures(&evaluation.mean)[row].2.map(|mean| format!("{:.3}{half}", mean / unit))
-        };
-        let cells: Vec<_> = columns.iter().map(cell).collect();
-        if cells.iter().any(Option::is_some) {
-            text += &format!(
-                "{label:33}{}\n",
-                cells.iter().map(|cell| format!("{:>width$}", cell.as_deref().unwrap_or("-"))).collect::<String>()
-            );
+    let mut lines = vec![(String::new(), columns.iter().map(|(name, _)| Some((*name).to_owned())).collect::<Vec<_>>())];
+    for metric in Metric::by_rank() {
+        let entries: Vec<_> = columns.iter().map(|(_, evaluation)| entry(metric, evaluation)).collect();
+        if entries.iter().any(Option::is_some) {
+            lines.push((metric.short_heading(), entries));
         }
+    }
+    let label_width = lines.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
+    let width = columns.iter().map(|(name, _)| name.chars().count() + 2).fold(18, usize::max);
+    let mut text = String::new();
+    for (label, entries) in lines {
+        text += &format!("{label:label_width$}");
+        text.extend(entries.iter().map(|entry| format!("{:>width$}", entry.as_deref().unwrap_or("-"))));
+        text += "\n";
     }
     text
 }
@@ -83,10 +73,12 @@ pub fn report(report: &Report) -> String {
     format!("{verdicts}{caveats}The report is {}\n", report.page.display())
 }
 
-pub fn summary(summary: &Summary) -> String {
-    let columns: Vec<_> = summary.rows.iter().map(|(name, evaluation)| (name.as_str(), evaluation)).collect();
-    let (slots, basis) = (count(summary.slots as u64, "slot"), basis(columns[0].1));
-    let left_out = summary.left_out.map(|rule| format!("`{}` was not tried: it is slow at this size.\n", rule.name()));
+pub fn beside_rules(comparison: &BesideRules) -> String {
+    let columns: Vec<_> = comparison.rows.iter().map(|(name, evaluation)| (name.as_str(), evaluation)).collect();
+    let slots = count(comparison.slots as u64, "slot");
+    let basis = basis(columns[0].1);
+    let left_out =
+        comparison.left_out.map(|rule| format!("`{}` was not tried: it is slow at this size.\n", rule.name()));
     format!(
         "The frozen learner beside the best rule and random hopping, over\n{basis} of {slots}:\n{}{}",
         table(&columns),

@@ -1,93 +1,195 @@
-//! Means over pairs and slots.
+//! The table of metrics. The terminal's output, `--json`, Python's dicts, `metrics.csv`, a checkpoint's history and a
+//! sweep's measures all follow from it by name, so a new metric is one new row:
+//!
+//! ```text
+//! /// The mean transmit power.
+//! power_w: Option = Metric::new("Transmit power", "W", Mean(|world| Some(world.scene().power_w))),
+//! ```
+//!
+//! A new row is an `Option`, since the runs and cells that were stored before it have no value for it. It goes last in
+//! its group, so that the columns of `metrics.csv` keep their places. `accumulation.rs` has the ways to add slots up.
 
-use mmfq_simd::{dispatch, math::sum};
-use serde::{Deserialize, Serialize};
+use mmfq_channel::Interference;
+use mmfq_simd::{dispatch, math::decibels, prelude::*};
 
-use crate::Outcome;
+use crate::accumulation::Accumulation::{AcrossPairs, Mean, Ratio, Sampled};
+use crate::accumulation::{Fraction, Scratch};
+use crate::metric_row::{Always, Metric, field, metric_table};
+use crate::world::World;
 
-/// The means of an [`Outcome`]'s columns.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Metrics {
-    /// Throughput − λ × risk.
-    pub reward: f64,
-    /// Normalised rate.
-    pub throughput: f64,
-    /// The share of packets decoded.
-    pub success: f64,
-    /// Risk.
-    pub risk: f64,
-    /// The mean of the listener's SINR in dB; absent without listeners.
-    pub listener_sinr_db: Option<f64>,
-    /// One pair's rate.
-    pub rate_bit_s: f64,
+metric_table! {
+    every_episode {
+        /// Throughput − λ × risk.
+        reward: Always = Metric {
+            short_label: Some("reward"),
+            rank: 10,
+            ..Metric::new("Reward", "normalised", Mean(|world| Some(&world.outcome().reward)))
+        },
+        /// Normalised rate.
+        throughput: Always = Metric {
+            short_label: Some("throughput"),
+            rank: 20,
+            ..Metric::new("Throughput", "normalised", Mean(|world| Some(&world.outcome().throughput)))
+        },
+        /// The share of packets decoded.
+        success: Always = Metric {
+            short_label: Some("success"),
+            rank: 50,
+            ..Metric::new("Packets decoded", "share", Mean(|world| Some(&world.outcome().success)))
+        },
+        /// The risk of being detected, from 0 to 1; 0 without listeners.
+        risk: Always = Metric {
+            short_label: Some("risk"),
+            rank: 60,
+            ..Metric::new("Risk", "0 to 1", Mean(|world| Some(&world.outcome().risk)))
+        },
+        /// The mean of the listener's SINR in dB; absent without listeners.
+        listener_sinr_db: Option = Metric {
+            short_label: Some("listener SINR (dB)"),
+            rank: 70,
+            decimals: 1,
+            csv_decimals: 4,
+            ..Metric::new("Listener SINR", "dB", Mean(|world| world.outcome().listener_sinr_db.as_deref()))
+        },
+        /// One pair's rate.
+        rate_bit_s: Always = Metric {
+            short_label: Some("rate of one pair (Mbit/s)"),
+            unit_size: 1e6,
+            measure: Some("rate-mbit-s"),
+            rank: 40,
+            csv_decimals: 1,
+            ..Metric::new("Rate of one pair", "Mbit/s", Mean(|world| Some(&world.outcome().rate_bit_s)))
+        },
+    }
+    held_out_only {
+        /// Throughput with every co-channel pair interfering; absent where the scenario counts them all anyway.
+        throughput_all_interference: Option = Metric {
+            short_label: Some("  with every interferer counted"),
+            rank: 30,
+            otherwise: Some("throughput"),
+            ..Metric::new("Throughput with every interferer", "normalised", Sampled {
+                applies: |world| world.scenario().interference.from == Interference::Neighbours,
+                of_pair: World::throughput_with_all,
+            })
+        },
+        /// An energy detector's false alarms plus misses when it looks for one pair: 1 is a blind guess.
+        pair_detection_error: Option = Metric {
+            short_label: Some("detector's error on a pair"),
+            rank: 80,
+            ..Metric::new("Detector's error on a pair", "1 = blind", Ratio(pair_detection_errors))
+        },
+        /// The detector's false alarms plus misses when it asks only whether the pair's channel is in use.
+        channel_detection_error: Option = Metric {
+            short_label: Some("  on its channel's being in use"),
+            rank: 90,
+            ..Metric::new("Detector's error on a channel in use", "1 = blind", Ratio(channel_detection_errors))
+        },
+        /// Jain's index of the pairs' mean throughputs, from 1/pairs to 1; absent if nothing got through.
+        fairness: Option = Metric {
+            short_label: Some("fairness (Jain)"),
+            rank: 100,
+            ..Metric::new("Jain's fairness", "0 to 1", AcrossPairs {
+                values: |world| Some(&world.outcome().throughput),
+                statistic: |totals, _| jains_index(totals),
+            })
+        },
+        /// The mean reward of the pair at the 5th percentile.
+        reward_5th_percentile: Always = Metric {
+            short_label: Some("reward of the 5th-percentile pair"),
+            rank: 110,
+            ..Metric::new("Reward of the 5th-percentile pair", "normalised", AcrossPairs {
+                values: |world| Some(&world.outcome().reward),
+                statistic: |totals, n_slots| Some(quantile(totals, 0.05) / n_slots),
+            })
+        },
+    }
 }
 
-impl Metrics {
-    /// The names under which checkpoints store them.
-    pub const NAMES: [&str; 6] = ["reward", "throughput", "success", "risk", "listener_sinr_db", "rate_bit_s"];
-
-    /// The metric with a name, if it has a value.
-    pub fn get(&self, name: &str) -> Option<f64> {
-        let Self { reward, throughput, success, risk, listener_sinr_db, rate_bit_s } = *self;
-        let values = [Some(reward), Some(throughput), Some(success), Some(risk), listener_sinr_db, Some(rate_bit_s)];
-        values[Self::NAMES.iter().position(|known| *known == name)?]
-    }
-
-    /// Metrics from the value under each name.
-    pub fn from_names(value: impl Fn(&str) -> Option<f64>) -> Self {
-        let values = Self::NAMES.map(value);
-        let [reward, throughput, success, risk, _, rate_bit_s] = values.map(Option::unwrap_or_default);
-        Self { reward, throughput, success, risk, listener_sinr_db: values[4], rate_bit_s }
+impl Metric {
+    /// Every metric, in the order in which tables list them.
+    pub fn by_rank() -> Vec<&'static Self> {
+        let mut metrics: Vec<_> = Self::ALL.iter().collect();
+        metrics.sort_by_key(|metric| metric.rank);
+        metrics
     }
 }
 
-/// Adds up slots.
-#[derive(Clone, Debug, Default)]
-pub struct Tally {
-    sums: Metrics,
-    n_values: usize,
-    slot_rewards: Vec<f32>,
+impl Score {
+    /// Applies a statistic to each metric over several scores. Gives nothing if it is undefined for the reward.
+    pub fn across<T: Copy>(scores: &[Self], statistic: impl Fn(&[f64]) -> Option<T>) -> Option<Score<T>> {
+        Score::from_names(|name| {
+            let values: Vec<_> = scores.iter().filter_map(|score| score.get(name)).collect();
+            statistic(&values)
+        })
+    }
 }
 
-impl Tally {
-    /// Counts one slot.
-    pub fn add(&mut self, outcome: &Outcome) {
-        let sums = &mut self.sums;
-        self.n_values += outcome.reward.len();
-        dispatch!(simd => {
-            let reward = sum(simd, &outcome.reward);
-            sums.reward += reward;
-            sums.throughput += sum(simd, &outcome.throughput);
-            sums.success += sum(simd, &outcome.success);
-            sums.risk += sum(simd, &outcome.risk);
-            sums.rate_bit_s += sum(simd, &outcome.rate_bit_s);
-            if let Some(heard_db) = &outcome.listener_sinr_db {
-                *sums.listener_sinr_db.get_or_insert(0.0) += sum(simd, heard_db);
-            }
-            self.slot_rewards.push((reward / outcome.reward.len() as f64) as f32);
-        });
+/// The detector's error on each pair, at the listener that hears the pair best.
+fn pair_detection_errors(world: &World, Scratch { by_pair, .. }: &mut Scratch) -> Option<Fraction> {
+    let heard_db = world.outcome().listener_sinr_db.as_ref()?;
+    let detector = world.scenario().detector();
+    by_pair.resize(heard_db.len());
+    Some(dispatch!(simd => {
+        for (errors, heard_db) in by_pair.blocks_mut().iter_mut().zip(heard_db.blocks()) {
+            *errors = detector.error_lanes(load(simd, heard_db)).to_array();
+        }
+        Fraction::mean_of(simd, by_pair)
+    }))
+}
+
+/// The detector's error on each pair's channel, where all pairs on the channel count as signal.
+fn channel_detection_errors(world: &World, Scratch { by_pair, by_channel }: &mut Scratch) -> Option<Fraction> {
+    let n_pairs = world.outcome().listener_sinr_db.as_ref()?.len();
+    let detector = world.scenario().detector();
+    let observation = world.observation();
+    by_pair.resize(n_pairs);
+    by_channel.resize(observation.n_channels());
+    world.kernel().channel_sinrs(by_channel);
+    Some(dispatch!(simd => {
+        for block in by_channel.blocks_mut() {
+            *block = detector.error_lanes(decibels(load(simd, block))).to_array();
+        }
+        for (errors, channels) in by_pair.blocks_mut().iter_mut().zip(observation.channels().blocks()) {
+            *errors = gather(by_channel, channels);
+        }
+        Fraction::mean_of(simd, by_pair)
+    }))
+}
+
+/// Jain's index, `(Σx)² / (n Σx²)`; nothing if every value is 0.
+fn jains_index(values: &[f64]) -> Option<f64> {
+    let sum: f64 = values.iter().sum();
+    let square_sum: f64 = values.iter().map(|value| value * value).sum();
+    (square_sum > 0.0).then(|| sum.powi(2) / (values.len() as f64 * square_sum))
+}
+
+/// A quantile, interpolated between neighbours. Sorts `values`, of which there must be at least one.
+fn quantile(values: &mut [f64], share: f64) -> f64 {
+    values.sort_unstable_by(f64::total_cmp);
+    let place = share * (values.len() - 1) as f64;
+    let below = values[place.floor() as usize];
+    let above = values[place.ceil() as usize];
+    below + (above - below) * place.fract()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn statistics_across_pairs_match_sums_by_hand() {
+        // 6² / (3 × 14), and a tenth of the way from the least value to the next.
+        assert_eq!(jains_index(&[1.0, 2.0, 3.0]), Some(36.0 / 42.0));
+        assert_eq!(jains_index(&[0.0, 0.0]), None);
+        assert_eq!(quantile(&mut [30.0, 10.0, 20.0], 0.05), 11.0);
     }
 
-    /// Each slot's mean reward.
-    pub fn slot_rewards(&self) -> &[f32] {
-        &self.slot_rewards
-    }
-
-    /// Logs the mean reward, as an episode ends.
-    pub fn log(&self) {
-        tracing::info!(reward = self.means().reward, slots = self.slot_rewards.len(), "played");
-    }
-
-    /// The means so far.
-    pub fn means(&self) -> Metrics {
-        let (sums, mean) = (&self.sums, |sum: f64| sum / self.n_values.max(1) as f64);
-        Metrics {
-            reward: mean(sums.reward),
-            throughput: mean(sums.throughput),
-            success: mean(sums.success),
-            risk: mean(sums.risk),
-            listener_sinr_db: sums.listener_sinr_db.map(mean),
-            rate_bit_s: mean(sums.rate_bit_s),
+    #[test]
+    fn a_row_falls_back_only_on_a_metric_in_its_own_unit() {
+        for metric in Metric::ALL {
+            let Some(name) = metric.otherwise else { continue };
+            let other = Metric::ALL.iter().find(|other| other.name == name);
+            assert_eq!(other.map(|other| other.unit), Some(metric.unit), "{}", metric.name);
         }
     }
 }

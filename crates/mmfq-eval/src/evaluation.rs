@@ -2,12 +2,11 @@
 
 use std::fmt;
 
-use mmfq_env::{Footprint, Policy, PolicyError, Scenario, World, within};
+use mmfq_env::{Episode, Footprint, HeldOutTally, Policy, PolicyError, Scenario, Score, Watch, World, within};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::stats::{Interval, mean, t_interval};
-use crate::{Error, Score, Watch};
 
 const MAX_EPISODES: u64 = 1_000_000;
 
@@ -72,6 +71,23 @@ impl Evaluation {
     }
 }
 
+/// Plays one held-out episode.
+fn score_episode(
+    world: &mut World,
+    policy: &mut dyn Policy,
+    seed: u64,
+    index: u64,
+    watch: &dyn Watch,
+) -> Result<Score, PolicyError> {
+    let episode = Episode::evaluation(index);
+    let mut held_out = HeldOutTally::new(seed, episode);
+    let tally = world.play_watched(policy, seed, episode, watch, |_, world| {
+        held_out.add(world);
+        Ok(())
+    })?;
+    Ok(held_out.score(&tally))
+}
+
 /// Plays `episodes` episodes in parallel, each with a fresh policy. Under one seed all policies meet the same flights.
 ///
 /// # Errors
@@ -83,7 +99,7 @@ pub fn evaluate(
     seed: u64,
     episodes: u64,
     watch: &dyn Watch,
-) -> Result<Evaluation, Error> {
+) -> Result<Evaluation, PolicyError> {
     evaluate_within(make, &scenario.footprint(make()?.needs()), scenario, seed, episodes, watch)
 }
 
@@ -99,14 +115,17 @@ pub fn evaluate_within(
     seed: u64,
     episodes: u64,
     watch: &dyn Watch,
-) -> Result<Evaluation, Error> {
+) -> Result<Evaluation, PolicyError> {
     within("episodes", episodes, 1..=MAX_EPISODES)?;
     footprint.check("the policy")?;
     let n_worlds = rayon::current_num_threads().min(footprint.most_at_once()).min(episodes as usize);
+    let callers_span = tracing::Span::current();
     let play_share = |first: usize| {
+        // A span is entered on one thread only, and this share may be played on another.
+        let _span = callers_span.enter();
         let mut world = World::new(scenario);
         let indices = (first as u64..episodes).step_by(n_worlds);
-        indices.map(|index| Score::play(&mut world, &mut *make()?, seed, index, watch)).collect()
+        indices.map(|index| score_episode(&mut world, &mut *make()?, seed, index, watch)).collect()
     };
     let shares: Vec<Vec<Score>> = (0..n_worlds).into_par_iter().map(play_share).collect::<Result<_, _>>()?;
     let scores: Vec<_> = (0..episodes as usize).map(|index| shares[index % n_worlds][index / n_worlds]).collect();
@@ -124,12 +143,12 @@ pub fn evaluate_one(
     seed: u64,
     episodes: u64,
     watch: &dyn Watch,
-) -> Result<Evaluation, Error> {
+) -> Result<Evaluation, PolicyError> {
     within("episodes", episodes, 1..=MAX_EPISODES)?;
     scenario.footprint(policy.needs()).check("the policy")?;
     let mut world = World::new(scenario);
     let scores = (0..episodes)
-        .map(|index| Score::play(&mut world, policy, seed, index, watch))
+        .map(|index| score_episode(&mut world, policy, seed, index, watch))
         .collect::<Result<Vec<_>, _>>()?;
     Ok(Evaluation::of(&scores, seed, policy))
 }

@@ -18,7 +18,8 @@ pub struct Learning {
     pub episode_slots: u64,
     /// The mean over all slots.
     pub reward: f64,
-    /// The least-squares slope of the reward over the first episode; under the meta loop, its mean over the first round.
+    /// The least-squares slope of the reward over the first episode; under the meta loop, its mean over the first
+    /// round.
     pub first_episode_slope: Option<f64>,
     /// The variance of a slot's mean reward over the last episode; under the meta loop, its mean over the last round.
     pub steady_variance: Option<f64>,
@@ -48,33 +49,42 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// Episodes played side by side are interleaved, so that every simulated slot counts in the order it was played.
+    /// Adds one episode, or a round of episodes that were played side by side.
     pub fn add(&mut self, round: &[Tally]) {
-        let n_slots = round[0].slot_rewards().len();
-        let rewards: Vec<f64> =
-            (0..n_slots).flat_map(|slot| round.iter().map(move |tally| tally.slot_rewards()[slot].into())).collect();
+        let widened = |tally: &Tally| tally.slot_rewards().iter().map(|&reward| reward.into()).collect();
+        self.add_rewards(&round.iter().map(widened).collect::<Vec<_>>());
+    }
+
+    /// `round` holds each slot's mean reward in each of its episodes.
+    fn add_rewards(&mut self, round: &[Vec<f64>]) {
+        let n_slots = round.first().map_or(0, Vec::len);
         // Tasks differ in their mean reward, which is no part of how any one of them rises or varies.
-        let of_each_task = |statistic: fn(&[f64]) -> Option<f64>| {
-            let of_task = |tally: &Tally| {
-                statistic(&tally.slot_rewards().iter().map(|&reward| reward.into()).collect::<Vec<_>>())
-            };
-            mean(&round.iter().map(of_task).collect::<Option<Vec<_>>>()?)
+        let mean_over_tasks = |statistic: fn(&[f64]) -> Option<f64>| {
+            mean(&round.iter().map(|rewards| statistic(rewards)).collect::<Option<Vec<_>>>()?)
         };
         if self.slots == 0 {
             self.learning.episode_slots = n_slots as u64;
-            self.learning.first_episode_slope = of_each_task(slope);
+            self.learning.first_episode_slope = mean_over_tasks(slope);
         }
-        self.learning.steady_variance = of_each_task(variance);
-        for reward in rewards {
-            (self.slots, self.total) = (self.slots + 1, self.total + reward);
-            self.since_point.push(reward);
-            if self.since_point.len() as u64 >= MIN_SPAN.max(self.slots / GROWTH) {
-                self.mark();
+        self.learning.steady_variance = mean_over_tasks(variance);
+        // The episodes are interleaved, so that every simulated slot counts in the order in which it was played.
+        for slot in 0..n_slots {
+            for rewards in round {
+                self.add_slot(rewards[slot]);
             }
         }
     }
 
-    fn mark(&mut self) {
+    fn add_slot(&mut self, reward: f64) {
+        self.slots += 1;
+        self.total += reward;
+        self.since_point.push(reward);
+        if self.since_point.len() as u64 >= MIN_SPAN.max(self.slots / GROWTH) {
+            self.end_point();
+        }
+    }
+
+    fn end_point(&mut self) {
         self.learning.curve.extend(mean(&self.since_point).map(|reward| (self.slots, reward)));
         self.since_point.clear();
     }
@@ -85,33 +95,20 @@ impl Recorder {
         if (self.since_point.len() as u64) < MIN_SPAN && !self.learning.curve.is_empty() {
             self.since_point.fill(self.learning.curve[self.learning.curve.len() - 1].1);
         }
-        self.mark();
+        self.end_point();
         Learning { reward: self.total / self.slots as f64, samples_before, ..self.learning }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use mmfq_env::{Episode, Scenario, World};
-
     use super::*;
-
-    fn tally(rewards: [f32; 4]) -> Tally {
-        let mut world = World::new(&Scenario::load("paper", &["swarm.pairs=1"]).unwrap());
-        world.reset(0, Episode::training(0));
-        let (mut outcome, mut tally) = (world.outcome().clone(), Tally::default());
-        for reward in rewards {
-            outcome.reward[0] = reward;
-            tally.add(&outcome);
-        }
-        tally
-    }
 
     #[test]
     fn tasks_that_run_side_by_side_are_not_pooled() {
         let mut recorder = Recorder::default();
-        recorder.add(&[tally([8.0, 9.0, 10.0, 11.0]), tally([0.0, 3.0, 6.0, 9.0])]);
-        recorder.add(&[tally([7.0; 4]), tally([0.0, 0.0, 0.0, 2.0])]);
+        recorder.add_rewards(&[vec![8.0, 9.0, 10.0, 11.0], vec![0.0, 3.0, 6.0, 9.0]]);
+        recorder.add_rewards(&[vec![7.0; 4], vec![0.0, 0.0, 0.0, 2.0]]);
         let learning = recorder.finish(0);
         // The slopes are 1 and 3, and the variances 0 and 1.
         assert_eq!((learning.first_episode_slope, learning.steady_variance), (Some(2.0), Some(0.5)));

@@ -13,13 +13,11 @@
 pub mod best_response;
 mod evaluation;
 mod learning;
-mod score;
 pub mod stats;
 mod training;
 
 pub use evaluation::{Evaluation, MakePolicy, Unfinished, evaluate, evaluate_one, evaluate_within};
 pub use learning::{Learning, Recorder};
-pub use mmfq_env::{PolicyError as Error, Unwatched, Watch};
+pub use mmfq_env::{PolicyError as Error, Score, Unwatched, Watch};
 pub use mmfq_rules::{Planner, Rule};
-pub use score::Score;
 pub use training::Training;

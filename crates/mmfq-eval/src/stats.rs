@@ -22,28 +22,22 @@ pub fn mean(values: &[f64]) -> Option<f64> {
 
 /// The unbiased variance.
 pub fn variance(values: &[f64]) -> Option<f64> {
-    let centre = mean(values).filter(|_| values.len() > 1)?;
-    Some(values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / (values.len() - 1) as f64)
+    let average = mean(values).filter(|_| values.len() > 1)?;
+    Some(values.iter().map(|value| (value - average).powi(2)).sum::<f64>() / (values.len() - 1) as f64)
 }
 
 /// The mean of what is left when a quarter, rounded down, is cut from each end.
 pub fn interquartile_mean(values: &[f64]) -> Option<f64> {
-    let (mut sorted, cut) = (values.to_vec(), values.len() / 4);
+    let cut = values.len() / 4;
+    let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
     mean(&sorted[cut..values.len() - cut])
 }
 
-/// A quantile, interpolated between neighbours. Sorts `values`, of which there must be at least one.
-pub(crate) fn quantile(values: &mut [f64], share: f64) -> f64 {
-    values.sort_unstable_by(f64::total_cmp);
-    let place = share * (values.len() - 1) as f64;
-    let (below, above) = (values[place.floor() as usize], values[place.ceil() as usize]);
-    below + (above - below) * place.fract()
-}
-
 /// The least-squares slope of values at 0, 1, 2 and so on.
 pub fn slope(values: &[f64]) -> Option<f64> {
-    let (n, middle) = (values.len() as f64, (values.len() as f64 - 1.0) / 2.0);
+    let n = values.len() as f64;
+    let middle = (n - 1.0) / 2.0;
     let moment: f64 = values.iter().enumerate().map(|(at, value)| (at as f64 - middle) * value).sum();
     (values.len() > 1).then(|| moment * 12.0 / (n * (n * n - 1.0)))
 }
@@ -56,7 +50,7 @@ fn t_critical(n: usize) -> Option<f64> {
 /// Student's interval for the mean.
 pub fn t_interval(values: &[f64]) -> Option<Interval> {
     let half = (variance(values)? / values.len() as f64).sqrt() * t_critical(values.len())?;
-    mean(values).map(|centre| Interval { low: centre - half, high: centre + half })
+    mean(values).map(|estimate| Interval { low: estimate - half, high: estimate + half })
 }
 
 /// A bootstrap interval for any statistic: the statistic ± t × its bootstrap standard error × √(n / (n − 1)).
@@ -64,20 +58,23 @@ pub fn t_interval(values: &[f64]) -> Option<Interval> {
 /// Plain percentiles would cover only about 85% with five seeds. For a paired comparison, pass the pairs. The
 /// resampling has a fixed seed, so the same values give the same interval.
 pub fn bootstrap<T: Copy>(values: &[T], statistic: impl Fn(&[T]) -> Option<f64>) -> Option<Interval> {
-    let (n, critical, centre) = (values.len(), t_critical(values.len())?, statistic(values)?);
-    let (mut rng, mut resample) = (stream(0, Purpose::Statistics, Episode::evaluation(0)), values.to_vec());
+    let n = values.len();
+    let critical = t_critical(n)?;
+    let estimate = statistic(values)?;
+    let mut rng = stream(0, Purpose::Statistics, Episode::evaluation(0));
+    let mut resample = values.to_vec();
     let estimates = (0..RESAMPLES).filter_map(|_| {
         resample.fill_with(|| values[rng.random_range(0..n)]);
         statistic(&resample)
     });
     let half = critical * (variance(&estimates.collect::<Vec<_>>())? * n as f64 / (n - 1) as f64).sqrt();
-    Some(Interval { low: centre - half, high: centre + half })
+    Some(Interval { low: estimate - half, high: estimate + half })
 }
 
 /// Each value's distance from the mean of all. They are not independent, so resample the values and not these.
 pub fn absolute_deviations(values: &[f64]) -> Vec<f64> {
-    let centre = mean(values).unwrap_or_default();
-    values.iter().map(|value| (value - centre).abs()).collect()
+    let average = mean(values).unwrap_or_default();
+    values.iter().map(|value| (value - average).abs()).collect()
 }
 
 /// The one-sided p-value for "the truth lies above 0", from an interval of `n` values.

@@ -1,10 +1,8 @@
 //! Training in memory, with or without the meta loop. Run folders and sweeps both drive this.
 
-use mmfq_env::{Episode, Scenario, Split, Tally, World};
+use mmfq_env::{Episode, PolicyError, Scenario, Split, Tally, Watch, World};
 use mmfq_env::{Experience, Learner, Recipe, Start, WeightPart, Weights, codec, learn_episodes, within};
 use mmfq_meta::{MetaSettings, MetaTrainer, Method};
-
-use crate::{Error, Watch};
 
 enum Mode<'a> {
     Plain { learner: Box<dyn Learner>, worlds: Vec<World>, next: Episode },
@@ -27,7 +25,12 @@ impl<'a> Training<'a> {
     /// # Errors
     ///
     /// If the recipe cannot make such a learner.
-    pub fn new(recipe: &'a dyn Recipe, scenario: &'a Scenario, meta: &MetaSettings, seed: u64) -> Result<Self, Error> {
+    pub fn new(
+        recipe: &'a dyn Recipe,
+        scenario: &'a Scenario,
+        meta: &MetaSettings,
+        seed: u64,
+    ) -> Result<Self, PolicyError> {
         Self::on(Split::Training, recipe, scenario, meta, seed)
     }
 
@@ -42,7 +45,7 @@ impl<'a> Training<'a> {
         scenario: &'a Scenario,
         meta: &MetaSettings,
         seed: u64,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, PolicyError> {
         if meta.method == Method::None {
             return Self::plain(recipe, scenario, Start::Fresh, split, seed);
         }
@@ -61,11 +64,11 @@ impl<'a> Training<'a> {
         start: Start,
         split: Split,
         seed: u64,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, PolicyError> {
         let next = Episode { split, index: 0 };
         let mut learner = recipe.learner(scenario, start, seed, next)?;
-        let (n_worlds, of_a_world) =
-            (learner.batched().map_or(1, |batched| batched.n_worlds()), scenario.footprint(learner.needs()));
+        let n_worlds = learner.batched().map_or(1, |batched| batched.n_worlds());
+        let of_a_world = scenario.footprint(learner.needs());
         of_a_world.check("the learner")?;
         within("worlds", n_worlds, 1..=of_a_world.most_at_once())?;
         let worlds = (0..n_worlds).map(|_| World::new(scenario)).collect();
@@ -85,7 +88,7 @@ impl<'a> Training<'a> {
     /// # Errors
     ///
     /// If learning diverges, or the watch stops it. Do not go on after an error.
-    pub fn advance(&mut self, budget: u64, watch: &dyn Watch) -> Result<Vec<Tally>, Error> {
+    pub fn advance(&mut self, budget: u64, watch: &dyn Watch) -> Result<Vec<Tally>, PolicyError> {
         let first = self.next_episode();
         let tallies = match &mut self.mode {
             Mode::Plain { learner, worlds, next } => {
@@ -109,7 +112,12 @@ impl<'a> Training<'a> {
     /// # Errors
     ///
     /// As [`Self::advance`].
-    pub fn run(&mut self, episodes: u64, watch: &dyn Watch, mut each: impl FnMut(Vec<Tally>)) -> Result<(), Error> {
+    pub fn run(
+        &mut self,
+        episodes: u64,
+        watch: &dyn Watch,
+        mut each: impl FnMut(Vec<Tally>),
+    ) -> Result<(), PolicyError> {
         let budget = self.played.saturating_add(episodes);
         while self.played < budget {
             let n_repeated = (self.played - self.next_episode()) as usize;
@@ -123,7 +131,7 @@ impl<'a> Training<'a> {
     /// # Errors
     ///
     /// If the learner keeps that to itself.
-    pub fn weights(&self) -> Result<Weights, Error> {
+    pub fn weights(&self) -> Result<Weights, PolicyError> {
         match &self.mode {
             Mode::Plain { learner, .. } => Ok(learner.weights()?),
             Mode::Meta(trainer) => Ok(trainer.weights().clone()),
@@ -143,7 +151,7 @@ impl<'a> Training<'a> {
     /// # Errors
     ///
     /// If the recipe cannot make a learner from the meta loop's weights.
-    pub fn into_policy(self) -> Result<Box<dyn Learner>, Error> {
+    pub fn into_policy(self) -> Result<Box<dyn Learner>, PolicyError> {
         match self.mode {
             Mode::Plain { mut learner, .. } => {
                 learner.freeze();
@@ -162,7 +170,7 @@ impl<'a> Training<'a> {
     /// # Errors
     ///
     /// If the learner cannot be saved.
-    pub fn save(&self) -> Result<Vec<u8>, Error> {
+    pub fn save(&self) -> Result<Vec<u8>, PolicyError> {
         match &self.mode {
             Mode::Plain { learner, .. } => Ok(learner.save()?),
             Mode::Meta(trainer) => Ok(codec::encode(trainer.state())),
@@ -174,7 +182,7 @@ impl<'a> Training<'a> {
     /// # Errors
     ///
     /// If the state does not fit the learner.
-    pub fn restore(&mut self, saved: &[u8], episodes: u64) -> Result<(), Error> {
+    pub fn restore(&mut self, saved: &[u8], episodes: u64) -> Result<(), PolicyError> {
         self.played = episodes;
         match &mut self.mode {
             Mode::Plain { learner, next, .. } => {

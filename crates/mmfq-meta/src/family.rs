@@ -43,7 +43,8 @@ impl Family {
         if *self == Self::default() {
             return Ok(scenario.clone());
         }
-        let (mut task, rng) = (scenario.settings().clone(), &mut stream(seed, Purpose::Task, episode));
+        let mut task = scenario.settings().clone();
+        let rng = &mut stream(seed, Purpose::Task, episode);
         pick(&mut task.jammers.kind, &self.jammer_kinds, rng);
         pick(&mut task.swarm.pairs, &self.pairs, rng);
         let mut is_same_density = false;
@@ -155,5 +156,6 @@ fn with_extremes<T: Copy + PartialOrd>(
 /// Scales an area that was meant for `usual_pairs` pairs.
 fn keep_density(task: &mut ScenarioSettings, usual_pairs: usize) {
     let scale = (task.swarm.pairs as f64 / usual_pairs as f64).sqrt();
-    (task.area.width_m, task.area.depth_m) = (scale * task.area.width_m, scale * task.area.depth_m);
+    task.area.width_m *= scale;
+    task.area.depth_m *= scale;
 }

@@ -5,7 +5,7 @@ use mmfq_qnet::Adam;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{MetaSettings, Method};
+use crate::settings::{MetaSettings, Method};
 
 /// The part of a task's data that a gradient is taken on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,16 +85,16 @@ fn inner_loop(settings: &MetaSettings, start: &[f32], task: &mut impl Task) -> R
         adam.step(&mut weights, &gradient, settings.inner_rate as f32, 0.0);
     }
     if settings.method == Method::Reptile {
-        return Ok(Some(
-            start.iter().zip(mean(&weights, start.len())).map(|(start, adapted)| start - adapted).collect(),
-        ));
+        let adapted = mean(&weights, start.len());
+        return Ok(Some(start.iter().zip(adapted).map(|(start, adapted)| start - adapted).collect()));
     }
     Ok(task.gradient(Data::Query, &weights, &mut gradient)?.then(|| mean(&gradient, start.len())))
 }
 
 /// The mean of vectors of `len` values that lie one after another.
 fn mean(vectors: &[f32], len: usize) -> Vec<f32> {
-    let (mut mean, share) = (vec![0.0; len], len as f32 / vectors.len() as f32);
+    let share = len as f32 / vectors.len() as f32;
+    let mut mean = vec![0.0; len];
     for vector in vectors.chunks_exact(len) {
         mean.iter_mut().zip(vector).for_each(|(mean, value)| *mean += share * value);
     }

@@ -5,7 +5,7 @@ use mmfq_qnet::{Algorithm, Sharing, TrainSettings};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Family;
+use crate::family::Family;
 
 /// How the start is learned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

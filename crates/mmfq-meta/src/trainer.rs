@@ -7,7 +7,8 @@ use mmfq_env::{LearnError, Learner, Recipe, Start, WeightPart, Weights};
 use mmfq_keys::Keys;
 use serde::{Deserialize, Serialize};
 
-use crate::{Data, MetaLoop, MetaSettings, Method, Task};
+use crate::meta_loop::{Data, MetaLoop, Task};
+use crate::settings::{MetaSettings, Method};
 
 /// All that a [`MetaTrainer`] needs to go on.
 ///
@@ -121,12 +122,13 @@ impl<'a> MetaTrainer<'a> {
     ///
     /// Divergence, or [`mmfq_env::Stopped`]. The state is then as before the round.
     pub fn round(&mut self, budget: u64, watch: &dyn Watch) -> Result<Vec<Tally>, PolicyError> {
-        let (first, whole) = (self.state.episodes, self.state.episodes + self.settings.tasks_per_round);
-        let indices = first..whole.min(budget);
+        let first = self.state.episodes;
+        let end_of_round = first + self.settings.tasks_per_round;
+        let indices = first..end_of_round.min(budget);
         let _span = tracing::info_span!("round", number = first / self.settings.tasks_per_round).entered();
         let slot = first * self.scenario.episode.slots as u64;
         let start = Start::Task { slots_before: slot, side_by_side: indices.clone().count() as u64 };
-        let mut tasks = indices.clone().map(|index| self.task(index, start, watch)).collect::<Result<Vec<_>, _>>()?;
+        let mut tasks = indices.map(|index| self.task(index, start, watch)).collect::<Result<Vec<_>, _>>()?;
         let mut meta_loop = self.state.meta_loop.clone();
         let diverged = |mut error: PolicyError| {
             if let PolicyError::Learn(LearnError::Diverged { slot: reported, .. }) = &mut error {
@@ -136,11 +138,11 @@ impl<'a> MetaTrainer<'a> {
         };
         while meta_loop.step(&self.settings, &mut tasks).map_err(diverged)? {}
         self.weights.values = meta_loop.start().to_vec();
-        if whole <= budget {
-            self.state = MetaState { episodes: whole, meta_loop };
+        if end_of_round <= budget {
+            self.state = MetaState { episodes: end_of_round, meta_loop };
         }
-        for (task, index) in tasks.iter().zip(indices) {
-            Episode { split: self.split, index }.span().in_scope(|| task.tally.log());
+        for task in &tasks {
+            task.span.in_scope(|| task.tally.log());
         }
         Ok(tasks.into_iter().map(|task| task.tally).collect())
     }
@@ -153,10 +155,12 @@ impl<'a> MetaTrainer<'a> {
         world.reset_for(learner.needs(), self.seed, episode);
         Ok(EpisodeTask {
             copies: learner.weights()?.sets,
-            owed: self.settings.steps_of_inner_loop() + usize::from(self.settings.method != Method::Reptile),
+            n_gradients_owed: self.settings.steps_of_inner_loop()
+                + usize::from(self.settings.method != Method::Reptile),
             world,
             learner,
             tally: Tally::default(),
+            span: episode.span(),
             watch,
         })
     }
@@ -164,13 +168,16 @@ impl<'a> MetaTrainer<'a> {
 
 const NO_GRADIENTS: LearnError = LearnError::Unable("give gradients to the meta loop; set `meta.method` to \"none\"");
 
+/// One episode with a learner of its own, played a stretch at a time as the loop asks for gradients.
 struct EpisodeTask<'a> {
     world: World,
     learner: Box<dyn Learner>,
     copies: usize,
-    /// Gradients that it still owes before it has served one outer step.
-    owed: usize,
+    /// The gradients that it must still give to complete its first outer step.
+    n_gradients_owed: usize,
     tally: Tally,
+    /// The episode's span, which lies within the round's on whichever thread the task is played.
+    span: tracing::Span,
     watch: &'a dyn Watch,
 }
 
@@ -181,6 +188,7 @@ impl Task for EpisodeTask<'_> {
 
     /// Support and query are separate draws from the task's replay, with slots played under `weights` before each.
     fn gradient(&mut self, _: Data, weights: &[f32], gradient: &mut [f32]) -> Result<bool, PolicyError> {
+        let _span = self.span.enter();
         self.learner.differentiable().ok_or(NO_GRADIENTS)?.set_weights(weights)?;
         let until_due = |learner: &mut (dyn Learner + 'static), world: &World| {
             let is_due =
@@ -189,10 +197,10 @@ impl Task for EpisodeTask<'_> {
         };
         let is_due = self.world.play_on(&mut *self.learner, &mut self.tally, self.watch, until_due)?.is_break();
         // An episode too short for one outer step completes it from replay, or it would teach nothing.
-        if !is_due && self.owed == 0 {
+        if !is_due && self.n_gradients_owed == 0 {
             return Ok(false);
         }
-        self.owed = self.owed.saturating_sub(1);
+        self.n_gradients_owed = self.n_gradients_owed.saturating_sub(1);
         self.learner.differentiable().ok_or(NO_GRADIENTS)?.gradient(gradient).map(|()| true)
     }
 }

@@ -1,9 +1,8 @@
 //! Line charts as SVG.
 
+use mmfq_eval::stats::Interval;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
-
-use mmfq_eval::stats::Interval;
 
 const WIDTH: u32 = 600;
 const PLOT_HEIGHT: u32 = 340;
@@ -86,15 +85,17 @@ impl Figure {
             .draw()?;
         for (at, line) in (0..).zip(&self.lines) {
             let (red, green, blue) = COLOURS[line.style % COLOURS.len()];
-            let (colour, dash) = (RGBColor(red, green, blue), 2 + 6 / (line.style / COLOURS.len()).max(1) as u32);
+            let colour = RGBColor(red, green, blue);
+            let dash = 2 + 6 / (line.style / COLOURS.len()).max(1) as u32;
             let edge = |end: fn(Interval) -> f64| {
                 line.points.iter().filter_map(move |point| Some((x(point), end(point.band?))))
             };
             let band: Vec<_> = edge(|band| band.low).chain(edge(|band| band.high).rev()).collect();
             chart.draw_series([Polygon::new(band, colour.mix(0.18))])?;
-            let (path, stroke) = (line.points.iter().map(|point| (x(point), point.y)), colour.stroke_width(2));
-            let (left, middle) =
-                ((60 + at % columns * ((WIDTH - 60) / columns)) as i32, (at / columns * LEGEND_ROW + 10) as i32);
+            let path = line.points.iter().map(|point| (x(point), point.y));
+            let stroke = colour.stroke_width(2);
+            let left = (60 + at % columns * ((WIDTH - 60) / columns)) as i32;
+            let middle = (at / columns * LEGEND_ROW + 10) as i32;
             let sample = [(left, middle), (left + 26, middle)];
             if line.style < COLOURS.len() {
                 chart.draw_series([PathElement::new(path.clone().collect::<Vec<_>>(), stroke)])?;

@@ -1,10 +1,10 @@
 //! An experiment's figures.
 
-use crate::figure::{Figure, Line, Point};
-use mmfq_study::sweep::Experiment;
-use mmfq_study::sweep::Measure;
-use mmfq_study::sweep::{Place, Results};
+use mmfq_study::sweep::{Experiment, Measure, Place, Results};
 
+use crate::figure::{Figure, Line, Point};
+
+/// A figure that has been drawn.
 pub(crate) struct Drawn {
     /// Names its file.
     pub name: String,
@@ -39,20 +39,17 @@ pub(crate) fn of(results: &Results, experiment: &Experiment, caveats: &[String])
     };
 
     let x_label = experiment.plot_against.map(|measure| measure.label().to_owned()).or(experiment.varied_key.clone());
-    for (&measure, x_label) in experiment
-        .measures
-        .iter()
-        .filter(|&&measure| Some(measure) != experiment.plot_against)
-        .zip(x_label.iter().cycle())
-    {
+    let measures = experiment.measures.iter().filter(|&&measure| Some(measure) != experiment.plot_against);
+    for &measure in measures {
+        let Some(x_label) = &x_label else { break };
         let point = |place: Place| {
-            let summary = results
-                .summary(place, measure)
-                .filter(|summary| measure != Measure::ConvergenceSlots || summary.n_lower_bounds == 0)?;
+            let statistics = results
+                .statistics(place, measure)
+                .filter(|statistics| !measure.needs_threshold() || statistics.n_lower_bounds == 0)?;
             let x = experiment
                 .plot_against
-                .map_or(place.case.x, |against| Some(results.summary(place, against)?.mean.0))?;
-            Some(Point { x, y: summary.mean.0, band: summary.mean.1 })
+                .map_or(place.case.x, |against| Some(results.statistics(place, against)?.mean.0))?;
+            Some(Point { x, y: statistics.mean.0, band: statistics.mean.1 })
         };
         let lines = lines(&|policy| {
             experiment.cases.iter().filter_map(|case| point(Place { experiment, case, policy })).collect()
@@ -64,14 +61,14 @@ pub(crate) fn of(results: &Results, experiment: &Experiment, caveats: &[String])
             lines,
             caveats: caveats.to_vec(),
         };
-        draw(measure.key(), "One point for each case.".into(), figure);
+        draw(measure.name().into(), "One point for each case.".into(), figure);
     }
     for (at, case) in experiment.cases.iter().enumerate().filter(|_| experiment.curves) {
         let point = |(slots, (y, band)): (u64, _)| Point { x: slots as f64, y, band };
         let lines = lines(&|policy| results.curve(Place { experiment, case, policy }).into_iter().map(point).collect());
         let figure = Figure {
             x_label: "Slots simulated".into(),
-            y_label: Measure::LearningReward.label().into(),
+            y_label: Measure::learning_reward().label().into(),
             is_x_log: true,
             lines,
             caveats: caveats.to_vec(),

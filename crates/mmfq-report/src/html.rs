@@ -1,11 +1,10 @@
 //! The report as one page that needs no network and no scripts.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use mmfq_study::sweep::{Judgement, RULE, Results, Verdict};
 
 use crate::section::{Section, section_title};
 use crate::table::Table;
-use mmfq_study::sweep::Results;
-use mmfq_study::sweep::{Judgement, RULE, Verdict};
 
 pub(crate) fn page(results: &Results, judgements: &[Judgement], sections: &[Section]) -> String {
     let layout = &results.layout;
@@ -42,7 +41,8 @@ pub(crate) fn page(results: &Results, judgements: &[Judgement], sections: &[Sect
                 p.small {
                     "Scores are those of frozen policies on held-out episodes unless they say “while learning”. "
                     "IQM is the interquartile mean and SD the standard deviation over seeds. "
-                    "A central policy sees the true state, as no real pair could. Made by mmfq " (mmfq_study::VERSION) "."
+                    "A central policy sees the true state, as no real pair could. "
+                    "Made by mmfq " (mmfq_study::VERSION) "."
                 }
             }
         }
@@ -63,14 +63,21 @@ fn badge(verdict: Verdict) -> Markup {
 fn claim(judgement: &Judgement) -> Markup {
     html! {
         details.claim {
-            summary { (badge(judgement.verdict)) span { (judgement.claim.text) " " span.small.tally { (judgement.tally()) } } }
+            summary {
+                (badge(judgement.verdict))
+                span { (judgement.claim.text) " " span.small.tally { (judgement.counts()) } }
+            }
             .scroll {
                 table {
                     thead { tr { th { "Comparison" } th { (judgement.claim.measure.label()) } th { "Verdict" } } }
-                    @for (words, difference, verdict) in &judgement.evidence { tr { th { (words) } td { (difference) } td { (badge(*verdict)) } } }
+                    @for (words, difference, verdict) in &judgement.evidence {
+                        tr { th { (words) } td { (difference) } td { (badge(*verdict)) } }
+                    }
                 }
             }
-            @if !judgement.claim.experiment.is_empty() { p.small { a href={ "#" (judgement.claim.experiment) } { "Go to the experiment" } } }
+            @if !judgement.claim.experiment.is_empty() {
+                p.small { a href={ "#" (judgement.claim.experiment) } { "Go to the experiment" } }
+            }
         }
     }
 }

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use mmfq_study::Error;
+use mmfq_study::run::{CURVE, Run};
 use mmfq_study::store::{Worth, create_folder, replace};
-use mmfq_study::sweep::exports::{FILES, remove_exports};
+use mmfq_study::sweep::exports::{FILES, KEPT_POLICIES, remove_exports};
 use mmfq_study::sweep::{Judgement, Results, judge};
 
+use crate::run_curve::run_curve;
 use crate::section::Section;
 use crate::{figures, html, table, text, tidy};
 
@@ -50,15 +52,35 @@ pub fn write(folder: impl AsRef<Path>) -> Result<Report, Error> {
             save(&tables.join(format!("{}.tex", table.name)), &text::latex(table))?;
             save(&tables.join(format!("{}.md", table.name)), &text::markdown(table))?;
         }
-        section
-            .figures
-            .iter()
-            .try_for_each(|figure| save(&figures.join(format!("{}.svg", figure.name)), &figure.svg))?;
+        for figure in &section.figures {
+            save(&figures.join(format!("{}.svg", figure.name)), &figure.svg)?;
+        }
     }
     save(&by_seed, &tidy::by_seed(&results))?;
     save(&summary, &tidy::summary(&results))?;
     save(&curves, &tidy::curves(&results))?;
+    if results.layout.keeps_policies() {
+        save(&folder.join(KEPT_POLICIES), &tidy::kept_policies(&results, folder))?;
+        draw_kept_curves(&results, folder)?;
+    }
     save(&markdown, &text::page(&results, &judgements, &sections))?;
     save(&page, &html::page(&results, &judgements, &sections))?;
     Ok(Report { page, judgements, caveats })
+}
+
+/// Gives each kept run folder the curve that `train` would have drawn. A cell cannot, as it knows nothing of plotting.
+fn draw_kept_curves(results: &Results, folder: &Path) -> Result<(), Error> {
+    let places = results.layout.experiments.iter().flat_map(|experiment| experiment.places());
+    let kept = places.flat_map(|place| results.kept_runs(place, folder));
+    for name in kept.flat_map(|(_, kept)| [kept.folder].into_iter().chain(kept.pretraining)) {
+        let run_folder = folder.join(name);
+        let curve = run_folder.join(CURVE);
+        // A run that is missing or damaged does not hold up the report, whose scores are in the cells.
+        if !curve.exists()
+            && let Ok(run) = Run::open(&run_folder)
+        {
+            replace(&curve, run_curve(&run.history), Worth::Derived)?;
+        }
+    }
+    Ok(())
 }

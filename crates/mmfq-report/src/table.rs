@@ -1,8 +1,6 @@
 //! An experiment's tables, before they are given a format.
 
-use mmfq_study::sweep::Experiment;
-use mmfq_study::sweep::Measure;
-use mmfq_study::sweep::{Place, Results, plus_minus};
+use mmfq_study::sweep::{Experiment, Measure, Place, Results, plus_minus};
 
 pub(crate) struct Table {
     /// Names its files.
@@ -24,7 +22,8 @@ pub(crate) struct Entry {
     pub published: Option<String>,
 }
 
-/// With one case, one table with a column for each measure. Otherwise a table for each measure, with a column for each case.
+/// An experiment with one case has one table, with a column for each measure. Any other has a table for each measure,
+/// with a column for each case.
 pub(crate) fn of(results: &Results, experiment: &Experiment) -> Vec<Table> {
     // A table may be copied out of its report, so it carries the ways in which the run differs from its file.
     let caveats: String = results.layout.caveats.iter().map(|caveat| format!(" {caveat}")).collect();
@@ -36,7 +35,7 @@ pub(crate) fn of(results: &Results, experiment: &Experiment) -> Vec<Table> {
             (results.marked_label(place(0)), entries)
         };
         let mut caption = format!("{subject}: means over {} seeds ± 95% intervals", experiment.seeds.len());
-        if columns.iter().any(|column| column.2 == Measure::ConvergenceSlots) {
+        if columns.iter().any(|column| column.2.needs_threshold()) {
             let mut thresholds: Vec<_> =
                 experiment.cases.iter().map(|case| format!("{:.3}", results.threshold(experiment, case))).collect();
             thresholds.dedup();
@@ -60,7 +59,7 @@ pub(crate) fn of(results: &Results, experiment: &Experiment) -> Vec<Table> {
     experiment
         .measures
         .iter()
-        .map(|&measure| table(format!("{}.{}", experiment.name, measure.key()), measure.label(), by_case(measure)))
+        .map(|&measure| table(format!("{}.{}", experiment.name, measure.name()), measure.label(), by_case(measure)))
         .collect()
 }
 
@@ -72,18 +71,18 @@ fn entry(results: &Results, place: Place, case: usize, measure: Measure) -> Entr
         warning: results.losses(place),
         published: published.and_then(|row| row.values.get(case)).map(f64::to_string),
     };
-    let Some(summary) = results.summary(place, measure) else { return blank };
-    let n_unreached = if measure == Measure::ConvergenceSlots { summary.n_lower_bounds } else { 0 };
-    if n_unreached == summary.n_values {
+    let Some(statistics) = results.statistics(place, measure) else { return blank };
+    let n_unreached = if measure.needs_threshold() { statistics.n_lower_bounds } else { 0 };
+    if n_unreached == statistics.n_values {
         return Entry { value: "not reached".into(), ..blank };
     }
     if n_unreached > 0 {
-        let warning = [Some(format!("not reached by {n_unreached} of {}", summary.n_values)), blank.warning.clone()];
+        let warning = [Some(format!("not reached by {n_unreached} of {}", statistics.n_values)), blank.warning.clone()];
         let warning = Some(warning.into_iter().flatten().collect::<Vec<_>>().join(", "));
-        return Entry { value: format!("over {}", measure.show(summary.mean.0)), warning, ..blank };
+        return Entry { value: format!("over {}", measure.show(statistics.mean.0)), warning, ..blank };
     }
-    let detail = summary.deviation.map(|deviation| {
-        format!("IQM {}, SD {}", plus_minus(measure, summary.interquartile_mean), measure.show(deviation))
+    let detail = statistics.deviation.map(|deviation| {
+        format!("IQM {}, SD {}", plus_minus(measure, statistics.interquartile_mean), measure.show(deviation))
     });
-    Entry { value: plus_minus(measure, summary.mean), detail, ..blank }
+    Entry { value: plus_minus(measure, statistics.mean), detail, ..blank }
 }

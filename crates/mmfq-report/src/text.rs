@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
+use mmfq_study::sweep::{Judgement, RULE, Results};
+
 use crate::section::Section;
 use crate::table::{Entry, Table};
-use mmfq_study::sweep::Results;
-use mmfq_study::sweep::{Judgement, RULE};
 
 impl Entry {
     fn in_one_line(&self) -> String {
@@ -83,7 +83,8 @@ pub(crate) fn latex(table: &Table) -> String {
     };
     let headings: String = table.columns.iter().map(heading).collect();
     let rows: String = lines(table, escape_latex, " & ")[1..].iter().map(|line| format!("    {line} \\\\\n")).collect();
-    let (caption, columns) = (escape_latex(&table.caption), "r".repeat(table.columns.len()));
+    let caption = escape_latex(&table.caption);
+    let columns = "r".repeat(table.columns.len());
     format!(
         r"% Needs \usepackage{{booktabs,graphicx}}. It shrinks only if it is wider than the text.
 \begin{{table*}}
@@ -116,7 +117,7 @@ pub(crate) fn page(results: &Results, judgements: &[Judgement], sections: &[Sect
             let evidence = if let [(_, difference, _)] = &judgement.evidence[..] {
                 format!("difference {difference}")
             } else {
-                judgement.tally()
+                judgement.counts()
             };
             format!("| **{}** | {} | {evidence} |\n", judgement.verdict, escape_markdown(&judgement.claim.text))
         };

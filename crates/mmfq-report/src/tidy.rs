@@ -1,7 +1,8 @@
 //! Tidy CSV: one observation to a row.
 
-use mmfq_study::sweep::Measure;
-use mmfq_study::sweep::{Estimate, Place, Results, status};
+use std::path::Path;
+
+use mmfq_study::sweep::{CellScores, Estimate, KeptRun, Measure, Place, Results, status};
 
 /// A spreadsheet runs a cell that starts like a formula; an apostrophe in front keeps it text.
 fn as_text(text: &str) -> String {
@@ -34,16 +35,17 @@ fn csv(results: &Results, header: &str, rows: impl Fn(Place) -> Vec<Vec<String>>
 /// Every measure of every seed. A seed that did not finish has one row, with its status.
 pub(crate) fn by_seed(results: &Results) -> String {
     csv(results, "seed status measure value is_lower_bound", |place| {
-        let readings = Measure::ALL.map(|measure| (measure.key(), results.readings(place, measure)));
+        let readings: Vec<_> = Measure::all().map(|measure| (measure, results.readings(place, measure))).collect();
         let mut rows = Vec::new();
-        for (at, (seed, outcome)) in place.experiment.seeds.iter().zip(results.outcomes_at(place)).enumerate() {
-            let of_seed = readings.iter().filter_map(|(key, readings)| {
-                readings[at].map(|reading| [key.clone(), reading.value.to_string(), reading.is_lower_bound.to_string()])
-            });
-            let blank = (status(outcome) != "finished").then(Default::default);
-            rows.extend(
-                of_seed.chain(blank).map(|rest| [&[seed.to_string(), status(outcome).to_owned()][..], &rest].concat()),
-            );
+        for (at, (seed, ending)) in place.experiment.seeds.iter().zip(results.endings_at(place)).enumerate() {
+            let row = |fields: [String; 3]| [&[seed.to_string(), status(ending).to_owned()][..], &fields].concat();
+            for (measure, readings) in &readings {
+                let Some(reading) = readings[at] else { continue };
+                rows.push(row([measure.name().into(), reading.value.to_string(), reading.is_lower_bound.to_string()]));
+            }
+            if ending.and_then(|ending| ending.scores()).is_none() {
+                rows.push(row(Default::default()));
+            }
         }
         rows
     })
@@ -53,21 +55,32 @@ pub(crate) fn by_seed(results: &Results) -> String {
 pub(crate) fn summary(results: &Results) -> String {
     csv(results, "measure seeds values lower_bounds mean mean_low mean_high iqm iqm_low iqm_high sd", |place| {
         let row = |&measure: &Measure| {
-            let summary = results.summary(place, measure)?;
-            let counts =
-                [place.experiment.seeds.len(), summary.n_values, summary.n_lower_bounds].map(|count| count.to_string());
-            Some(
-                [
-                    &[measure.key()][..],
-                    &counts,
-                    &with_interval(summary.mean),
-                    &with_interval(summary.interquartile_mean),
-                    &[number(summary.deviation)],
-                ]
-                .concat(),
-            )
+            let statistics = results.statistics(place, measure)?;
+            let counts = [place.experiment.seeds.len(), statistics.n_values, statistics.n_lower_bounds];
+            let mut fields = vec![measure.name().to_owned()];
+            fields.extend(counts.map(|count| count.to_string()));
+            fields.extend(with_interval(statistics.mean));
+            fields.extend(with_interval(statistics.interquartile_mean));
+            fields.push(number(statistics.deviation));
+            Some(fields)
         };
         place.experiment.measures.iter().filter_map(row).collect()
+    })
+}
+
+/// Which run folder in the sweep's `folder` is which cell's, and what `evaluate` needs to score it as the cell did.
+pub(crate) fn kept_policies(results: &Results, folder: &Path) -> String {
+    csv(results, "seed evaluation_episodes folder pretraining status", |place| {
+        let row = |(scores, kept): (&CellScores, KeptRun)| {
+            vec![
+                scores.evaluation.seed.to_string(),
+                scores.evaluation.episodes.to_string(),
+                kept.folder,
+                kept.pretraining.unwrap_or_default(),
+                kept.status.name().to_owned(),
+            ]
+        };
+        results.kept_runs(place, folder).into_iter().map(row).collect()
     })
 }
 

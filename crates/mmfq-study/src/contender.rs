@@ -3,19 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use mmfq_env::Watch;
-use mmfq_env::{Experience, Weights, codec};
-use mmfq_env::{Footprint, Policy, PolicyError, Scenario};
-use mmfq_eval::{Evaluation, Unfinished};
+use mmfq_env::{Experience, Footprint, Policy, PolicyError, Scenario, Watch, Weights, codec};
+use mmfq_eval::{Evaluation, Unfinished, evaluate_within};
 use mmfq_keys::{Audit, IdleKeys, Layers, hint};
 use toml::Table;
 
 use crate::family::unknown_options;
+use crate::models;
 use crate::registry::{Kind, MakePolicy};
 use crate::run::{Run, sha256};
 use crate::settings::resolve_scenario;
 use crate::{Error, LearnerSettings, Registry};
-use mmfq_eval::evaluate_within;
 
 type FootprintOf = Arc<dyn Fn(&Scenario) -> Footprint + Send + Sync>;
 
@@ -52,7 +50,8 @@ impl Contender {
 
     /// A name, or else a run folder whose path starts from `folder`. The caller audits the changes.
     pub(crate) fn open(registry: &Registry, folder: &Path, policy: &Path, given: &Layers) -> Result<Self, Error> {
-        let (text, path) = (policy.to_string_lossy(), folder.join(policy));
+        let text = policy.to_string_lossy();
+        let path = folder.join(policy);
         match registry.find(&text).map(|entry| (entry, &entry.kind)) {
             Some((_, Kind::Policy(_))) if Run::is_in(&path) => {
                 Err(Error::folder(&path, format!("is both a rule and a run folder; write ./{text} for the run")))
@@ -64,7 +63,8 @@ impl Contender {
                 let mut identity = Table::from_iter([("name".into(), entry.name.as_str().into())]);
                 identity.extend(entry.version.clone().map(|version| ("version".into(), version.into())));
                 identity.insert("options".into(), options.into());
-                let (name, idle) = (entry.name.clone(), idle.for_another_command());
+                let name = entry.name.clone();
+                let idle = idle.for_another_command();
                 Ok(Self { name, make, footprint: None, unfinished: None, identity, idle, checked_keys: Vec::new() })
             }
             _ if path.exists() => {
@@ -81,7 +81,8 @@ impl Contender {
 
     /// A run's frozen policy.
     pub(crate) fn of_run(learner: &LearnerSettings, run: Run) -> Self {
-        let (unfinished, experience) = (run.unfinished(), run.experience());
+        let unfinished = run.unfinished();
+        let experience = run.experience();
         let mut frozen = Self::frozen(learner, run.weights, experience, run.seed);
         frozen.identity.extend(unfinished.map(|unfinished| ("state".into(), unfinished.to_string().into())));
         Self { unfinished, ..frozen }
@@ -94,12 +95,17 @@ impl Contender {
         identity.extend(learner.version.clone().map(|version| ("version".into(), version.into())));
         identity.insert("weights_sha256".into(), sha256(&codec::encode(&weights)).into());
         identity.insert("experience".into(), format!("{experience:?}").into());
-        let frozen = Arc::new((learner.recipe.clone(), weights));
-        let sized = frozen.clone();
+        let weights = Arc::new(weights);
+        let footprint: FootprintOf = {
+            let recipe = learner.recipe.clone();
+            let weights = weights.clone();
+            Arc::new(move |scenario| recipe.frozen_footprint(scenario, &weights))
+        };
+        let recipe = learner.recipe.clone();
         Self {
             name: learner.name.clone(),
-            make: Arc::new(move |scenario| Ok(frozen.0.frozen(scenario, &frozen.1, experience, seed)?)),
-            footprint: Some(Arc::new(move |scenario| sized.0.frozen_footprint(scenario, &sized.1))),
+            make: Arc::new(move |scenario| Ok(recipe.frozen(scenario, &weights, experience, seed)?)),
+            footprint: Some(footprint),
             unfinished: None,
             identity,
             idle: learner.idle.clone(),
@@ -110,7 +116,7 @@ impl Contender {
     /// Notes which of the given keys act when it plays a scenario.
     pub(crate) fn add_to(&self, audit: &mut Audit, scenario: &Scenario, given: &Layers) {
         let unchecked = given.filter(|entry| !self.checked_keys.contains(&entry.key.as_str()));
-        audit.add(&unchecked, &scenario.idle_keys(&[]).and(self.idle.clone()));
+        audit.add(&unchecked, &models::idle_keys(scenario, &[]).and(self.idle.clone()));
     }
 
     /// The rule's or the algorithm's name.

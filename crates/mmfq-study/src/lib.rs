@@ -25,15 +25,11 @@ pub mod run;
 mod settings;
 pub mod store;
 pub mod sweep;
+mod versions;
 
 pub use contender::Contender;
 pub use error::Error;
 pub use learner_settings::LearnerSettings;
 pub use registry::Registry;
 pub use settings::Settings;
-
-/// This release.
-pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-/// Rises when a built-in policy or a measure changes, so that results of different methods are never mixed.
-pub const METHOD_VERSION: u32 = 2;
+pub use versions::{METHOD_VERSION, VERSION};

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use mmfq_env::Scenario;
-use mmfq_keys::{Layers, SettingsError, fold_name, hint, invalid};
+use mmfq_env::scenario::JammerKind;
+use mmfq_keys::{IdleKeys, Layers, SettingsError, fold_name, hint, invalid};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toml::Table;
@@ -44,16 +45,31 @@ impl Models {
                     Some(_) => hint(&name, of_part().map(|model| &model.name)),
                     None => "run the program that registers it".to_owned(),
                 };
-                given
-                    .blame(invalid(&format!("models.{part}"), format!("is {name:?}, which this program lacks; {mend}")))
+                let problem = format!("is {name:?}, which this program lacks; {mend}");
+                given.blame(invalid(&format!("models.{part}"), problem))
             })
         };
         let named = [("jammer", jammer), ("mobility", mobility), ("channel", channel)].into_iter();
         named.filter_map(|(part, name)| Some(find(part, name?))).collect::<Result<_, _>>().map(Self)
     }
 
-    pub fn install(&self, scenario: Scenario) -> Scenario {
-        self.0.iter().fold(scenario, |scenario, model| (model.install)(scenario))
+    fn has(&self, part: &str) -> bool {
+        self.0.iter().any(|model| model.part == part)
+    }
+
+    /// The scenario with these models in place of its built-in ones.
+    pub fn install(&self, scenario: Scenario) -> Result<Scenario, SettingsError> {
+        if self.has("mobility") && !scenario.flights().pairs.is_empty() {
+            return Err(invalid("models.mobility", "and `swarm.traces` both fly the pairs; remove one of them"));
+        }
+        Ok(self.0.iter().fold(scenario, |scenario, model| (model.install)(scenario)))
+    }
+
+    /// The keys of the meta loop that these models leave without effect.
+    pub fn idle_meta_keys(&self) -> IdleKeys {
+        let mut idle = IdleKeys::default();
+        idle.when(self.has("jammer"), ["meta.family.jammer_kinds"], "`models.jammer` chooses the channels");
+        idle
     }
 
     /// The section with its keys, unless none is set.
@@ -66,4 +82,12 @@ impl Models {
     pub fn versions(&self) -> impl Iterator<Item = String> {
         self.0.iter().map(|model| format!("{} {}", model.name, model.version))
     }
+}
+
+/// The keys that change nothing in a scenario, those under `models.` included. Its jammers may also be of any of
+/// `jammer_kinds`.
+pub(crate) fn idle_keys(scenario: &Scenario, jammer_kinds: &[JammerKind]) -> IdleKeys {
+    let mut idle = scenario.idle_keys(jammer_kinds);
+    idle.when(scenario.jammers.count == 0, ["models.jammer"], "there are no jammers; raise `jammers.count`");
+    idle
 }

@@ -9,7 +9,7 @@ use mmfq_meta::{MetaSettings, MetaTrainer, Method};
 use mmfq_qnet::{AdaptSettings, TrainSettings};
 use toml::Table;
 
-use crate::models::{ModelSettings, Models};
+use crate::models::{self, ModelSettings, Models};
 use crate::run::Record;
 use crate::{Error, LearnerSettings, Registry};
 
@@ -94,8 +94,10 @@ impl Settings {
 
     fn new(scenario: Scenario, models: Models, learner: LearnerSettings, given: &Layers) -> Self {
         let family = &learner.meta.family;
-        let idle =
-            (scenario.idle_keys(&family.jammer_kinds)).and(learner.idle.clone()).and(family.idle_keys(&scenario));
+        let idle = models::idle_keys(&scenario, &family.jammer_kinds)
+            .and(learner.idle.clone())
+            .and(family.idle_keys(&scenario))
+            .and(models.idle_meta_keys());
         Self { scenario, learner, models, given: given.clone(), idle }
     }
 
@@ -112,7 +114,7 @@ impl Settings {
             Scenario::JOB_SECTIONS,
             "only the scenario is used here, and nothing of ours learns or acts",
         );
-        Audit::of(given, &scenario.idle_keys(&[]).and(for_jobs.for_another_command())).finish()?;
+        Audit::of(given, &models::idle_keys(&scenario, &[]).and(for_jobs.for_another_command())).finish()?;
         Ok(scenario)
     }
 
@@ -177,5 +179,6 @@ pub(crate) fn resolve_scenario(registry: &Registry, given: &Layers) -> Result<(S
         return Err(invalid(&entry.key, "only records how a run was made; give the seed as an argument of its own"));
     }
     let models = Models::resolve(&registry.models, given)?;
-    Ok((models.install(Scenario::resolve(given)?), models))
+    let scenario = models.install(Scenario::resolve(given)?).map_err(|error| given.blame(error))?;
+    Ok((scenario, models))
 }

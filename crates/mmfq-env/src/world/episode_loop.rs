@@ -47,7 +47,8 @@ impl World {
         mut observer: impl FnMut(&mut P, &Self) -> Result<ControlFlow<()>, PolicyError>,
     ) -> Result<ControlFlow<()>, PolicyError> {
         while !self.observation.is_last() {
-            tally.add(self.step_watched(policy, watch)?);
+            self.step_watched(policy, watch)?;
+            tally.add(self);
             if policy.learns_while_scored() {
                 policy.learn_while_scored(&self.outcome, &self.observation)?;
             }

@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use mmfq_env::Metrics;
-use mmfq_env::{Experience, WeightPart, Weights, codec};
-use mmfq_eval::Unfinished;
+use mmfq_env::{Experience, LearnError, Metrics, PolicyError, Split, WeightPart, Weights, codec};
+use mmfq_eval::{Training, Unfinished};
 use mmfq_keys::Layers;
 use mmfq_qnet::{Algorithm, BuiltIn, Parts};
 use serde::{Deserialize, Serialize};
@@ -45,12 +44,18 @@ pub struct Run {
     pub settings: String,
     /// Absent if it learned from scratch.
     pub parent: Option<Parent>,
+    /// Whether it learned from scratch on the episodes of adaptation, as a sweep's cell does beside pre-trained ones.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_on_adaptation_episodes: bool,
     /// The slots in each episode.
     pub episode_slots: u64,
     /// How learning diverged after this checkpoint, if it did.
     pub divergence: Option<String>,
     /// The tensors in each set of its weights; empty in format 1.
     pub weight_parts: Vec<WeightPart>,
+    /// Whether it was saved without the learner's state, and so cannot be resumed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_state: bool,
     /// Each finished episode's means, taken while learning.
     #[serde(skip)]
     pub history: Vec<Metrics>,
@@ -155,6 +160,22 @@ impl Run {
     /// How far its schedules have come.
     pub fn experience(&self) -> Experience {
         Experience { slots: self.history.len() as u64 * self.episode_slots, is_adapted: self.parent.is_some() }
+    }
+
+    /// The episodes that it learns on.
+    pub(super) fn split(&self) -> Split {
+        if self.parent.is_some() || self.is_on_adaptation_episodes { Split::Adaptation } else { Split::Training }
+    }
+
+    /// Takes what resuming needs from a learner. One that cannot be saved still gets a run folder, which says so.
+    pub(crate) fn take_state_of(&mut self, training: &Training) -> Result<(), Error> {
+        let state = match training.save() {
+            Err(PolicyError::Learn(LearnError::Unable(_))) => None,
+            state => Some(state?),
+        };
+        self.lacks_state = state.is_none();
+        self.state = state.unwrap_or_default();
+        Ok(())
     }
 
     pub(super) fn as_parent(&self) -> Parent {

@@ -2,21 +2,36 @@
 
 use std::path::Path;
 
-use mmfq_env::{Metrics, PolicyError};
-use mmfq_env::{WeightPart, Weights, codec};
+use mmfq_env::{Metric, Metrics, PolicyError, WeightPart, Weights, codec};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::checkpoint::{CHECKPOINT, Run};
 use super::record::{Record, SETTINGS};
-use crate::store::{Worth, remove, replace, replace_with};
+use crate::store::{Worth, read, remove, replace, replace_with};
 use crate::{Error, Settings};
 
-pub(super) const DERIVED: [&str; 5] = [SETTINGS, "run.json", "metrics.csv", "curve.svg", "weights.safetensors"];
+/// The file in a run folder that holds its learning curve.
+pub const CURVE: &str = "curve.svg";
+const FACTS: &str = "run.json";
+
+/// The files that follow from the checkpoint, in the order in which they are written.
+pub(super) const DERIVED: [&str; 5] = [SETTINGS, FACTS, "metrics.csv", CURVE, "weights.safetensors"];
+
+/// Whether a folder has every file of a run, but for the curve, which not every caller draws.
+pub(crate) fn are_all_in(folder: &Path) -> bool {
+    Run::is_in(folder) && DERIVED.iter().all(|&name| name == CURVE || folder.join(name).exists())
+}
+
+/// The `train.episodes` of the run in a folder, found without reading its checkpoint, which may be large.
+pub(crate) fn planned_episodes(folder: &Path) -> Option<u64> {
+    let facts: Value = serde_json::from_slice(&read(&folder.join(FACTS)).ok()?).ok()?;
+    facts["episodes_planned"].as_u64().filter(|_| Run::is_in(folder))
+}
 
 /// The checkpoint goes first: the other files may lag behind it after a kill, but never run ahead.
-pub(super) fn write(
+pub(crate) fn write(
     folder: &Path,
     run: &Run,
     settings: &Settings,
@@ -62,13 +77,17 @@ fn safetensors(weights: &Weights, parts: &[WeightPart]) -> Result<Vec<u8>, safet
     safetensors::serialize(views, None)
 }
 
+/// A row for each episode and a column for each metric, which is empty where the metric has no value.
 fn metrics_csv(run: &Run) -> String {
+    let names: String = Metric::OF_EVERY_EPISODE.iter().map(|metric| format!(",{}", metric.name)).collect();
     let row = |(episode, metrics): (u64, &Metrics)| {
-        let Metrics { reward, throughput, success, risk, listener_sinr_db, rate_bit_s } = metrics;
-        let (slots, heard) =
-            (episode * run.episode_slots, listener_sinr_db.map_or_else(String::new, |db| format!("{db:.4}")));
-        format!("{episode},{slots},{reward:.6},{throughput:.6},{success:.6},{risk:.6},{heard},{rate_bit_s:.1}\n")
+        let field = |metric: &Metric| match metrics.get(metric.name) {
+            Some(value) => format!(",{value:.*}", metric.csv_decimals),
+            None => ",".to_owned(),
+        };
+        let fields: String = Metric::OF_EVERY_EPISODE.iter().map(field).collect();
+        format!("{episode},{}{fields}\n", episode * run.episode_slots)
     };
     let rows: String = (1..).zip(&run.history).map(row).collect();
-    format!("episode,slots,reward,throughput,success,risk,listener_sinr_db,rate_bit_s\n{rows}")
+    format!("episode,slots{names}\n{rows}")
 }

@@ -2,9 +2,8 @@
 
 use std::io::{self, Write};
 
-use mmfq_env::Metrics;
-use mmfq_env::Weights;
 use mmfq_env::codec::{self, CodecError};
+use mmfq_env::{Metric, Metrics, Weights};
 use serde::{Deserialize, Serialize};
 
 use super::checkpoint::{Parent, Run};
@@ -40,21 +39,20 @@ impl Run {
     /// Writes the newest format.
     pub(super) fn to_file(&self, file: &mut dyn Write) -> io::Result<()> {
         let column = |name: &str| self.history.iter().map(|metrics| metrics.get(name).unwrap_or(f64::NAN)).collect();
-        let history = Metrics::NAMES.map(|name| (name.to_owned(), column(name))).into();
-        codec::seal(
-            &Content { facts: serde_json::to_string(self)?, history, weights: &self.weights },
-            &self.state,
-            file,
-        )
+        let history = Metric::OF_EVERY_EPISODE.iter().map(|metric| (metric.name.into(), column(metric.name))).collect();
+        let content = Content { facts: serde_json::to_string(self)?, history, weights: &self.weights };
+        codec::seal(&content, &self.state, file)
     }
 
     /// Reads any format.
     pub(super) fn from_file(mut file: Vec<u8>) -> Result<Self, CodecError> {
-        let (run, state) = match codec::unseal(&file)? {
-            (1, content) => codec::split(content).map(|(content, state)| (Self::from_first(content), state))?,
-            (_, content) => {
-                codec::split(content).and_then(|(content, state)| Ok((Self::from_content(content)?, state)))?
-            }
+        let (format_version, content) = codec::unseal(&file)?;
+        let (run, state) = if format_version == 1 {
+            let (content, state) = codec::split(content)?;
+            (Self::from_first(content)?, state)
+        } else {
+            let (content, state) = codec::split(content)?;
+            (Self::from_content(content)?, state)
         };
         // The state is most of a large file, so it keeps the file's memory in place of a copy.
         file.drain(..file.len() - state.len());
@@ -65,19 +63,20 @@ impl Run {
         let facts: Self = serde_json::from_str(&facts).map_err(|error| CodecError::Corrupt(error.to_string()))?;
         let episode = |at: usize| {
             let value = |name: &str| history.iter().find(|(known, _)| known == name)?.1.get(at).copied();
-            Metrics::from_names(|name| value(name).filter(|value| !value.is_nan()))
+            episode_from_names(value)
         };
         let n_episodes = history.first().map_or(0, |(_, values)| values.len());
-        Ok(Self { format_version: 2, history: (0..n_episodes).map(episode).collect(), weights, ..facts })
+        let history = (0..n_episodes).map(episode).collect::<Result<_, _>>()?;
+        Ok(Self { format_version: 2, history, weights, ..facts })
     }
 
-    fn from_first(content: FirstContent) -> Self {
+    fn from_first(content: FirstContent) -> Result<Self, CodecError> {
         let episode = |(reward, throughput, success, risk, listener_sinr_db, rate_bit_s)| {
             let values =
                 [Some(reward), Some(throughput), Some(success), Some(risk), listener_sinr_db, Some(rate_bit_s)];
-            Metrics::from_names(|name| values[FIRST_METRICS.iter().position(|known| *known == name)?])
+            episode_from_names(|name| values[FIRST_METRICS.iter().position(|known| *known == name)?])
         };
-        Self {
+        Ok(Self {
             format_version: 1,
             mmfq_version: content.mmfq_version,
             model_version: content.model_version,
@@ -87,12 +86,21 @@ impl Run {
             seed: content.seed,
             settings: content.settings,
             parent: content.parent,
+            is_on_adaptation_episodes: false,
             episode_slots: content.episode_slots,
             divergence: None,
             weight_parts: Vec::new(),
-            history: content.history.into_iter().map(episode).collect(),
+            lacks_state: false,
+            history: content.history.into_iter().map(episode).collect::<Result<_, _>>()?,
             weights: content.weights,
             state: Vec::new(),
-        }
+        })
     }
+}
+
+/// One episode's metrics. NaN stands for no value, except in a metric that every episode has.
+fn episode_from_names(value: impl Fn(&str) -> Option<f64>) -> Result<Metrics, CodecError> {
+    let is_optional = |name: &str| Metrics::default().get(name).is_none();
+    Metrics::from_names(|name| value(name).filter(|value| !(value.is_nan() && is_optional(name))))
+        .ok_or_else(|| CodecError::Corrupt("its history lacks a metric that every run has".into()))
 }

@@ -3,14 +3,13 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use mmfq_env::Watch;
 use mmfq_env::codec::FORMAT_VERSION;
-use mmfq_env::{InstructionSet, MODEL_VERSION, Metrics, Split, Tally};
-use mmfq_env::{LearnError, PolicyError, Start, WeightPart, Weights};
+use mmfq_env::{InstructionSet, LearnError, Metrics, Split, Tally, Watch};
 use mmfq_eval::Training;
 use mmfq_keys::{Audit, Layers, invalid, is_same_value};
 
-use super::checkpoint::{Parent, Run};
+use super::beginning::{Beginning, weight_parts};
+use super::checkpoint::Run;
 use super::files::{self, DERIVED};
 use super::record::Record;
 use super::resume;
@@ -19,7 +18,7 @@ use crate::{Error, METHOD_VERSION, Registry, Settings, VERSION};
 
 /// A checkpoint follows the first episode that ends this long after the last one.
 const SAVE_EVERY: Duration = Duration::from_secs(1);
-/// Unless saving would then take more than one part in this many of the time.
+/// Checkpoints are spaced further where saving would take more than one part in this many of the time.
 const WORK_PER_SAVE: u32 = 50;
 
 /// Where and how a run is made.
@@ -119,30 +118,29 @@ fn audit(settings: &Settings, resumed: Option<&Layers>, checked: &[&str]) -> Res
 }
 
 fn learn(settings: Settings, parent: Option<&Run>, record: &Record, job: Job) -> Result<Finished, Error> {
-    let (learner, scenario) = (&settings.learner, &settings.scenario);
-    let seed = job.seed.or(record.seed.map(i64::cast_unsigned));
-    let begin = |seed: u64| match parent {
-        Some(parent) => {
-            Training::plain(&*learner.recipe, scenario, Start::Adapt(&parent.weights), Split::Adaptation, seed)
-        }
-        None => Training::new(&*learner.recipe, scenario, &learner.meta, seed),
-    };
+    let named_seed = job.seed.or(record.seed.map(i64::cast_unsigned));
+    let split = record.split().unwrap_or(Split::Training);
+    let beginning = Beginning { settings: &settings, parent, split, seed: named_seed.unwrap_or(0) };
     // A learner that cannot be made is refused before any folder appears.
     let mut unsaved = None;
     if !Run::is_in(job.out) {
-        record.check_versions(&settings).map_err(|error| settings.given.blame(error))?;
-        let training = begin(seed.unwrap_or(0))?;
-        unsaved = Some((new_run(&settings, &training, parent.map(Run::as_parent), seed.unwrap_or(0))?, training));
+        let versions = record.check_versions(settings.learner.meta.method, settings.own_version());
+        versions.map_err(|error| settings.given.blame(error))?;
+        let training = beginning.training()?;
+        let mut run = beginning.run(&training, Vec::new())?;
+        run.take_state_of(&training)?;
+        unsaved = Some((run, training));
     }
     let _lock = Lock::take(job.out)?;
     let (mut run, mut training) = match (job.find_saved()?, unsaved) {
         (Some(saved), _) => {
             let parent = parent.map(Run::as_parent);
-            if let Some(problem) = resume::objection(job.registry, &saved, &settings, parent.as_ref(), seed)? {
+            let objection =
+                resume::objection(job.registry, &saved, &settings, parent.as_ref(), named_seed, record.split())?;
+            if let Some(problem) = objection {
                 return Err(Error::folder(job.out, problem));
             }
-            let mut training = begin(saved.seed)?;
-            training.restore(&saved.state, saved.history.len() as u64)?;
+            let training = restored(&saved, beginning, job.out)?;
             (carried_on(saved, &settings, &training), training)
         }
         (None, Some(unsaved)) => unsaved,
@@ -157,39 +155,16 @@ fn learn(settings: Settings, parent: Option<&Run>, record: &Record, job: Job) ->
     played.map(|()| Finished { run, settings })
 }
 
-fn new_run(settings: &Settings, training: &Training, parent: Option<Parent>, seed: u64) -> Result<Run, Error> {
-    let weights = training.weights()?;
-    Ok(Run {
-        format_version: FORMAT_VERSION,
-        mmfq_version: VERSION.into(),
-        model_version: MODEL_VERSION,
-        method_versions: vec![METHOD_VERSION],
-        learner_versions: settings.own_version().into_iter().collect(),
-        instruction_sets: vec![InstructionSet::best().name().into()],
-        seed,
-        settings: settings.to_table().to_string(),
-        parent,
-        episode_slots: settings.scenario.episode.slots as u64,
-        divergence: None,
-        weight_parts: named_parts(training, &weights),
-        history: Vec::new(),
-        weights,
-        state: saved_state(training)?,
-    })
-}
-
-fn named_parts(training: &Training, weights: &Weights) -> Vec<WeightPart> {
-    let whole =
-        WeightPart { name: "weights".into(), offset: 0, shape: vec![weights.values.len() / weights.sets.max(1)] };
-    Some(training.weight_parts()).filter(|parts| !parts.is_empty()).unwrap_or(vec![whole])
-}
-
-/// A learner that cannot be saved still gets a run folder, and says so itself when it is to be resumed.
-fn saved_state(training: &Training) -> Result<Vec<u8>, PolicyError> {
-    match training.save() {
-        Err(PolicyError::Learn(LearnError::Unable(_))) => Ok(Vec::new()),
-        state => state,
+/// The learner as it stood at a saved run's checkpoint.
+fn restored<'a>(saved: &Run, beginning: Beginning<'a>, folder: &Path) -> Result<Training<'a>, Error> {
+    let mut training = Beginning { seed: saved.seed, split: saved.split(), ..beginning }.training()?;
+    match (saved.lacks_state, saved.history.len()) {
+        (false, episodes) => training.restore(&saved.state, episodes as u64)?,
+        // Before its first episode a learner is just as it was made.
+        (true, 0) => {}
+        (true, _) => return Err(Error::folder(folder, resume::objection_without_state(&training))),
     }
+    Ok(training)
 }
 
 /// A saved run with a note of all that differs about the episodes which it is now to have.
@@ -212,7 +187,7 @@ fn carried_on(mut run: Run, settings: &Settings, training: &Training) -> Run {
         mmfq_version: VERSION.into(),
         settings: settings.to_table().to_string(),
         divergence: None,
-        weight_parts: named_parts(training, &run.weights),
+        weight_parts: weight_parts(training, &run.weights),
         ..run
     }
 }
@@ -236,7 +211,7 @@ fn play(run: &mut Run, training: &mut Training, settings: &Settings, job: Job) -
         job.watch.note(&format!("episode {} of {budget}, reward {reward:.3} while learning", run.history.len()));
         if run.history.len() as u64 == budget || Instant::now() >= save_due {
             run.weights = training.weights()?;
-            run.state = saved_state(training)?;
+            run.take_state_of(training)?;
             save_due = save(run)?;
         }
     }

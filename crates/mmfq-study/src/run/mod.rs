@@ -1,15 +1,18 @@
 //! Run folders: training that is saved as it goes and can be resumed.
 
+mod beginning;
+mod beside_rules;
 mod checkpoint;
-mod files;
+pub(crate) mod files;
 mod formats;
 mod job;
 mod record;
 mod resume;
-mod summary;
 
+pub(crate) use beginning::Beginning;
+pub use beside_rules::BesideRules;
 pub(crate) use checkpoint::sha256;
 pub use checkpoint::{Parent, Run};
+pub use files::CURVE;
 pub use job::{Finished, Job, adapt, train};
 pub(crate) use record::Record;
-pub use summary::Summary;

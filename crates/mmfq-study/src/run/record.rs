@@ -2,18 +2,19 @@
 
 use std::path::Path;
 
-use mmfq_env::MODEL_VERSION;
+use mmfq_env::{MODEL_VERSION, Split};
 use mmfq_keys::{Layers, SettingsError, invalid};
 use mmfq_meta::Method;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::checkpoint::{Parent, Run};
-use crate::{Error, Settings};
+use crate::error::Error;
+use crate::versions::METHOD_VERSION;
 
 pub(super) const SETTINGS: &str = "settings.toml";
 
-/// The [`crate::METHOD_VERSION`] at which learning last changed, without the meta loop and with it.
+/// The [`METHOD_VERSION`] at which learning last changed, without the meta loop and with it.
 const PLAIN_LEARNING_SINCE: u32 = 1;
 const META_LEARNING_SINCE: u32 = 2;
 
@@ -26,10 +27,12 @@ pub(crate) struct Record {
     pub model_version: Option<u32>,
     /// The version of the method that the run began under.
     pub method_version: Option<u32>,
-    /// The version that a learner of the user's own began under.
+    /// The versions that the user's own learner and models began under.
     pub learner_version: Option<String>,
     /// The SHA-256 of the weights that an adapted run began from.
     pub adapted_from: Option<String>,
+    /// True if it learned from scratch on the episodes of adaptation, as a sweep's cell does beside pre-trained ones.
+    pub on_adaptation_episodes: Option<bool>,
 }
 
 impl Record {
@@ -40,7 +43,16 @@ impl Record {
             method_version: run.method_versions.first().copied(),
             learner_version: run.learner_versions.first().cloned(),
             adapted_from: run.parent.as_ref().map(|parent| parent.weights_sha256.clone()),
+            on_adaptation_episodes: run.is_on_adaptation_episodes.then_some(true),
         }
+    }
+
+    /// The episodes that the recorded run learned on, if this is the record of a run.
+    pub(super) fn split(&self) -> Option<Split> {
+        if self.adapted_from.is_some() || self.on_adaptation_episodes == Some(true) {
+            return Some(Split::Adaptation);
+        }
+        (*self != Self::default()).then_some(Split::Training)
     }
 
     /// The record in the user's file. A run of format 1 wrote none, but its checkpoint lies beside the file.
@@ -66,15 +78,15 @@ impl Record {
         Err(refusal("run.adapted_from", problem))
     }
 
-    /// Refuses a file whose run this release would not repeat.
-    pub(super) fn check_versions(&self, settings: &Settings) -> Result<(), SettingsError> {
-        let since =
-            if settings.learner.meta.method == Method::None { PLAIN_LEARNING_SINCE } else { META_LEARNING_SINCE };
-        let is_repeated = |version: u32| (since..=crate::METHOD_VERSION).contains(&version);
+    /// Refuses a file whose run would not be repeated by this release, under `method` and with the user's own code at
+    /// `own_version`.
+    pub(super) fn check_versions(&self, method: Method, own_version: Option<String>) -> Result<(), SettingsError> {
+        let since = if method == Method::None { PLAIN_LEARNING_SINCE } else { META_LEARNING_SINCE };
+        let is_repeated = |version: u32| (since..=METHOD_VERSION).contains(&version);
         let versions = [
             ("run.model_version", self.model_version.is_none_or(|version| version == MODEL_VERSION)),
             ("run.method_version", self.method_version.is_none_or(is_repeated)),
-            ("run.learner_version", self.learner_version.is_none() || self.learner_version == settings.own_version()),
+            ("run.learner_version", self.learner_version.is_none() || self.learner_version == own_version),
         ];
         let problem = "is that of other code, which learned differently; only that code repeats the run";
         versions.iter().find(|(_, is_same)| !is_same).map_or(Ok(()), |(key, _)| Err(refusal(key, problem)))

@@ -1,19 +1,23 @@
 //! Whether a saved run may go on under the settings that were given now.
 
-use mmfq_env::{MODEL_VERSION, ScenarioSettings};
+use mmfq_env::{MODEL_VERSION, ScenarioSettings, Split};
+use mmfq_eval::Training;
 use mmfq_keys::{leaves, lookup, to_table};
 use toml::Value;
 
 use super::checkpoint::{Parent, Run};
 use crate::{Error, Registry, Settings};
 
-/// Gives the reason why not, which completes a sentence that starts with the folder.
+/// The reason why a saved run cannot go on, if there is one. It completes a sentence that starts with the folder.
+///
+/// `seed` and `split` are those that the user named, by an argument or by the `[run]` section of a file.
 pub(super) fn objection(
     registry: &Registry,
     saved: &Run,
     settings: &Settings,
     parent: Option<&Parent>,
     seed: Option<u64>,
+    split: Option<Split>,
 ) -> Result<Option<String>, Error> {
     Ok(Some(match (saved.parent.as_ref(), parent) {
         _ if saved.model_version != MODEL_VERSION => {
@@ -26,6 +30,9 @@ pub(super) fn objection(
         (None, Some(_)) => "holds a run trained from scratch; resume it with `mmfq train`".into(),
         _ if seed.is_some_and(|seed| seed != saved.seed) => {
             format!("was started with seed {}; resume with that --seed, or none", saved.seed)
+        }
+        _ if split.is_some_and(|split| split != saved.split()) => {
+            "learned on other episodes than `run.on_adaptation_episodes` says; name its own settings.toml".into()
         }
         _ => match first_difference(registry, saved, settings)? {
             Some(difference) => format!(
@@ -40,6 +47,15 @@ pub(super) fn objection(
     }))
 }
 
+/// Why a run that lacks its learner's state cannot go on. It completes a sentence that starts with the folder.
+pub(super) fn objection_without_state(training: &Training) -> String {
+    let cause = match training.save() {
+        Err(unable) => unable.to_string(),
+        Ok(_) => "it was saved without its learner's state".to_owned(),
+    };
+    format!("cannot be resumed: {cause}. Go on from its weights with `mmfq adapt`, or train again into another folder")
+}
+
 fn first_difference(registry: &Registry, saved: &Run, settings: &Settings) -> Result<Option<String>, Error> {
     // Resolving fills in the keys that were added after the run was saved.
     let mut before = to_table(&saved.layers()?.resolve("", &ScenarioSettings::default())?);
@@ -52,7 +68,8 @@ fn first_difference(registry: &Registry, saved: &Run, settings: &Settings) -> Re
     let show = |value: Option<&Value>| value.map_or_else(|| "nothing".into(), Value::to_string);
     let keys = leaves(&now).into_iter().chain(leaves(&before)).map(|(key, _)| key);
     Ok(keys.filter(|key| !may_differ(key)).find_map(|key| {
-        let (was, is) = (lookup(&before, &key), lookup(&now, &key));
+        let was = lookup(&before, &key);
+        let is = lookup(&now, &key);
         (was != is).then(|| format!("`{key}` = {}, not {}", show(was), show(is)))
     }))
 }

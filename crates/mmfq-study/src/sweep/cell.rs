@@ -1,39 +1,76 @@
 //! One policy in one scenario under one seed.
 
 use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use mmfq_env::Watch;
-use mmfq_env::{Episode, InstructionSet, Policy, Scenario, Split};
-use mmfq_env::{LearnError, Recipe, Start, Weights};
-use mmfq_eval::{Evaluation, Training, evaluate_one};
-use mmfq_eval::{Learning, Recorder, best_response};
-use mmfq_meta::MetaSettings;
-use serde::{Deserialize, Serialize};
+use mmfq_env::{Episode, InstructionSet, LearnError, Policy, Scenario, Split, Tally, Watch};
+use mmfq_eval::{Evaluation, Learning, Recorder, best_response, evaluate_one};
 use toml::Table;
 
-use crate::run::sha256;
-use crate::{Contender, Error};
+use super::ending::{CellEnding, CellScores};
+use super::kept::{self, PRETRAINING};
+use crate::contender::Contender;
+use crate::error::Error;
+use crate::run::{Beginning, Run, sha256};
+use crate::settings::Settings;
 
-/// One stretch of learning.
+/// One stretch of learning: a cell's own, or its pre-training.
 pub(super) struct Stage {
-    pub recipe: Arc<dyn Recipe>,
-    pub scenario: Scenario,
-    pub meta: MetaSettings,
-    pub episodes: u64,
+    pub settings: Settings,
     /// All but the seed that its weights depend on.
     pub identity: Table,
 }
 
-/// The weights of each pre-training and seed, which many cells may share.
-pub(super) type Pretrained = Mutex<HashMap<(String, u64), Weights>>;
+impl Stage {
+    fn slots(&self) -> u64 {
+        self.settings.learner.episodes * self.settings.scenario.episode.slots as u64
+    }
 
+    /// The pair-slots that it simulates. Under the meta loop, the tasks may differ in size.
+    fn samples(&self, seed: u64) -> Result<u64, Error> {
+        let Settings { scenario, learner, .. } = &self.settings;
+        let of_episode = |index: u64| {
+            let task = learner.meta.family.draw(scenario, seed, Episode::training(index))?;
+            Ok(task.swarm.pairs as u64 * task.episode.slots as u64)
+        };
+        (0..learner.episodes).map(of_episode).sum()
+    }
+}
+
+/// The runs of pre-training by their identity and seed, since many cells may share one. They lack the learner's state,
+/// which is far larger than its weights.
+#[derive(Default)]
+pub(super) struct PretrainedRuns(Mutex<HashMap<(String, u64), Arc<Run>>>);
+
+impl PretrainedRuns {
+    fn get_or_train(&self, stage: &Stage, seed: u64, watch: &dyn Watch) -> Result<Arc<Run>, Error> {
+        let runs = || self.0.lock().expect("no thread panics while it holds the lock");
+        let key = (stage.identity.to_string(), seed);
+        if let Some(run) = runs().get(&key) {
+            watch.advance(stage.slots());
+            return Ok(run.clone());
+        }
+        let beginning = Beginning { settings: &stage.settings, parent: None, split: Split::Training, seed };
+        let mut training = beginning.training()?;
+        let mut history = Vec::new();
+        training.run(stage.settings.learner.episodes, watch, |round| history.extend(round.iter().map(Tally::means)))?;
+        let run = Arc::new(beginning.run(&training, history)?);
+        runs().insert(key, run.clone());
+        Ok(run)
+    }
+}
+
+/// How a cell comes by the policy that it scores.
 #[derive(Clone)]
 pub(super) enum Player {
+    /// A policy that is scored as it is.
     Fixed(Arc<Contender>),
+    /// A policy that learns first.
     Learner {
         /// Learning in another scenario, whose weights are then adapted.
-        before: Option<Arc<Stage>>,
+        pretraining: Option<Arc<Stage>>,
         stage: Arc<Stage>,
         /// Adaptation, where it is compared with learners that were pre-trained, so that all meet the same flights.
         split: Split,
@@ -53,33 +90,10 @@ pub(super) struct Cell {
     pub seed: u64,
     pub evaluation_episodes: u64,
     pub best_response_episodes: u64,
+    /// Whether it leaves a run folder. That changes no result, and so is no part of its id.
+    pub keeps_policy: bool,
     /// How many such cells the memory holds.
     pub most_at_once: usize,
-}
-
-/// A cell that ran to its end.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finished {
-    /// The frozen policy on held-out episodes.
-    pub evaluation: Evaluation,
-    /// Absent for a policy that learns nothing.
-    pub learning: Option<Learning>,
-    /// A lower bound on what one pair gains by deviating, if that was asked for.
-    pub best_response_gain: Option<f64>,
-    /// The vector instructions that it ran on.
-    pub instruction_set: String,
-}
-
-/// How a cell ended.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    /// It ran to its end.
-    Finished(Box<Finished>),
-    /// Learning diverged, as it would again.
-    Diverged(String),
-    /// Something else went wrong, so a rerun tries again.
-    Failed(String),
 }
 
 impl Cell {
@@ -90,92 +104,122 @@ impl Cell {
 
     /// The slots that it simulates times its pairs, which its time follows.
     pub fn pair_slots(&self) -> u64 {
-        let learned = |stage: &Stage| stage.episodes * stage.scenario.episode.slots as u64;
         let learning = match &self.player {
             Player::Fixed(_) => 0,
-            Player::Learner { before, stage, .. } => before.as_deref().map_or(0, learned) + learned(stage),
+            Player::Learner { pretraining, stage, .. } => {
+                pretraining.as_deref().map_or(0, Stage::slots) + stage.slots()
+            }
         };
         let scoring = (self.evaluation_episodes + 3 * self.best_response_episodes) * self.scenario.episode.slots as u64;
         (learning + scoring).saturating_mul(self.scenario.swarm.pairs as u64)
     }
 
     /// Plays the cell. Gives nothing if the watch stopped it.
-    pub fn play(&self, pretrained: &Pretrained, watch: &dyn Watch) -> Option<Outcome> {
+    pub fn play(&self, sweep_folder: &Path, pretrained: &PretrainedRuns, watch: &dyn Watch) -> Option<CellEnding> {
         let _span = tracing::info_span!("cell", title = self.title).entered();
         // A user's learner may panic, and the other cells must go on.
-        Some(match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.finish(pretrained, watch))) {
-            Ok(Ok(finished)) => Outcome::Finished(Box::new(finished)),
+        Some(match catch_unwind(AssertUnwindSafe(|| self.score(sweep_folder, pretrained, watch))) {
+            Ok(Ok(scores)) => {
+                tracing::info!(reward = scores.evaluation.mean.reward, id = self.id, "scored");
+                CellEnding::Finished(Box::new(scores))
+            }
             _ if watch.should_stop() => return None,
-            Ok(Err(error @ Error::Learn(LearnError::Diverged { .. }))) => Outcome::Diverged(error.to_string()),
-            Ok(Err(error)) => Outcome::Failed(error.to_string()),
+            Ok(Err(error @ Error::Learn(LearnError::Diverged { .. }))) => CellEnding::Diverged(error.to_string()),
+            Ok(Err(error)) => CellEnding::Failed(error.to_string()),
             Err(panic) => {
-                let message =
-                    panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
-                Outcome::Failed(format!("it panicked: {}", message.unwrap_or("no message")))
+                let formatted = panic.downcast_ref::<String>().map(String::as_str);
+                let message = formatted.or_else(|| panic.downcast_ref().copied());
+                CellEnding::Failed(format!("it panicked: {}", message.unwrap_or("no message")))
             }
         })
     }
 
-    fn finish(&self, pretrained: &Pretrained, watch: &dyn Watch) -> Result<Finished, Error> {
-        let (mut policy, learning): (Box<dyn Policy>, _) = match &self.player {
+    fn score(&self, sweep_folder: &Path, pretrained: &PretrainedRuns, watch: &dyn Watch) -> Result<CellScores, Error> {
+        let run_folder = sweep_folder.join(kept::folder_of(&self.id));
+        let (mut policy, learning) = match &self.player {
             Player::Fixed(contender) => (contender.policy(&self.scenario)?, None),
-            Player::Learner { before, stage, split } => {
-                let start = before.as_ref().map(|before| self.pretrain(before, pretrained, watch)).transpose()?;
-                let (policy, learning) = self.learn(start, stage, *split, watch)?;
-                (policy, Some(learning))
+            Player::Learner { pretraining, stage, split } => {
+                let mut parent = None;
+                let mut samples_before = 0;
+                if let Some(pretraining) = pretraining {
+                    let run = parent.insert(pretrained.get_or_train(pretraining, self.seed, watch)?);
+                    samples_before = pretraining.samples(self.seed)?;
+                    if self.keeps_policy {
+                        // The cached run may be another cell's, which differs from this one in keys that do not act.
+                        let mut own = Run::clone(run);
+                        own.settings = pretraining.settings.to_table().to_string();
+                        kept::write(&run_folder.join(PRETRAINING), &own, &pretraining.settings)?;
+                    }
+                }
+                let beginning =
+                    Beginning { settings: &stage.settings, parent: parent.as_deref(), split: *split, seed: self.seed };
+                let (policy, learning) = self.learn(beginning, &run_folder, watch)?;
+                (policy, Some(Learning { samples_before, ..learning }))
             }
         };
         let mut evaluation = evaluate_one(&mut *policy, &self.scenario, self.seed, self.evaluation_episodes, watch)?;
-        if let Player::Fixed(contender) = &self.player {
-            evaluation.unfinished = contender.unfinished();
+        match &self.player {
+            Player::Fixed(contender) => evaluation.unfinished = contender.unfinished(),
+            Player::Learner { stage, .. } => self.warn_if_kept_differs(stage, &run_folder, &evaluation, watch)?,
         }
         let best_response_gain = match self.best_response_episodes {
             0 => None,
             episodes => Some(best_response::gain(&mut *policy, &self.scenario, self.seed, episodes, watch)?),
         };
-        Ok(Finished { evaluation, learning, best_response_gain, instruction_set: InstructionSet::best().name().into() })
+        let instruction_set = InstructionSet::best().name().into();
+        Ok(CellScores { evaluation, learning, best_response_gain, instruction_set })
     }
 
-    /// The weights, and the pair-slots that they cost.
-    fn pretrain(&self, stage: &Stage, pretrained: &Pretrained, watch: &dyn Watch) -> Result<(Weights, u64), Error> {
-        let (key, cache) = ((stage.identity.to_string(), self.seed), || {
-            pretrained.lock().expect("no thread panics while it holds the lock")
-        });
-        let known = cache().get(&key).cloned();
-        let weights = if let Some(weights) = known {
-            watch.advance(stage.episodes * stage.scenario.episode.slots as u64);
-            weights
-        } else {
-            let mut training = Training::new(&*stage.recipe, &stage.scenario, &stage.meta, self.seed)?;
-            training.run(stage.episodes, watch, drop)?;
-            let weights = training.weights()?;
-            cache().insert(key, weights.clone());
-            weights
-        };
-        let samples = |index| {
-            stage
-                .meta
-                .family
-                .draw(&stage.scenario, self.seed, Episode::training(index))
-                .map(|task| task.swarm.pairs as u64 * task.episode.slots as u64)
-        };
-        Ok((weights, (0..stage.episodes).map(samples).sum::<Result<_, _>>()?))
-    }
-
+    /// Learns, keeps the run if that is asked for, and gives the frozen policy.
     fn learn(
         &self,
-        start: Option<(Weights, u64)>,
-        stage: &Stage,
-        split: Split,
+        beginning: Beginning,
+        run_folder: &Path,
         watch: &dyn Watch,
     ) -> Result<(Box<dyn Policy>, Learning), Error> {
-        let (recipe, scenario, (weights, samples_before)) = (&*stage.recipe, &stage.scenario, start.unzip());
-        let mut training = match &weights {
-            Some(weights) => Training::plain(recipe, scenario, Start::Adapt(weights), split, self.seed)?,
-            None => Training::on(split, recipe, scenario, &stage.meta, self.seed)?,
-        };
+        let mut training = beginning.training()?;
         let mut recorder = Recorder::default();
-        training.run(stage.episodes, watch, |round| recorder.add(&round))?;
-        Ok((training.into_policy()?, recorder.finish(samples_before.unwrap_or(0))))
+        let mut history = Vec::new();
+        training.run(beginning.settings.learner.episodes, watch, |round| {
+            recorder.add(&round);
+            history.extend(round.iter().map(Tally::means));
+        })?;
+        if self.keeps_policy {
+            let mut run = beginning.run(&training, history)?;
+            run.take_state_of(&training)?;
+            kept::write(run_folder, &run, beginning.settings)?;
+        }
+        Ok((training.into_policy()?, recorder.finish(0)))
+    }
+
+    /// A cell scores the learner itself, and `evaluate` a fresh one from its weights in each episode. A learner of the
+    /// user's own may hold more than its weights, so its kept run is scored too.
+    fn warn_if_kept_differs(
+        &self,
+        stage: &Stage,
+        run_folder: &Path,
+        of_cell: &Evaluation,
+        watch: &dyn Watch,
+    ) -> Result<(), Error> {
+        let learner = &stage.settings.learner;
+        if !self.keeps_policy || learner.version.is_none() {
+            return Ok(());
+        }
+        let run = Run::open(run_folder)?;
+        if run.history.len() as u64 != learner.episodes {
+            return Ok(());
+        }
+        let kept = Contender::of_run(learner, run);
+        let of_kept = kept.evaluate(&self.scenario, self.seed, self.evaluation_episodes, watch)?;
+        if of_kept.mean != of_cell.mean {
+            tracing::warn!(
+                "{} scores {} where its cell scored {}: the frozen `{}` depends on more than its `weights`",
+                run_folder.display(),
+                of_kept.mean.reward,
+                of_cell.mean.reward,
+                learner.name
+            );
+        }
+        Ok(())
     }
 }

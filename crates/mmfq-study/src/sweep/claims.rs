@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use mmfq_keys::{SettingsError, hint, invalid, within};
-
-use super::file::{Claim, Direction};
-use super::layout::Layout;
-use super::measure::Reading;
-use super::results::{Place, Results, plus_minus};
 use mmfq_eval::stats::{Interval, bootstrap, holm, mean, p_above_zero};
+use mmfq_keys::SettingsError;
+
+use super::comparison::{Comparison, comparisons};
+use super::file::{Claim, Direction};
+use super::learning_measures::Reading;
+use super::results::{Results, plus_minus};
 
 /// The rule in words, as reports state it.
 pub const RULE: &str = "Each comparison takes the difference seed by seed, on the same flights, and its 95% \
@@ -54,7 +54,7 @@ pub struct Judgement {
 
 impl Judgement {
     /// How many comparisons came out each way.
-    pub fn tally(&self) -> String {
+    pub fn counts(&self) -> String {
         let count = |verdict: Verdict| self.evidence.iter().filter(|row| row.2 == verdict).count();
         format!(
             "{} for, {} against, {} unclear",
@@ -62,63 +62,6 @@ impl Judgement {
             count(Verdict::DoesNotHold),
             count(Verdict::CannotTell)
         )
-    }
-}
-
-/// A place, and the place that it is compared with unless that is a number.
-type Comparison<'a> = (Place<'a>, Option<Place<'a>>);
-
-fn find<'a>(key: &str, wanted: &str, names: impl Iterator<Item = &'a String> + Clone) -> Result<usize, SettingsError> {
-    let missing = || invalid(key, format!("names `{wanted}`, which is not there; {}", hint(wanted, names.clone())));
-    names.clone().position(|name| name == wanted).ok_or_else(missing)
-}
-
-/// What a claim compares.
-pub(super) fn comparisons<'a>(layout: &'a Layout, claim: &Claim) -> Result<Vec<Comparison<'a>>, SettingsError> {
-    let experiment = match &layout.experiments[..] {
-        [only] if claim.experiment.is_empty() => only,
-        all => &all[find("experiment", &claim.experiment, all.iter().map(|experiment| &experiment.name))?],
-    };
-    if [!claim.than_policies.is_empty(), claim.than_value.is_some(), claim.than_previous_case]
-        .iter()
-        .filter(|&&is_set| is_set)
-        .count()
-        != 1
-    {
-        return Err(invalid(
-            "than_policies",
-            "or `than_value` or `than_previous_case` must be set, and only one of them",
-        ));
-    }
-    within("than_value", claim.than_value.unwrap_or(0.0), -1e18..=1e18)?;
-    within("factor", claim.factor.unwrap_or(1.0), 1e-9..=1e9)?;
-    let policies = |key: &str, labels: &[String]| {
-        labels.iter().map(|label| find(key, label, experiment.policies.iter())).collect::<Result<Vec<_>, _>>()
-    };
-    let (subjects, others) = (policies("policies", &claim.policies)?, policies("than_policies", &claim.than_policies)?);
-    let named =
-        |label: &String| Ok(&experiment.cases[find("cases", label, experiment.cases.iter().map(|case| &case.label))?]);
-    let cases = if claim.cases.is_empty() {
-        experiment.cases.iter().collect()
-    } else {
-        claim.cases.iter().map(named).collect::<Result<Vec<_>, _>>()?
-    };
-    let mut all = Vec::new();
-    for (at, case) in cases.iter().enumerate() {
-        for place in subjects.iter().map(|&policy| Place { experiment, case, policy }) {
-            all.extend(others.iter().map(|&policy| (place, Some(Place { policy, ..place }))));
-            all.extend(claim.than_value.map(|_| (place, None)));
-            all.extend(
-                at.checked_sub(1)
-                    .filter(|_| claim.than_previous_case)
-                    .map(|before| (place, Some(Place { case: cases[before], ..place }))),
-            );
-        }
-    }
-    if all.is_empty() {
-        Err(invalid("policies", "and `cases` leave nothing to compare; list at least one policy"))
-    } else {
-        Ok(all)
     }
 }
 
@@ -141,7 +84,7 @@ fn weigh(results: &Results, claim: &Claim, (place, other): Comparison) -> Eviden
         Some(other) => (results.samples(other, measure), other.label().to_owned()),
         None => {
             let value = claim.than_value.unwrap_or_default();
-            (vec![Some(Reading { value, is_lower_bound: false }); ours.len()], value.to_string())
+            (vec![Some(Reading::exact(value)); ours.len()], value.to_string())
         }
     };
     let times = claim.factor.map_or_else(String::new, |factor| format!("{factor} × "));

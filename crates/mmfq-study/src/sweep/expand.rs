@@ -3,15 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use mmfq_env::{Episode, Footprint, MODEL_VERSION, Scenario, Split};
+use mmfq_env::{Episode, Footprint, MODEL_VERSION, Scenario, Split, Start, Weights};
 use mmfq_keys::{Audit, IdleKeys, Layers, Schema, invalid, to_table, within};
-use mmfq_meta::{MetaTrainer, Method};
-use mmfq_qnet::{AdaptSettings, Start};
+use mmfq_qnet::AdaptSettings;
 use toml::Table;
 
 use super::cell::{Cell, Player, Stage};
 use super::file::Quick;
 use crate::registry::{Kind, Registry};
+use crate::run::Beginning;
 use crate::settings::resolve_scenario;
 use crate::{Contender, Error, METHOD_VERSION, Settings, VERSION};
 
@@ -27,6 +27,9 @@ pub(super) struct Request<'a> {
     /// Further changes for pre-training.
     pub pretrain: Layers,
     pub is_pretrained: bool,
+    /// Whether a cell that learns leaves a run folder.
+    pub keeps_policy: bool,
+    /// The episodes that a learner learns on.
     pub split: Split,
     pub evaluation_episodes: u64,
     pub best_response_episodes: u64,
@@ -46,9 +49,8 @@ impl Request<'_> {
     /// One cell for each seed. The audit learns which of the given keys act in them.
     pub fn cells(&self, title: &str, seeds: &[u64], audit: &mut Audit) -> Result<Vec<Cell>, Error> {
         if self.given.is_changed("train.algorithm") || self.pretrain.is_given("train.algorithm") {
-            return Err(
-                invalid("train.algorithm", "is set by the policy's name; list the algorithm in `policies`").into()
-            );
+            let problem = "is set by the policy's name; list the algorithm in `policies`";
+            return Err(invalid("train.algorithm", problem).into());
         }
         if !self.is_pretrained {
             self.pretrain.check_known(Settings::schema())?;
@@ -62,9 +64,8 @@ impl Request<'_> {
             (true, true) => self.pretrained_learner(audit)?,
             (false, false) => self.fixed_policy(audit)?,
             (false, true) => {
-                return Err(
-                    invalid("pretrained", format!("lists `{}`, which learns nothing; remove it", self.policy)).into()
-                );
+                let problem = format!("lists `{}`, which learns nothing; remove it", self.policy);
+                return Err(invalid("pretrained", problem).into());
             }
         };
         let evaluation_episodes =
@@ -87,6 +88,7 @@ impl Request<'_> {
                 seed,
                 evaluation_episodes,
                 best_response_episodes,
+                keeps_policy: self.keeps_policy && is_learner,
                 most_at_once: footprint.most_at_once(),
             }
         };
@@ -110,32 +112,32 @@ impl Request<'_> {
     }
 
     fn learner_from_scratch(&self, audit: &mut Audit) -> Result<Checked, Error> {
-        let mut settings = self.for_training(&self.given)?;
-        settings.idle.all_but("adapt", &[], "no policy that it applies to is adapted; list one in `pretrained`");
-        let (stage, footprint) = self.stage(settings, &self.given, audit)?;
-        if stage.meta.method == Method::None {
-            stage.recipe.learner(&stage.scenario, Start::Fresh, 0, Episode::training(0))?;
+        let mut unused = IdleKeys::default();
+        unused.all_but("adapt", &[], "no policy that it applies to is adapted; list one in `pretrained`");
+        let (stage, footprint) = self.stage(self.for_training(&self.given)?, unused, &self.given, audit)?;
+        if self.keeps_policy {
+            untrained_weights(&stage, "`keep_policies`")?;
         } else {
-            MetaTrainer::new(&*stage.recipe, &stage.scenario, &stage.meta, 0)?;
+            from_scratch(&stage).training()?;
         }
         Ok(self.learner(None, stage, footprint))
     }
 
     fn pretrained_learner(&self, audit: &mut Audit) -> Result<Checked, Error> {
         let for_pretraining = self.given.clone().and(&self.pretrain);
-        let mut before = self.for_training(&for_pretraining)?;
+        let before = self.for_training(&for_pretraining)?;
         let after = Settings::for_adaptation(self.registry, &before.learner, &self.given)?;
-        before.idle = before.idle.and(before.learner.meta.family.replaced_keys(&before.scenario));
+        let mut unused = before.learner.meta.family.replaced_keys(&before.scenario);
         // Adaptation inherits its keys from pre-training, unless it is given its own.
         let of_adaptation = Schema::of::<AdaptSettings>().keys().into_iter().map(|(name, _)| format!("adapt.{name}"));
-        before.idle.when(true, of_adaptation.filter(|key| self.given.is_given(key)), "`set` gives adaptation its own");
-        let (before, footprint_before) = self.stage(before, &for_pretraining, audit)?;
-        let (after, footprint_after) = self.stage(after, &self.given, audit)?;
+        unused.when(true, of_adaptation.filter(|key| self.given.is_given(key)), "`set` gives adaptation its own");
+        let (before, footprint_before) = self.stage(before, unused, &for_pretraining, audit)?;
+        let (after, footprint_after) = self.stage(after, IdleKeys::default(), &self.given, audit)?;
 
         // Untrained weights show at once whether trained ones could be carried over.
-        let untrained = mmfq_eval::Training::new(&*before.recipe, &before.scenario, &before.meta, 0)?.weights();
-        let untrained = untrained.map_err(|error| Error::from(error).within("`pretrained`"))?;
-        after.recipe.learner(&after.scenario, Start::Adapt(&untrained), 0, Episode::training(0))?;
+        let untrained = untrained_weights(&before, "`pretrained`")?;
+        let Settings { scenario, learner, .. } = &after.settings;
+        learner.recipe.learner(scenario, Start::Adapt(&untrained), 0, Episode::training(0))?;
         let larger =
             if footprint_before.bytes() > footprint_after.bytes() { footprint_before } else { footprint_after };
         Ok(self.learner(Some(before), after, larger))
@@ -147,28 +149,43 @@ impl Request<'_> {
         Ok(Settings::for_training(self.registry, &given)?)
     }
 
-    fn stage(&self, mut settings: Settings, given: &Layers, audit: &mut Audit) -> Result<(Stage, Footprint), Error> {
-        audit.add(given, &settings.idle);
+    /// `unused` holds the keys that a run would record for later, but that nothing in this sweep uses.
+    fn stage(
+        &self,
+        mut settings: Settings,
+        unused: IdleKeys,
+        given: &Layers,
+        audit: &mut Audit,
+    ) -> Result<(Stage, Footprint), Error> {
+        let idle = settings.idle.clone().and(unused);
+        audit.add(given, &idle);
         settings.learner.cap_episodes(self.most_episodes());
         let footprint = settings.footprint()?;
         footprint.check("the learner")?;
-        let mut identity = settings.idle.remove_from(settings.to_table());
+        let mut identity = idle.remove_from(settings.to_table());
         identity.extend(settings.own_version().map(|version| ("version".into(), version.into())));
-        let Settings { scenario, learner, .. } = settings;
-        Ok((
-            Stage { recipe: learner.recipe, scenario, meta: learner.meta, episodes: learner.episodes, identity },
-            footprint,
-        ))
+        Ok((Stage { settings, identity }, footprint))
     }
 
-    fn learner(&self, before: Option<Stage>, stage: Stage, footprint: Footprint) -> Checked {
+    fn learner(&self, pretraining: Option<Stage>, stage: Stage, footprint: Footprint) -> Checked {
         let mut identity = sections([("settings", stage.identity.clone())]);
-        identity.extend(before.as_ref().map(|before| ("pretraining".into(), before.identity.clone().into())));
+        identity.extend(pretraining.as_ref().map(|before| ("pretraining".into(), before.identity.clone().into())));
         identity.insert("episodes_of".into(), format!("{:?}", self.split).to_lowercase().into());
-        let scenario = stage.scenario.clone();
-        let player = Player::Learner { before: before.map(Arc::new), stage: Arc::new(stage), split: self.split };
+        let scenario = stage.settings.scenario.clone();
+        let pretraining = pretraining.map(Arc::new);
+        let player = Player::Learner { pretraining, stage: Arc::new(stage), split: self.split };
         Checked { scenario, player, identity, footprint }
     }
+}
+
+/// A beginning that shows, before any cell runs, whether a stage's learner can be made.
+fn from_scratch(stage: &Stage) -> Beginning<'_> {
+    Beginning { settings: &stage.settings, parent: None, split: Split::Training, seed: 0 }
+}
+
+/// The first weights of a stage's learner. If it keeps them to itself, the error names the `key` that needs them.
+fn untrained_weights(stage: &Stage, key: &str) -> Result<Weights, Error> {
+    from_scratch(stage).training()?.weights().map_err(|error| Error::from(error).within(key))
 }
 
 fn sections<const N: usize>(named: [(&str, Table); N]) -> Table {

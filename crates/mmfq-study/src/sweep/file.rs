@@ -23,6 +23,7 @@ pub(super) struct SweepFile {
     pub quick: Quick,
 }
 
+/// The keys of one experiment, or of the top level.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct ExperimentKeys {
@@ -40,6 +41,8 @@ pub(super) struct ExperimentKeys {
     pub curves: Option<bool>,
     pub plot_against: Option<Measure>,
     pub best_response_episodes: Option<u64>,
+    /// Whether each cell that learns leaves a run folder.
+    pub keep_policies: Option<bool>,
     #[schemars(with = "AnyKeys")]
     pub set: Table,
     #[schemars(with = "AnyKeys")]

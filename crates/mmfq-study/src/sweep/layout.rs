@@ -53,14 +53,22 @@ pub struct Experiment {
     pub cases: Vec<Case>,
     /// Numbers to show beside ours.
     pub published: Vec<Published>,
+    /// Whether each of its cells that learns leaves a run folder.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_policies: bool,
 }
 
-/// Format 1 did not record them here.
+/// The versions of a layout of format 1, which did not record them.
 fn first_versions() -> (u32, u32) {
     (1, 1)
 }
 
 impl Layout {
+    /// Whether any of its experiments keeps its trained policies.
+    pub fn keeps_policies(&self) -> bool {
+        self.experiments.iter().any(|experiment| experiment.keeps_policies)
+    }
+
     /// Every cell's id, as often as it is used.
     pub(super) fn cell_ids(&self) -> impl Iterator<Item = &String> {
         self.experiments.iter().flat_map(|experiment| &experiment.cases).flat_map(|case| case.cells.iter().flatten())
@@ -93,6 +101,33 @@ pub struct Case {
     pub x: Option<f64>,
     /// For each policy and seed, the cell's id.
     pub cells: Vec<Vec<String>>,
+}
+
+/// One policy in one case.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    /// The experiment.
+    pub experiment: &'a Experiment,
+    /// One of its cases.
+    pub case: &'a Case,
+    /// An index into its policies.
+    pub policy: usize,
+}
+
+impl Experiment {
+    /// Every policy in every case.
+    pub fn places(&self) -> impl Iterator<Item = Place<'_>> {
+        self.cases
+            .iter()
+            .flat_map(move |case| (0..self.policies.len()).map(move |policy| Place { experiment: self, case, policy }))
+    }
+}
+
+impl Place<'_> {
+    /// The policy's label.
+    pub fn label(&self) -> &str {
+        &self.experiment.policies[self.policy]
+    }
 }
 
 pub(super) fn is_file_name(name: &str) -> bool {

@@ -1,103 +1,107 @@
-//! What a report can show of a cell.
+//! What a report can show of a cell: any row of the table of metrics, or of the table of measures of learning.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::LazyLock;
 
-use super::cell::Finished;
+use mmfq_env::Metric;
 use mmfq_eval::stats::absolute_deviations;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// One number for each seed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[allow(missing_docs, reason = "`label` describes each")]
-pub enum Measure {
-    #[default]
-    Reward,
-    Throughput,
-    ThroughputAllInterference,
-    RateMbitS,
-    Success,
-    Risk,
-    ListenerSinrDb,
-    PairDetectionError,
-    ChannelDetectionError,
-    Fairness,
-    #[serde(rename = "reward-5th-percentile")]
-    Reward5thPercentile,
-    LearningReward,
-    LearningRewardSpread,
-    ConvergenceSlots,
-    SteadyVariance,
-    FirstEpisodeSlope,
-    MillionSamplesBefore,
-    BestResponseGain,
+use super::ending::CellScores;
+use super::learning_measures::{LEARNING_MEASURES, LEARNING_REWARD, Notation, Reading, Source};
+
+/// A row of either table, in one form.
+struct Row {
+    name: String,
+    label: String,
+    notation: Notation,
+    quantity: Quantity,
+}
+
+#[derive(Clone, Copy)]
+enum Quantity {
+    HeldOut(&'static Metric),
+    Learning(Source),
+}
+
+static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
+    let held_out = Metric::by_rank().into_iter().map(|metric| Row {
+        name: metric.measure_name(),
+        label: metric.heading(),
+        notation: Notation::Decimals(metric.decimals),
+        quantity: Quantity::HeldOut(metric),
+    });
+    let learning = LEARNING_MEASURES.iter().map(|measure| Row {
+        name: measure.name.to_owned(),
+        label: measure.label.to_owned(),
+        notation: measure.notation,
+        quantity: Quantity::Learning(measure.source),
+    });
+    held_out.chain(learning).collect()
+});
+
+static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| Measure::all().map(Measure::name).collect());
+
+/// One number for each seed. The default is the held-out reward.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Measure {
+    row_index: usize,
 }
 
 impl Measure {
-    /// Every measure.
-    pub const ALL: [Self; 18] = [
-        Self::Reward,
-        Self::Throughput,
-        Self::ThroughputAllInterference,
-        Self::RateMbitS,
-        Self::Success,
-        Self::Risk,
-        Self::ListenerSinrDb,
-        Self::PairDetectionError,
-        Self::ChannelDetectionError,
-        Self::Fairness,
-        Self::Reward5thPercentile,
-        Self::LearningReward,
-        Self::LearningRewardSpread,
-        Self::ConvergenceSlots,
-        Self::SteadyVariance,
-        Self::FirstEpisodeSlope,
-        Self::MillionSamplesBefore,
-        Self::BestResponseGain,
-    ];
+    /// Every measure: the held-out metrics, and then those of learning.
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..ROWS.len()).map(|row_index| Self { row_index })
+    }
+
+    /// The measure that sweep files call by a name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|measure| measure.name() == name)
+    }
+
+    /// The reward while learning, which learning curves show.
+    pub fn learning_reward() -> Self {
+        Self::named(LEARNING_REWARD).expect("the table has that row")
+    }
+
+    fn row(self) -> &'static Row {
+        &ROWS[self.row_index]
+    }
 
     /// Its name in sweep files and CSV.
-    pub fn key(self) -> String {
-        serde_json::json!(self).as_str().unwrap_or_default().to_owned()
+    pub fn name(self) -> &'static str {
+        &self.row().name
     }
 
     /// Its heading, with the unit.
     pub fn label(self) -> &'static str {
-        match self {
-            Self::Reward => "Reward (normalised)",
-            Self::Throughput => "Throughput (normalised)",
-            Self::ThroughputAllInterference => "Throughput with every interferer (normalised)",
-            Self::RateMbitS => "Rate of one pair (Mbit/s)",
-            Self::Success => "Packets decoded (share)",
-            Self::Risk => "Risk (0 to 1)",
-            Self::ListenerSinrDb => "Listener SINR (dB)",
-            Self::PairDetectionError => "Detector's error on a pair (1 = blind)",
-            Self::ChannelDetectionError => "Detector's error on a channel in use (1 = blind)",
-            Self::Fairness => "Jain's fairness (0 to 1)",
-            Self::Reward5thPercentile => "Reward of the 5th-percentile pair (normalised)",
-            Self::LearningReward => "Reward while learning (normalised)",
-            Self::LearningRewardSpread => "Spread of that reward over seeds (mean absolute deviation)",
-            Self::ConvergenceSlots => "Time to reach the threshold (slots)",
-            Self::SteadyVariance => "Variance of a slot's reward at the end of learning",
-            Self::FirstEpisodeSlope => "Slope in the first episode (reward a slot)",
-            Self::MillionSamplesBefore => "Samples spent beforehand (millions)",
-            Self::BestResponseGain => "One pair's gain from deviating (lower bound)",
-        }
+        &self.row().label
     }
 
     /// A value as tables show it.
     pub fn show(self, value: f64) -> String {
-        match self {
-            Self::SteadyVariance | Self::FirstEpisodeSlope => format!("{value:.1e}"),
-            Self::ConvergenceSlots => format!("{value:.0}"),
-            Self::ListenerSinrDb | Self::MillionSamplesBefore => format!("{value:.1}"),
-            _ => format!("{value:.3}"),
+        match self.row().notation {
+            Notation::Decimals(decimals) => format!("{value:.decimals$}"),
+            Notation::Scientific => format!("{value:.1e}"),
         }
     }
 
     /// Whether a seed's value says something only beside those of other seeds.
     pub fn needs_several_seeds(self) -> bool {
-        self == Self::LearningRewardSpread
+        matches!(self.row().quantity, Quantity::Learning(Source::SpreadOverSeeds(_)))
+    }
+
+    /// Whether it depends on the reward that counts as converged. Its lower bounds then mean "not reached".
+    pub fn needs_threshold(self) -> bool {
+        matches!(self.row().quantity, Quantity::Learning(Source::Threshold(_)))
+    }
+
+    /// Whether it has values only where a sweep sets `best_response_episodes`.
+    pub fn needs_best_response(self) -> bool {
+        matches!(self.row().quantity, Quantity::Learning(Source::BestResponse(_)))
     }
 
     /// Each seed's value, from what [`Self::of`] gave for all seeds.
@@ -105,46 +109,66 @@ impl Measure {
         if self.needs_several_seeds() { absolute_deviations(values) } else { values.to_vec() }
     }
 
-    /// A cell's value, if it has one. The spread is the reward itself until [`Self::across_seeds`].
-    pub fn of(self, cell: &Finished, threshold: f64) -> Option<Reading> {
-        let (score, learning) = (&cell.evaluation.mean, cell.learning.as_ref());
-        let value = match self {
-            Self::Reward => score.reward,
-            Self::Throughput => score.throughput,
-            Self::ThroughputAllInterference => score.throughput_all_interference.unwrap_or(score.throughput),
-            Self::RateMbitS => score.rate_bit_s / 1e6,
-            Self::Success => score.success,
-            Self::Risk => score.risk,
-            Self::ListenerSinrDb => score.listener_sinr_db?,
-            Self::PairDetectionError => score.pair_detection_error?,
-            Self::ChannelDetectionError => score.channel_detection_error?,
-            Self::Fairness => score.fairness?,
-            Self::Reward5thPercentile => score.reward_5th_percentile,
-            // A rule does the same whether or not others are learning.
-            Self::LearningReward | Self::LearningRewardSpread => {
-                learning.map_or(score.reward, |learning| learning.reward)
+    /// A cell's value, if it has one. For a spread over seeds, it is the number whose spread
+    /// [`Self::across_seeds`] takes.
+    pub fn of(self, cell: &CellScores, threshold: f64) -> Option<Reading> {
+        match self.row().quantity {
+            Quantity::HeldOut(metric) => {
+                let score = &cell.evaluation.mean;
+                let value = score.get(metric.name).or_else(|| score.get(metric.otherwise?))?;
+                Some(Reading::exact(value / metric.unit_size))
             }
-            Self::SteadyVariance => learning?.steady_variance?,
-            Self::FirstEpisodeSlope => learning?.first_episode_slope?,
-            Self::MillionSamplesBefore => learning?.samples_before as f64 / 1e6,
-            Self::BestResponseGain => return Some(Reading { value: cell.best_response_gain?, is_lower_bound: true }),
-            Self::ConvergenceSlots => {
-                let reached = learning?.slots_to_reach(threshold);
-                return Some(Reading {
-                    value: reached.unwrap_or(learning?.slots()) as f64,
-                    is_lower_bound: reached.is_none(),
-                });
-            }
-        };
-        Some(Reading { value, is_lower_bound: false })
+            Quantity::Learning(Source::Cell(read) | Source::SpreadOverSeeds(read)) => read(cell).map(Reading::exact),
+            Quantity::Learning(Source::Threshold(read)) => read(cell, threshold),
+            Quantity::Learning(Source::BestResponse(read)) => read(cell),
+        }
     }
 }
 
-/// One seed's value.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Reading {
-    /// The value.
-    pub value: f64,
-    /// The truth may be higher: a threshold was not reached, or a better deviation may exist.
-    pub is_lower_bound: bool,
+impl Default for Measure {
+    fn default() -> Self {
+        Self::named("reward").expect("the table of metrics has the reward")
+    }
+}
+
+impl fmt::Debug for Measure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name().fmt(f)
+    }
+}
+
+impl Serialize for Measure {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for Measure {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        Self::named(&name).ok_or_else(|| D::Error::unknown_variant(&name, &NAMES))
+    }
+}
+
+impl JsonSchema for Measure {
+    fn schema_name() -> Cow<'static, str> {
+        "Measure".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "string", "enum": *NAMES })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_measure_has_a_name_of_its_own_that_can_name_a_file() {
+        for measure in Measure::all() {
+            assert_eq!(Measure::named(measure.name()), Some(measure));
+            assert!(measure.name().chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-')), "{measure:?}");
+        }
+    }
 }

@@ -9,7 +9,7 @@ use toml::Table;
 
 use super::cases::{Draft, MAX_CELLS, drafts, varied_key};
 use super::cell::Cell;
-use super::claims::comparisons;
+use super::comparison::comparisons;
 use super::expand::Request;
 use super::file::{ExperimentKeys, Seeds, SweepFile, Variant};
 use super::layout::{Case, Experiment, Layout, is_file_name};
@@ -31,6 +31,7 @@ pub struct Plan {
     pub(super) cells: Vec<Cell>,
 }
 
+/// The cells and the audit of a sweep, as they grow experiment by experiment.
 struct Planning<'a> {
     file: &'a SweepFile,
     top: &'a ExperimentKeys,
@@ -40,6 +41,8 @@ struct Planning<'a> {
     registry: &'a Registry,
     cells: BTreeMap<String, Cell>,
     audit: Audit,
+    /// Whether the top level's `keep_policies` has reached a cell that learns.
+    has_kept_by_top_level: bool,
 }
 
 impl Plan {
@@ -64,10 +67,13 @@ impl Plan {
             registry,
             cells: BTreeMap::new(),
             audit: Audit::default(),
+            has_kept_by_top_level: false,
         };
         let whole = [ExperimentKeys { name: top.name.clone().or(Some("results".into())), ..Default::default() }];
-        let (mut experiments, mut amendments) = (Vec::new(), Vec::new());
-        for (at, keys) in if file.experiments.is_empty() { &whole[..] } else { &file.experiments }.iter().enumerate() {
+        let keys_of_experiments = if file.experiments.is_empty() { &whole[..] } else { &file.experiments };
+        let mut experiments = Vec::new();
+        let mut amendments = Vec::new();
+        for (at, keys) in keys_of_experiments.iter().enumerate() {
             let name = keys.name.clone().unwrap_or_else(|| format!("experiment-{}", at + 1));
             let (experiment, amended) =
                 planning.experiment(&name, keys).map_err(within(format!("experiment {name}")))?;
@@ -108,19 +114,25 @@ impl Plan {
     }
 }
 
+/// Refuses a list that holds an item twice.
 fn distinct<T: Ord + std::fmt::Debug>(key: &str, items: &[T]) -> Result<(), SettingsError> {
-    let mut seen = BTreeSet::new();
-    items
-        .iter()
-        .find(|&item| !seen.insert(item))
-        .map_or(Ok(()), |twice| Err(invalid(key, format!("has {twice:?} twice; make them differ"))))
+    let mut met = BTreeSet::new();
+    match items.iter().find(|&item| !met.insert(item)) {
+        Some(twice) => Err(invalid(key, format!("has {twice:?} twice; make them differ"))),
+        None => Ok(()),
+    }
 }
 
+/// A list that must be given, with at least one item and none twice.
 fn listed<T: Ord + std::fmt::Debug>(key: &str, items: Option<Vec<T>>) -> Result<Vec<T>, SettingsError> {
     let items = items
         .filter(|items| !items.is_empty())
         .ok_or_else(|| invalid(key, "is missing or empty; list at least one"))?;
     distinct(key, &items).map(|()| items)
+}
+
+fn nothing_to_keep() -> SettingsError {
+    invalid("keep_policies", "has no effect: no policy that it applies to learns; list a learner, or remove it")
 }
 
 impl Planning<'_> {
@@ -170,21 +182,23 @@ impl Planning<'_> {
         drafts(scenarios, listed, &self.inherited(VARY, name, [&self.top.vary, &keys.vary])?, room)
     }
 
+    /// Identical cells run once, and keep their policy if any experiment asks for that.
+    fn add(&mut self, cell: Cell) {
+        let keeps_policy = cell.keeps_policy;
+        self.cells.entry(cell.id.clone()).or_insert(cell).keeps_policy |= keeps_policy;
+    }
+
     fn experiment(&mut self, name: &str, keys: &ExperimentKeys) -> Result<(Experiment, Amendments), Error> {
         if !is_file_name(name) {
-            return Err(invalid(
-                "name",
-                "names files, so use up to 80 letters, digits, - and _; put the rest in `title`",
-            )
-            .into());
+            let problem = "names files, so use up to 80 letters, digits, - and _; put the rest in `title`";
+            return Err(invalid("name", problem).into());
         }
-        let (top, overrides) = (self.top, self.overrides);
+        let Self { top, overrides, .. } = *self;
         let policies = listed("policies", keys.policies.clone().or(top.policies.clone()))?;
         let pretrained = keys.pretrained.clone().or(top.pretrained.clone()).unwrap_or_default();
         if let Some(stray) = pretrained.iter().find(|label| !policies.contains(label)) {
-            return Err(
-                invalid("pretrained", format!("lists `{stray}`, which is not in `policies`; add it there")).into()
-            );
+            let problem = format!("lists `{stray}`, which is not in `policies`; add it there");
+            return Err(invalid("pretrained", problem).into());
         }
         let scenarios = listed("scenarios", keys.scenarios.clone().or(top.scenarios.clone()))?;
         let seeds = self.seeds(keys)?;
@@ -195,8 +209,9 @@ impl Planning<'_> {
             scenarios.iter().map(|name| Scenario::layers(path_of(name), &[""; 0])).collect::<Result<Vec<_>, _>>()?;
         let changes = self.inherited("`set`", name, [&top.set, &keys.set])?;
         let pretrain = self.inherited("`pretrain`", name, [&top.pretrain, &keys.pretrain])?;
-
         let best_response_episodes = keys.best_response_episodes.or(top.best_response_episodes).unwrap_or(0);
+        let is_to_keep = keys.keep_policies.or(top.keep_policies).unwrap_or(false);
+        let mut keeps_policies = false;
 
         let is_as_run = |key: &String| !drafts.iter().any(|draft| overrides.overrules(&draft.changes, key));
         let varied_key = varied_key(&drafts).filter(|key| scenarios.len() == 1 && is_as_run(key));
@@ -224,6 +239,7 @@ impl Planning<'_> {
                     given: layers.into_iter().fold(bases[draft.scenario].clone(), Layers::and),
                     pretrain: pretrain.clone().and(&own_pretrain).and(&draft.pretrain),
                     is_pretrained: pretrained.contains(label),
+                    keeps_policy: is_to_keep,
                     split: if pretrained.is_empty() { Split::Training } else { Split::Adaptation },
                     evaluation_episodes: (variant.evaluation_episodes.or(keys.evaluation_episodes))
                         .or(top.evaluation_episodes)
@@ -235,7 +251,8 @@ impl Planning<'_> {
                 let cells = request.cells(&format!("{name}: {place}"), &seeds, &mut self.audit);
                 let cells = cells.map_err(|error| error.within(place))?;
                 case.cells.push(cells.iter().map(|cell| cell.id.clone()).collect());
-                cells.into_iter().for_each(|cell| _ = self.cells.entry(cell.id.clone()).or_insert(cell));
+                keeps_policies |= cells.iter().any(|cell| cell.keeps_policy);
+                cells.into_iter().for_each(|cell| self.add(cell));
             }
         }
         let experiment = Experiment {
@@ -244,24 +261,29 @@ impl Planning<'_> {
             note: keys.note.clone(),
             measures: listed(
                 "measures",
-                keys.measures.clone().or(top.measures.clone()).or(Some(vec![Measure::Reward])),
+                keys.measures.clone().or(top.measures.clone()).or(Some(vec![Measure::default()])),
             )?,
             threshold: keys.threshold.or(top.threshold),
             curves: keys.curves.or(top.curves).unwrap_or(cases.len() <= 4),
             plot_against: keys.plot_against.or(top.plot_against),
             published: if keys.published.is_empty() { &top.published } else { &keys.published }.clone(),
+            keeps_policies,
             varied_key,
             policies,
             seeds,
             cases,
         };
         experiment.check_published()?;
-        if experiment.measures.contains(&Measure::BestResponseGain) && best_response_episodes == 0 {
-            return Err(invalid(
-                "measures",
-                "has `best-response-gain`, which needs `best_response_episodes`; set that",
-            )
-            .into());
+        if let Some(measure) = experiment.measures.iter().find(|measure| measure.needs_best_response())
+            && best_response_episodes == 0
+        {
+            let problem = format!("has `{}`, which needs `best_response_episodes`; set that", measure.name());
+            return Err(invalid("measures", problem).into());
+        }
+        match keys.keep_policies {
+            Some(true) if !keeps_policies => return Err(nothing_to_keep().into()),
+            Some(_) => {}
+            None => self.has_kept_by_top_level |= keeps_policies,
         }
         Ok((experiment, amendments))
     }
@@ -279,6 +301,9 @@ impl Planning<'_> {
         let have_own_cases = self.file.experiments.iter().map(|keys| !keys.cases.is_empty()).min();
         if !self.top.cases.is_empty() && have_own_cases == Some(true) {
             return Err(invalid("cases", "has no effect at the top: every experiment has its own; remove it"));
+        }
+        if self.top.keep_policies == Some(true) && !self.has_kept_by_top_level {
+            return Err(nothing_to_keep());
         }
         let labels = experiments.iter().flat_map(|experiment| &experiment.policies);
         let used: Vec<_> = labels.filter_map(|label| Some(&self.variant(label)?.label)).collect();

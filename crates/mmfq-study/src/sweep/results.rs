@@ -3,55 +3,31 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use super::cell::{Finished, Outcome};
-use super::folder::load_cell;
-use super::layout::{Case, Experiment, Layout};
-use super::measure::{Measure, Reading};
-use crate::{Error, METHOD_VERSION};
 use mmfq_env::MODEL_VERSION;
 use mmfq_eval::Learning;
-use mmfq_eval::stats::{Interval, bootstrap, interquartile_mean, mean, variance};
+use mmfq_eval::stats::{Interval, bootstrap, interquartile_mean, mean, t_interval, variance};
+
+use super::ending::{CellEnding, CellScores, status};
+use super::folder::load_cell;
+use super::kept::KeptRun;
+use super::layout::{Case, Experiment, Layout, Place};
+use super::learning_measures::Reading;
+use super::measure::Measure;
+use crate::{Error, METHOD_VERSION};
 
 /// A sweep as its folder holds it.
 pub struct Results {
     /// Which cells make up which experiments.
     pub layout: Layout,
-    /// By id; nothing for a cell that has not run.
-    pub outcomes: HashMap<String, Option<Outcome>>,
-}
-
-/// One policy in one case.
-#[derive(Clone, Copy)]
-pub struct Place<'a> {
-    /// The experiment.
-    pub experiment: &'a Experiment,
-    /// One of its cases.
-    pub case: &'a Case,
-    /// An index into its policies.
-    pub policy: usize,
-}
-
-impl Experiment {
-    /// Every policy in every case.
-    pub fn places(&self) -> impl Iterator<Item = Place<'_>> {
-        self.cases
-            .iter()
-            .flat_map(move |case| (0..self.policies.len()).map(move |policy| Place { experiment: self, case, policy }))
-    }
-}
-
-impl Place<'_> {
-    /// The policy's label.
-    pub fn label(&self) -> &str {
-        &self.experiment.policies[self.policy]
-    }
+    /// How each cell ended, by its id; nothing for a cell that has not run.
+    pub endings: HashMap<String, Option<CellEnding>>,
 }
 
 /// A statistic and its interval.
 pub type Estimate = (f64, Option<Interval>);
 
 /// One measure's statistics over the seeds of a place.
-pub struct Summary {
+pub struct SeedStatistics {
     /// The mean.
     pub mean: Estimate,
     /// The interquartile mean.
@@ -78,27 +54,36 @@ impl Results {
                 "Run under model {model} and method {method}, not this release's {MODEL_VERSION} and {METHOD_VERSION}."
             ));
         }
-        let outcomes =
+        let endings =
             layout.cell_ids().map(|id| Ok((id.clone(), load_cell(folder, id)?))).collect::<Result<_, Error>>()?;
-        Ok(Self { layout, outcomes })
+        Ok(Self { layout, endings })
     }
 
-    /// One entry for each seed.
-    pub fn outcomes_at<'a>(&'a self, place: Place<'a>) -> impl Iterator<Item = Option<&'a Outcome>> {
-        place.case.cells[place.policy].iter().map(|id| self.outcomes[id].as_ref())
+    /// How each seed's cell ended; nothing for one that has not run.
+    pub fn endings_at<'a>(&'a self, place: Place<'a>) -> impl Iterator<Item = Option<&'a CellEnding>> {
+        place.case.cells[place.policy].iter().map(|id| self.endings[id].as_ref())
     }
 
-    /// One entry for each seed.
-    pub fn finished<'a>(&'a self, place: Place<'a>) -> impl Iterator<Item = Option<&'a Finished>> {
-        self.outcomes_at(place).map(|outcome| if let Outcome::Finished(cell) = outcome? { Some(&**cell) } else { None })
+    /// Each seed's scores; nothing for a cell that did not finish.
+    pub fn scores_at<'a>(&'a self, place: Place<'a>) -> impl Iterator<Item = Option<&'a CellScores>> {
+        self.endings_at(place).map(|ending| ending?.scores())
+    }
+
+    /// The cells of a place that keep their policy and have finished, each with its run folder in the sweep's `folder`.
+    pub fn kept_runs<'a>(&'a self, place: Place<'a>, folder: &Path) -> Vec<(&'a CellScores, KeptRun)> {
+        if !place.experiment.keeps_policies {
+            return Vec::new();
+        }
+        let cells = place.case.cells[place.policy].iter().zip(self.scores_at(place));
+        cells.filter_map(|(id, scores)| Some((scores?, KeptRun::of(folder, id, scores?)?))).collect()
     }
 
     /// The mean and its interval at each point of a learner's curve.
     pub fn curve(&self, place: Place) -> Vec<(u64, Estimate)> {
-        let curves: Vec<_> = self.finished(place).filter_map(|cell| Some(&cell?.learning.as_ref()?.curve)).collect();
+        let curves: Vec<_> = self.scores_at(place).filter_map(|cell| Some(&cell?.learning.as_ref()?.curve)).collect();
         let point = |(at, &(slots, _)): (usize, &(u64, f64))| {
             let rewards: Vec<_> = curves.iter().filter_map(|curve| Some(curve.get(at)?.1)).collect();
-            Some((slots, (mean(&rewards)?, mmfq_eval::stats::t_interval(&rewards))))
+            Some((slots, (mean(&rewards)?, t_interval(&rewards))))
         };
         curves.first().map_or_else(Vec::new, |first| first.iter().enumerate().filter_map(point).collect())
     }
@@ -107,7 +92,7 @@ impl Results {
     pub fn threshold(&self, experiment: &Experiment, case: &Case) -> f64 {
         experiment.threshold.unwrap_or_else(|| {
             let ends = |policy: usize, end: fn(&Learning) -> Option<&(u64, f64)>| {
-                let cells = self.finished(Place { experiment, case, policy });
+                let cells = self.scores_at(Place { experiment, case, policy });
                 mean(&cells.filter_map(|cell| Some(end(cell?.learning.as_ref()?)?.1)).collect::<Vec<_>>())
             };
             let worst_start = (0..experiment.policies.len())
@@ -122,9 +107,8 @@ impl Results {
 
     /// What each seed's cell gives by itself. Intervals resample these, since they are independent.
     pub fn samples(&self, place: Place, measure: Measure) -> Vec<Option<Reading>> {
-        let threshold =
-            if measure == Measure::ConvergenceSlots { self.threshold(place.experiment, place.case) } else { 0.0 };
-        let samples: Vec<_> = self.finished(place).map(|cell| measure.of(cell?, threshold)).collect();
+        let threshold = if measure.needs_threshold() { self.threshold(place.experiment, place.case) } else { 0.0 };
+        let samples: Vec<_> = self.scores_at(place).map(|cell| measure.of(cell?, threshold)).collect();
         let is_too_few = measure.needs_several_seeds() && samples.iter().flatten().count() < 2;
         if is_too_few { vec![None; samples.len()] } else { samples }
     }
@@ -137,15 +121,15 @@ impl Results {
         readings
     }
 
-    /// Gives nothing if no seed has a value.
-    pub fn summary(&self, place: Place, measure: Measure) -> Option<Summary> {
+    /// A measure's statistics over the seeds of a place; nothing if no seed has a value.
+    pub fn statistics(&self, place: Place, measure: Measure) -> Option<SeedStatistics> {
         let samples: Vec<_> = self.samples(place, measure).into_iter().flatten().collect();
         let values: Vec<_> = samples.iter().map(|sample| sample.value).collect();
         let estimate = |statistic: fn(&[f64]) -> Option<f64>| {
             let of_seeds = |values: &[f64]| statistic(&measure.across_seeds(values));
             Some((of_seeds(&values)?, bootstrap(&values, of_seeds)))
         };
-        Some(Summary {
+        Some(SeedStatistics {
             mean: estimate(mean)?,
             interquartile_mean: estimate(interquartile_mean)?,
             deviation: variance(&measure.across_seeds(&values)).map(f64::sqrt),
@@ -156,22 +140,24 @@ impl Results {
 
     /// A policy's label, with what a reader must know to weigh its results.
     pub fn marked_label(&self, place: Place) -> String {
-        let evaluation = self.finished(place).flatten().next().map(|cell| &cell.evaluation);
-        let central = evaluation.filter(|evaluation| evaluation.is_central).map(|_| "central".to_owned());
-        let unfinished =
-            evaluation.and_then(|evaluation| evaluation.unfinished).map(|unfinished| unfinished.to_string());
-        let learning = evaluation.filter(|evaluation| evaluation.is_learning).map(|_| "learns while scored".to_owned());
-        central
-            .into_iter()
-            .chain(learning)
-            .chain(unfinished)
-            .fold(place.label().to_owned(), |label, mark| format!("{label} ({mark})"))
+        let mut label = place.label().to_owned();
+        let Some(CellScores { evaluation, .. }) = self.scores_at(place).flatten().next() else { return label };
+        if evaluation.is_central {
+            label += " (central)";
+        }
+        if evaluation.is_learning {
+            label += " (learns while scored)";
+        }
+        if let Some(unfinished) = evaluation.unfinished {
+            label += &format!(" ({unfinished})");
+        }
+        label
     }
 
     /// The seeds of a place that did not finish, in words.
     pub fn losses(&self, place: Place) -> Option<String> {
         let counts = ["diverged", "failed", "missing"]
-            .map(|word| (self.outcomes_at(place).filter(|&outcome| status(outcome) == word).count(), word));
+            .map(|word| (self.endings_at(place).filter(|&ending| status(ending) == word).count(), word));
         let parts: Vec<_> = counts
             .iter()
             .filter(|(count, _)| *count > 0)
@@ -182,14 +168,14 @@ impl Results {
 
     /// The layout's caveats, and a count of the cells that did not finish.
     pub fn caveats(&self) -> Vec<String> {
-        let count = |word: &str| self.outcomes.values().filter(|outcome| status(outcome.as_ref()) == word).count();
+        let count = |word: &str| self.endings.values().filter(|ending| status(ending.as_ref()) == word).count();
         let lost = [("missing", "have not run yet"), ("failed", "failed"), ("diverged", "diverged")]
             .into_iter()
             .filter(|(word, _)| count(word) > 0);
-        let lost = lost.map(|(word, words)| format!("{} of {} cells {words}.", count(word), self.outcomes.len()));
+        let lost = lost.map(|(word, words)| format!("{} of {} cells {words}.", count(word), self.endings.len()));
         let places = self.layout.experiments.iter().flat_map(Experiment::places);
         let unfinished = places.filter_map(|place| {
-            let unfinished = self.finished(place).flatten().next()?.evaluation.unfinished?;
+            let unfinished = self.scores_at(place).flatten().next()?.evaluation.unfinished?;
             Some(format!("The run {} is {unfinished}.", place.label()))
         });
         self.layout.caveats.iter().cloned().chain(lost).chain(unfinished.collect::<BTreeSet<_>>()).collect()
@@ -199,23 +185,13 @@ impl Results {
     pub fn failures(&self, experiment: &Experiment) -> Vec<String> {
         let mut lines = Vec::new();
         for place in experiment.places() {
-            for (outcome, seed) in self.outcomes_at(place).zip(&experiment.seeds) {
-                if let Some(Outcome::Diverged(message) | Outcome::Failed(message)) = outcome {
+            for (ending, seed) in self.endings_at(place).zip(&experiment.seeds) {
+                if let Some(CellEnding::Diverged(message) | CellEnding::Failed(message)) = ending {
                     lines.push(format!("{} in {}, seed {seed}: {message}", place.label(), place.case.label));
                 }
             }
         }
         lines
-    }
-}
-
-/// How a cell ended, in one word.
-pub fn status(outcome: Option<&Outcome>) -> &'static str {
-    match outcome {
-        Some(Outcome::Finished(_)) => "finished",
-        Some(Outcome::Diverged(_)) => "diverged",
-        Some(Outcome::Failed(_)) => "failed",
-        None => "missing",
     }
 }
 

@@ -5,10 +5,12 @@ use std::str::FromStr;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use mmfq_env::Watch;
+use mmfq_env::{PolicyError, Watch};
 
-use super::cell::{Cell, Outcome, Pretrained};
+use super::cell::{Cell, PretrainedRuns};
+use super::ending::CellEnding;
 use super::folder::{load_cell, save_cell};
+use super::kept::{KeptRun, KeptStatus};
 use super::plan::Plan;
 use crate::Error;
 
@@ -38,14 +40,14 @@ impl FromStr for Shard {
 
 /// What a call to [`run`] did.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Progress {
+pub struct CellsDone {
     /// Cells that were played.
     pub played: usize,
     /// Cells that the folder already had.
     pub reused: usize,
-    /// One line for each cell that failed, in either group.
+    /// One line for each cell that failed.
     pub failed: Vec<String>,
-    /// And for each whose learning diverged.
+    /// One line for each cell whose learning diverged, whether it was played or reused.
     pub diverged: Vec<String>,
 }
 
@@ -79,59 +81,96 @@ impl Watch for CellWatch<'_> {
 /// # Errors
 ///
 /// If the folder cannot be written, or the watch stops the job. A cell that fails is no error.
-pub fn run(plan: &Plan, folder: &Path, shard: Shard, watch: &dyn Watch) -> Result<Progress, Error> {
+pub fn run(plan: &Plan, folder: &Path, shard: Shard, watch: &dyn Watch) -> Result<CellsDone, Error> {
     plan.lay_out(folder)?;
-    let (mut progress, mut missing) = (Progress::default(), Vec::new());
+    let mut done = CellsDone::default();
+    let mut missing = Vec::new();
     for cell in plan.cells.iter().skip(shard.index).step_by(shard.count) {
         match load_cell(folder, &cell.id)? {
-            None | Some(Outcome::Failed(_)) => missing.push(cell),
-            Some(outcome) => {
-                progress.reused += 1;
-                progress.note(cell, &outcome);
+            Some(ending) if is_reusable(cell, &ending, folder) => {
+                done.reused += 1;
+                done.note(cell, &ending);
             }
+            _ => missing.push(cell),
         }
     }
     let work = missing.iter().fold(0u64, |work, cell| work.saturating_add(cell.pair_slots()));
     watch.begin("sweeping", work, 0);
-    let (threads, n_cells) = (rayon::current_num_threads(), missing.len() + progress.reused);
-    let workers = missing.iter().map(|cell| cell.most_at_once).fold(threads.min(missing.len()), usize::min);
-    let pretrained = Pretrained::default();
-    let shared = Mutex::new((missing.into_iter(), progress));
-    let lock = || shared.lock().expect("no worker panics while it holds the lock");
-    // Each worker has a pool of its own. In a common one, a cell that waits could take up a whole other cell.
-    let worker = || -> Result<(), Error> {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads / workers)
-            .build()
-            .map_err(|error| Error::Policy(mmfq_env::PolicyError::other(error)))?;
-        loop {
-            let Some(cell) = lock().0.next() else { return Ok(()) };
-            let counter = CellWatch { sweep: watch, pairs: cell.scenario.swarm.pairs as u64, slots: AtomicU64::new(0) };
-            let outcome = pool.install(|| cell.play(&pretrained, &counter)).ok_or(Error::Stopped)?;
-            save_cell(folder, cell, &outcome)?;
-            let progress = &mut lock().1;
-            progress.played += 1;
-            progress.note(cell, &outcome);
-            watch.note(&format!("{} of {n_cells} cells", progress.played + progress.reused));
-        }
+    let n_threads = rayon::current_num_threads();
+    let n_workers = missing.iter().map(|cell| cell.most_at_once).fold(n_threads.min(missing.len()), usize::min);
+    let queue = Queue {
+        folder,
+        watch,
+        n_cells: missing.len() + done.reused,
+        waiting: Mutex::new(missing.into_iter()),
+        done: Mutex::new(done),
+        pretrained: PretrainedRuns::default(),
     };
     std::thread::scope(|scope| {
-        let running: Vec<_> = (0..workers).map(|_| scope.spawn(worker)).collect();
-        running.into_iter().try_for_each(|worker| worker.join().expect("a cell's panic is caught"))
+        let workers: Vec<_> = (0..n_workers).map(|_| scope.spawn(|| queue.work(n_threads / n_workers))).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().expect("a cell's panic is caught"))
     })?;
     plan.check_still_laid_out(folder)?;
-    let mut progress = lock().1.clone();
-    progress.failed.sort();
-    progress.diverged.sort();
-    Ok(progress)
+    let mut done = queue.done.into_inner().expect(NEVER_POISONED);
+    done.failed.sort();
+    done.diverged.sort();
+    Ok(done)
 }
 
-impl Progress {
-    fn note(&mut self, cell: &Cell, outcome: &Outcome) {
-        match outcome {
-            Outcome::Finished(_) => {}
-            Outcome::Diverged(message) => self.diverged.push(format!("{}: {message}", cell.title)),
-            Outcome::Failed(message) => self.failed.push(format!("{}: {message}", cell.title)),
+/// Whether a cell that has ended before need not run again.
+fn is_reusable(cell: &Cell, ending: &CellEnding, folder: &Path) -> bool {
+    match ending {
+        CellEnding::Finished(scores) if cell.keeps_policy => {
+            KeptRun::of(folder, &cell.id, scores).is_some_and(|kept| kept.status != KeptStatus::Missing)
+        }
+        CellEnding::Finished(_) | CellEnding::Diverged(_) => true,
+        CellEnding::Failed(_) => false,
+    }
+}
+
+const NEVER_POISONED: &str = "no worker panics while it holds a lock";
+
+/// The cells that are still to be played, and all else that the workers share.
+struct Queue<'a> {
+    folder: &'a Path,
+    watch: &'a dyn Watch,
+    /// The shard's cells, those that are reused included.
+    n_cells: usize,
+    waiting: Mutex<std::vec::IntoIter<&'a Cell>>,
+    done: Mutex<CellsDone>,
+    pretrained: PretrainedRuns,
+}
+
+impl Queue<'_> {
+    /// Plays and saves cells until none is left.
+    fn work(&self, n_threads: usize) -> Result<(), Error> {
+        // Each worker has a pool of its own. In a common one, a cell that waits could take up a whole other cell.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(n_threads).build().map_err(PolicyError::other)?;
+        loop {
+            let Some(cell) = self.waiting.lock().expect(NEVER_POISONED).next() else { return Ok(()) };
+            let pairs = cell.scenario.swarm.pairs as u64;
+            let watch = CellWatch { sweep: self.watch, pairs, slots: AtomicU64::new(0) };
+            let ending = pool.install(|| cell.play(self.folder, &self.pretrained, &watch)).ok_or(Error::Stopped)?;
+            // A cell that runs again only for its run folder keeps the scores that it has if it fails now.
+            let would_lose_scores = matches!(ending, CellEnding::Failed(_))
+                && matches!(load_cell(self.folder, &cell.id), Ok(Some(CellEnding::Finished(_))));
+            if !would_lose_scores {
+                save_cell(self.folder, cell, &ending)?;
+            }
+            let mut done = self.done.lock().expect(NEVER_POISONED);
+            done.played += 1;
+            done.note(cell, &ending);
+            self.watch.note(&format!("{} of {} cells", done.played + done.reused, self.n_cells));
+        }
+    }
+}
+
+impl CellsDone {
+    fn note(&mut self, cell: &Cell, ending: &CellEnding) {
+        match ending {
+            CellEnding::Finished(_) => {}
+            CellEnding::Diverged(message) => self.diverged.push(format!("{}: {message}", cell.title)),
+            CellEnding::Failed(message) => self.failed.push(format!("{}: {message}", cell.title)),
         }
     }
 }

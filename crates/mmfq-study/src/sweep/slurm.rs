@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Options, Plan};
+use super::overrides::Options;
+use super::plan::Plan;
 use crate::Error;
 use crate::store::{Worth, create_folder, replace};
 
@@ -53,7 +54,8 @@ pub struct Invocation<'a> {
 /// If there are too many shards, a path cannot be written in a script, or the folder cannot be written.
 pub fn write_slurm_scripts(plan: &Plan, folder: &Path, shards: usize, call: &Invocation) -> Result<PathBuf, Error> {
     mmfq_env::within("--slurm", shards, 1..=MAX_SHARDS)?;
-    let (shards, scripts) = (shards.min(plan.n_cells()), folder.join("slurm"));
+    let shards = shards.min(plan.n_cells());
+    let scripts = folder.join("slurm");
     let quote = |word: &Path| {
         let quoted = word.to_str().and_then(|text| shlex::try_quote(text).ok());
         quoted
@@ -61,28 +63,26 @@ pub fn write_slurm_scripts(plan: &Plan, folder: &Path, shards: usize, call: &Inv
             .ok_or_else(|| Error::folder(word, "cannot be written in a script; use a name that is valid Unicode"))
     };
     let here = quote(&std::env::current_dir().map_err(Error::io("find", Path::new(".")))?)?;
-    let (program, out) =
-        (call.program.iter().map(|word| quote(word)).collect::<Result<Vec<_>, _>>()?.join(" "), quote(folder)?);
-    let mut sweep = format!(
-        "sweep --out={out} --seed={}{}",
-        call.options.seed_offset,
-        if call.options.quick { " --quick" } else { "" }
-    );
+    let program = call.program.iter().map(|word| quote(word)).collect::<Result<Vec<_>, _>>()?.join(" ");
+    let out = quote(folder)?;
+    let quick = if call.options.quick { " --quick" } else { "" };
+    let mut sweep = format!("sweep --out={out} --seed={}{quick}", call.options.seed_offset);
     for change in &call.options.changes {
         sweep += &format!(" --set={}", quote(change.as_ref())?);
     }
     // The number of shards is written out, since a resubmitted part of the array has a smaller task count. `exec` lets
     // Slurm's SIGTERM reach mmfq. A task that asked for a whole node and no number of CPUs uses all that it was given.
     let array = format!(
-        "#!/bin/sh\n#SBATCH --job-name=mmfq-sweep\n#SBATCH --array=0-{}\n#SBATCH --requeue\n#SBATCH --open-mode=append\n\
-         #SBATCH --output=shard-%a.log\nset -eu\ncd {here}\n\
+        "#!/bin/sh\n#SBATCH --job-name=mmfq-sweep\n#SBATCH --array=0-{}\n#SBATCH --requeue\n\
+         #SBATCH --open-mode=append\n#SBATCH --output=shard-%a.log\nset -eu\ncd {here}\n\
          exec {program} {sweep} --shard=\"$SLURM_ARRAY_TASK_ID/{shards}\" \
          --threads=\"${{SLURM_CPUS_PER_TASK:-${{SLURM_CPUS_ON_NODE:-1}}}}\" -- {}\n",
         shards - 1,
         quote(call.sweep)?,
     );
     let report = format!(
-        "#!/bin/sh\n#SBATCH --job-name=mmfq-report\n#SBATCH --output=report.log\nset -eu\ncd {here}\nexec {program} report -- {out}\n"
+        "#!/bin/sh\n#SBATCH --job-name=mmfq-report\n#SBATCH --output=report.log\nset -eu\ncd {here}\n\
+         exec {program} report -- {out}\n"
     );
     plan.lay_out(folder)?;
     create_folder(&scripts)?;

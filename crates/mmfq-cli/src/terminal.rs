@@ -13,14 +13,15 @@ use signal_hook::flag;
 /// Where there is no terminal, as in a cluster's log, a plain line is written this often.
 const LOG_EVERY: Duration = Duration::from_secs(30);
 
-pub struct Progress {
+/// Follows a job for the user at the terminal, and stops it when they ask.
+pub struct Terminal {
     bar: ProgressBar,
     signal: Arc<AtomicUsize>,
     /// When the next plain line is due, if there is no terminal.
     log_due: Option<Mutex<Instant>>,
 }
 
-impl Progress {
+impl Terminal {
     pub fn new() -> Self {
         let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3}% {eta:>3} left  {msg}")
             .expect("the template is valid");
@@ -42,6 +43,12 @@ impl Progress {
         Ok(())
     }
 
+    /// The bar, for log lines to make way for.
+    pub fn bar(&self) -> ProgressBar {
+        self.bar.clone()
+    }
+
+    /// The number of the signal that asked to stop, if one has.
     pub fn signal(&self) -> Option<u8> {
         Some(self.signal.load(Ordering::Relaxed) as u8).filter(|&signal| signal != 0)
     }
@@ -51,7 +58,7 @@ impl Progress {
     }
 }
 
-impl Watch for Progress {
+impl Watch for Terminal {
     fn begin(&self, stage: &str, total: u64, done: u64) {
         self.bar.set_length(total);
         self.bar.set_position(done);

@@ -1,0 +1,49 @@
+//! What is saved of a cell: its scores, or why it has none.
+
+use mmfq_eval::{Evaluation, Learning};
+use serde::{Deserialize, Serialize};
+
+/// The scores of a cell that ran to its end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CellScores {
+    /// The frozen policy on held-out episodes.
+    pub evaluation: Evaluation,
+    /// Absent for a policy that learns nothing.
+    pub learning: Option<Learning>,
+    /// A lower bound on what one pair gains by deviating, if that was asked for.
+    pub best_response_gain: Option<f64>,
+    /// The vector instructions that it ran on.
+    pub instruction_set: String,
+}
+
+/// How a cell ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CellEnding {
+    /// It ran to its end.
+    Finished(Box<CellScores>),
+    /// Learning diverged, as it would again.
+    Diverged(String),
+    /// Something else went wrong, so a rerun tries again.
+    Failed(String),
+}
+
+impl CellEnding {
+    /// Its scores, if it finished.
+    pub fn scores(&self) -> Option<&CellScores> {
+        match self {
+            Self::Finished(scores) => Some(scores),
+            Self::Diverged(_) | Self::Failed(_) => None,
+        }
+    }
+}
+
+/// How a cell ended, in one word.
+pub fn status(ending: Option<&CellEnding>) -> &'static str {
+    match ending {
+        Some(CellEnding::Finished(_)) => "finished",
+        Some(CellEnding::Diverged(_)) => "diverged",
+        Some(CellEnding::Failed(_)) => "failed",
+        None => "missing",
+    }
+}

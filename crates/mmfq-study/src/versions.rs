@@ -1,0 +1,7 @@
+//! The versions that runs and cells record.
+
+/// This release.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Rises when a built-in policy or a measure changes, so that results of different methods are never mixed.
+pub const METHOD_VERSION: u32 = 2;
