@@ -2,7 +2,11 @@
 
 mod figures;
 mod golden;
+mod kept;
 mod keys;
+mod logging;
+mod metrics;
+mod own_code;
 mod programs;
 mod refusals;
 mod runs;

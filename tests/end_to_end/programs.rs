@@ -10,13 +10,15 @@ use mmfq_study::sweep::{self, Options, Plan, Shard};
 use mmfq_study::{Registry, Settings};
 use serde::{Deserialize, Serialize};
 
+use crate::sandbox::Sandbox;
+
 #[test]
 fn several_calls_of_run_learn_what_a_single_one_does() {
     for algorithm in ["train.algorithm=mmfq", "train.algorithm=mfq"] {
         let Settings { scenario, learner, .. } = Settings::load("paper", &["episode.slots=30", algorithm]).unwrap();
         let learned = |calls: &[u64]| {
-            let (mut training, mut n_handed_on) =
-                (Training::new(&*learner.recipe, &scenario, &learner.meta, 0).unwrap(), 0);
+            let mut training = Training::new(&*learner.recipe, &scenario, &learner.meta, 0).unwrap();
+            let mut n_handed_on = 0;
             for &episodes in calls {
                 training.run(episodes, &Unwatched, |tallies| n_handed_on += tallies.len()).unwrap();
             }
@@ -112,7 +114,8 @@ fn sweep_with(keys: &str) -> Result<(Vec<String>, String), String> {
 fn options_for_pretraining_reach_the_learner() {
     let rewards = |channel: usize| {
         let keys = format!(
-            "pretrained = 'told'\npretrain.options.channel = 3\n[[variants]]\nlabel = 'constant'\nset.options.channel = {channel}"
+            "pretrained = 'told'\npretrain.options.channel = 3\n\
+             [[variants]]\nlabel = 'constant'\nset.options.channel = {channel}"
         );
         let page = sweep_with(&keys).unwrap().1;
         ["| told | ", "| constant | "].map(|row| page.split(row).nth(1).unwrap()[..5].to_owned())
@@ -125,6 +128,8 @@ fn options_for_pretraining_reach_the_learner() {
 fn a_learner_that_cannot_be_pretrained_or_meta_trained_is_refused_before_any_cell() {
     let refusal = sweep_with("pretrained = 'told'\nset.options.keeps_its_weights_to_itself = true").unwrap_err();
     assert!(refusal.contains("told in paper: `pretrained`: it has no weights to give"), "{refusal}");
+    let refusal = sweep_with("keep_policies = true\nset.options.keeps_its_weights_to_itself = true").unwrap_err();
+    assert!(refusal.contains("told in paper: `keep_policies`: it has no weights to give"), "{refusal}");
     assert!(sweep_with("set.meta.method = 'reptile'").unwrap_err().contains("cannot give gradients"));
     assert!(sweep_with("set.train.learning_rate = 1").unwrap_err().contains("under `options.`"));
 }
@@ -134,4 +139,23 @@ fn a_cell_that_fails_is_reported_and_the_rest_go_on() {
     let (failed, page) = sweep_with("set.options.fails = true").unwrap();
     assert_eq!(failed, ["results: told in paper, seed 0: it was told to fail"]);
     assert!(page.contains("1 of 1 failed") && page.contains("| constant | 0."), "{page}");
+}
+
+#[test]
+fn a_learner_that_cannot_be_saved_gets_a_run_folder_and_is_refused_only_when_resumed() {
+    let sandbox = Sandbox::new();
+    let registry = Registry::default().learner::<Told>("told", "1");
+    let given = Scenario::layers(sandbox.path("small.toml"), &["options.channel=3"]).unwrap();
+    let trained = sandbox.path("trained");
+    let job = Job { registry: &registry, out: &trained, seed: None, resume: true, draw_curve: None, watch: &Unwatched };
+    run::train(&given, Some("told"), job).unwrap();
+    let before = sandbox.files("trained");
+    assert_eq!(sandbox.learning_rewards("trained").len(), 4);
+
+    let refusal = run::train(&given, Some("told"), job).err().unwrap().to_string();
+    let cause = "trained cannot be resumed: this learner cannot be saved; give it the methods `save` and `restore`";
+    assert!(refusal.contains(cause) && refusal.contains("`mmfq adapt`"), "{refusal}");
+    assert!(sandbox.files("trained") == before);
+    let adapted = run::adapt(&trained, &given, Job { out: &sandbox.path("adapted"), ..job }).unwrap();
+    assert_eq!(adapted.run.weights.values, [3.0]);
 }

@@ -76,7 +76,8 @@ fn a_run_folder_holds_all_that_repeats_it() {
 
 #[test]
 fn the_smallest_world_runs_with_every_learner() {
-    let smallest = "paper --set swarm.pairs=1 --set spectrum.channels=1 --set episode.slots=1 --set jammers.count=0 --set listeners=[]";
+    let smallest = "paper --set swarm.pairs=1 --set spectrum.channels=1 --set episode.slots=1 \
+                    --set jammers.count=0 --set listeners=[]";
     for learner in LEARNERS {
         let sandbox = Sandbox::new();
         sandbox.run(&format!("train {smallest} {learner} --set train.episodes=40 --out run"));

@@ -8,6 +8,9 @@ use std::time::{Duration, Instant};
 
 pub const MMFQ: &str = env!("CARGO_BIN_EXE_mmfq-under-test");
 
+/// A row of a CSV file, by the names of its columns.
+pub type Row = BTreeMap<String, String>;
+
 pub struct Sandbox(tempfile::TempDir);
 
 impl Sandbox {
@@ -38,6 +41,10 @@ impl Sandbox {
 
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn rows(&self, name: &str) -> Vec<Row> {
+        csv::Reader::from_path(self.path(name)).unwrap().into_deserialize().map(Result::unwrap).collect()
     }
 
     /// The files directly in a folder.

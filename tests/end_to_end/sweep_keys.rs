@@ -27,7 +27,8 @@ fn a_key_that_acts_in_no_cell_is_refused() {
         ("policies = 'mfq'\npretrained = 'mfq'\npretrain.options.rate = 1", "`options.rate` has no effect"),
         ("policies = 'mfq'\npretrained = 'mfq'\npretrain.jammers.count = 1", "does not fit"),
         (
-            "policies = 'mmfq'\npretrained = 'mmfq'\npretrain = { meta.family.channels = [4, 8], spectrum.channels = 6 }",
+            "policies = 'mmfq'\npretrained = 'mmfq'\n\
+             pretrain = { meta.family.channels = [4, 8], spectrum.channels = 6 }",
             "every task draws it by `meta.family.channels`",
         ),
         ("policies = 'mfq'\nmeasures = 'best-response-gain'", "needs `best_response_episodes`"),

@@ -114,7 +114,8 @@ fn one_unlucky_comparison_of_a_dozen_does_not_refute_a_claim() {
 #[test]
 fn two_seeds_say_nothing_firm_about_a_spread() {
     let sandbox = Sandbox::new();
-    let claim = "[[claims]]\ntext = 'A'\nmeasure = 'learning-reward-spread'\npolicies = 'mfq'\nis = 'below'\nthan_policies = 'iql'";
+    let claim = "[[claims]]\ntext = 'A'\nmeasure = 'learning-reward-spread'\n\
+                 policies = 'mfq'\nis = 'below'\nthan_policies = 'iql'";
     let sweep =
         SWEEP.replace("'random'", "'iql'").replace("seeds = 3", "seeds = 2\nmeasures = 'learning-reward-spread'");
     sandbox.write("sweep.toml", format!("{sweep}{claim}"));
@@ -159,8 +160,10 @@ fn one_seed_divergence_and_unreached_thresholds_are_shown_and_settle_nothing() {
         sandbox.run("sweep one.toml --out one").contains("cannot tell  A")
             && !sandbox.read("one/tables/results.md").lines().last().unwrap().contains('±')
     );
-    let slow = "[[claims]]\ntext = 'B'\npolicies = ['mfq']\ncases = ['train.learning_rate = 0.001']\nmeasure = 'convergence-slots'\nis = 'below'\nthan_value = 1e6\n";
-    sandbox.write("wild.toml", format!("{SWEEP}threshold = 5\nmeasures = ['convergence-slots']\nvary.train.learning_rate = [0.001, 1000]\n{claim}{slow}"));
+    let slow = "[[claims]]\ntext = 'B'\npolicies = ['mfq']\ncases = ['train.learning_rate = 0.001']\n\
+                measure = 'convergence-slots'\nis = 'below'\nthan_value = 1e6\n";
+    let keys = "threshold = 5\nmeasures = ['convergence-slots']\nvary.train.learning_rate = [0.001, 1000]\n";
+    sandbox.write("wild.toml", format!("{SWEEP}{keys}{claim}{slow}"));
     let said = sandbox.run("sweep wild.toml --out wild");
     assert!(
         ["cannot tell  A", "cannot tell  B", "3 of 9 cells diverged"].iter().all(|part| said.contains(part)),

@@ -3,27 +3,28 @@
 //! ```sh
 //! cargo run --release --example own_learner -- sweep crates/mmfq-cli/examples/own_learner.toml --out results/own
 //! cat results/own/tables/results.tex
+//! cargo run --release --example own_learner -- train paper --algorithm linear --out runs/linear
 //! ```
 
 use mmfq_cli::Registry;
 use mmfq_env::{Action, Episode, Observation, Outcome, Policy, PolicyError, RngExt, Scenario, Stream};
-use mmfq_qnet::{Differentiable, Learner, Recipe, Sizes, Start, Weights};
+use mmfq_env::{Differentiable, Learner, Recipe, Sizes, Start, Weights, codec};
 use serde::{Deserialize, Serialize};
 
-/// The learner's settings, which a sweep sets as `options.rate`.
+/// The learner's settings, which `--set` or a sweep sets as `options.rate`.
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
-struct Settings {
+struct LinearSettings {
     rate: f32,
 }
 
-impl Default for Settings {
+impl Default for LinearSettings {
     fn default() -> Self {
         Self { rate: 0.1 }
     }
 }
 
-impl Recipe for Settings {
+impl Recipe for LinearSettings {
     fn learner(
         &self,
         scenario: &Scenario,
@@ -33,7 +34,7 @@ impl Recipe for Settings {
     ) -> Result<Box<dyn Learner>, PolicyError> {
         let values = if let Start::Adapt(weights) = start { weights.values.clone() } else { vec![0.0; 4] };
         let weights = Weights { sizes: Sizes::of(scenario), sets: 1, values };
-        Ok(Box::new(Linear { rate: self.rate, weights, taken: Vec::new(), gradient: [0.0; 4] }))
+        Ok(Box::new(Linear { rate: self.rate, weights, chosen_features: Vec::new(), gradient: [0.0; 4] }))
     }
 }
 
@@ -41,29 +42,32 @@ impl Recipe for Settings {
 struct Linear {
     rate: f32,
     weights: Weights,
-    taken: Vec<[f32; 4]>,
+    /// The features of the channel that each pair chose in this slot.
+    chosen_features: Vec<[f32; 4]>,
+    /// The gradient of half the mean squared error of its predictions in the last slot.
     gradient: [f32; 4],
 }
 
 impl Linear {
-    fn predict(&self, inputs: [f32; 4]) -> f32 {
-        inputs.iter().zip(&self.weights.values).map(|(input, weight)| input * weight).sum()
+    fn predict(&self, features: [f32; 4]) -> f32 {
+        features.iter().zip(&self.weights.values).map(|(feature, weight)| feature * weight).sum()
     }
 }
 
 impl Policy for Linear {
-    fn act(&mut self, seen: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
-        self.taken.clear();
+    fn act(&mut self, observation: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
+        self.chosen_features.clear();
         for (pair, action) in actions.iter_mut().enumerate() {
-            let inputs = |channel: usize| {
-                let is_taken = seen.neighbours().of(pair)[channel] > 0;
-                [1.0, is_taken.into(), seen.jammed(pair)[channel].into(), channel as f32 / seen.n_channels() as f32]
+            let features = |channel: usize| {
+                let is_taken = observation.neighbours().of(pair)[channel] > 0;
+                let is_jammed = observation.jammed(pair)[channel];
+                [1.0, is_taken.into(), is_jammed.into(), channel as f32 / observation.n_channels() as f32]
             };
-            let other = rng.random_range(0..seen.n_channels());
-            if rng.random_bool(0.3) && self.predict(inputs(other)) > self.predict(inputs(action.channel)) {
+            let other = rng.random_range(0..observation.n_channels());
+            if rng.random_bool(0.3) && self.predict(features(other)) > self.predict(features(action.channel)) {
                 action.channel = other;
             }
-            self.taken.push(inputs(action.channel));
+            self.chosen_features.push(features(action.channel));
         }
         Ok(())
     }
@@ -72,16 +76,29 @@ impl Policy for Linear {
 impl Learner for Linear {
     fn learn(&mut self, outcome: &Outcome, next: &Observation) -> Result<(), PolicyError> {
         self.remember(outcome, next)?;
-        self.weights.values.iter_mut().zip(self.gradient).for_each(|(weight, slope)| *weight -= self.rate * slope);
+        for (weight, derivative) in self.weights.values.iter_mut().zip(self.gradient) {
+            *weight -= self.rate * derivative;
+        }
         Ok(())
     }
 
-    // The rest is needed only for pre-training and the meta loop.
-
+    // A run folder, `adapt`, pre-training and the meta loop need the weights.
     fn weights(&self) -> Result<Weights, PolicyError> {
         Ok(self.weights.clone())
     }
 
+    // `--resume` needs all that lasts from one episode to the next. Here that is the weights alone; an optimiser's
+    // moments, a replay memory or a random stream of the learner's own would belong in it too.
+    fn save(&self) -> Result<Vec<u8>, PolicyError> {
+        Ok(codec::encode(&self.weights))
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> Result<(), PolicyError> {
+        self.weights = codec::decode(saved)?;
+        Ok(())
+    }
+
+    // The meta loop needs gradients.
     fn differentiable(&mut self) -> Option<&mut dyn Differentiable> {
         Some(self)
     }
@@ -94,14 +111,14 @@ impl Differentiable for Linear {
     }
 
     fn remember(&mut self, outcome: &Outcome, _next: &Observation) -> Result<bool, PolicyError> {
-        let slope = |at: usize| {
-            self.taken
+        let derivative = |at: usize| {
+            self.chosen_features
                 .iter()
                 .zip(outcome.reward.iter())
-                .map(|(&inputs, reward)| (self.predict(inputs) - reward) * inputs[at])
+                .map(|(&features, reward)| (self.predict(features) - reward) * features[at])
                 .sum::<f32>()
         };
-        self.gradient = std::array::from_fn(|at| slope(at) / self.taken.len() as f32);
+        self.gradient = std::array::from_fn(|at| derivative(at) / self.chosen_features.len() as f32);
         Ok(true)
     }
 
@@ -111,21 +128,11 @@ impl Differentiable for Linear {
     }
 }
 
-fn main() -> std::process::ExitCode {
-    mmfq_cli::main(Registry::default().learner::<Settings>("linear", "1"))
+/// Raise the version when the learner's code changes, so that old cells are not reused.
+pub fn registry() -> Registry {
+    Registry::default().learner::<LinearSettings>("linear", "1")
 }
 
-#[test]
-fn the_learner_goes_through_a_sweep_and_the_meta_loop_into_latex() {
-    let (folder, sweep) =
-        (tempfile::tempdir().unwrap(), concat!(env!("CARGO_MANIFEST_DIR"), "/examples/own_learner.toml"));
-    let program =
-        mmfq_cli::Program { registry: Registry::default().learner::<Settings>("linear", "1"), invocation: Vec::new() };
-    assert_eq!(program.run(["sweep", sweep, "--quick", "--out", folder.path().to_str().unwrap()].map(Into::into)), 0);
-    let table = std::fs::read_to_string(folder.path().join("tables/results.tex")).unwrap();
-    let reward = |label: &str| table.split(&format!("    {label} & ")).nth(1).unwrap()[..5].parse::<f64>().unwrap();
-    assert!(
-        reward("linear") > 0.65 && reward("linear, meta{-}learned") > 0.65 && reward("linear, still") < 0.55,
-        "{table}"
-    );
+fn main() -> std::process::ExitCode {
+    mmfq_cli::main(registry())
 }
