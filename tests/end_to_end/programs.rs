@@ -38,7 +38,8 @@ fn a_runs_footprint_holds_its_real_peak_when_it_is_saved_and_resumed() {
         "train.algorithm=pql spectrum.channels=1000",
     ] {
         let changes: Vec<_> = changes.split(' ').chain(["swarm.pairs=300", "episode.slots=110"]).collect();
-        let (folder, registry) = (tempfile::tempdir().unwrap(), Registry::default());
+        let folder = tempfile::tempdir().unwrap();
+        let registry = Registry::default();
         let job = Job {
             registry: &registry,
             out: folder.path(),

@@ -93,7 +93,8 @@ fn the_smallest_world_runs_with_every_learner() {
 #[cfg(unix)]
 #[test]
 fn signals_and_kills_lose_no_checkpoint_and_leave_no_lock() {
-    let (sandbox, train) = (Sandbox::new(), "train small.toml --algorithm mfq");
+    let sandbox = Sandbox::new();
+    let train = "train small.toml --algorithm mfq";
     let done = || fs::read_to_string(sandbox.path("run/metrics.csv")).map_or(0, |csv| csv.lines().count() - 1);
     for (signal, code) in [("INT", Some(130)), ("TERM", Some(143)), ("KILL", None)] {
         let before = done();

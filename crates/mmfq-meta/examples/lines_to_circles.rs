@@ -5,8 +5,10 @@ use mmfq_meta::{MetaSettings, MetaTrainer};
 use mmfq_qnet::{Algorithm, BuiltIn, Recipe, Start, learn_episode};
 
 fn main() -> Result<(), PolicyError> {
-    let (lines, circles) = (Scenario::load("paper", &[])?, Scenario::load("paper", &["jammers.path=circle"])?);
-    let (recipe, seed) = (BuiltIn::defaults(Algorithm::Mmfq), 0);
+    let lines = Scenario::load("paper", &[])?;
+    let circles = Scenario::load("paper", &["jammers.path=circle"])?;
+    let recipe = BuiltIn::defaults(Algorithm::Mmfq);
+    let seed = 0;
     let mut trainer = MetaTrainer::new(&recipe, &lines, &MetaSettings::defaults(recipe.train()), seed)?;
     while trainer.state().episodes() < 10 {
         trainer.round(10, &Unwatched)?;

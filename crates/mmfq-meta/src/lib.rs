@@ -9,7 +9,8 @@
 //! use mmfq_meta::{MetaSettings, MetaTrainer};
 //! use mmfq_qnet::{Algorithm, BuiltIn, Recipe, Start};
 //!
-//! let (lines, recipe) = (Scenario::load("paper", &["episode.slots=50"])?, BuiltIn::defaults(Algorithm::Mmfq));
+//! let lines = Scenario::load("paper", &["episode.slots=50"])?;
+//! let recipe = BuiltIn::defaults(Algorithm::Mmfq);
 //! let mut trainer = MetaTrainer::new(&recipe, &lines, &MetaSettings::defaults(recipe.train()), 0)?;
 //! trainer.round(4, &Unwatched)?;
 //! let circles = Scenario::load("paper", &["jammers.path=circle"])?;

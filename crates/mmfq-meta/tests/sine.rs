@@ -22,20 +22,21 @@ fn loss(weights: &[f32], points: &[(f32, f32)], gradient: &mut [f32]) -> f32 {
         let second: [f32; H] =
             std::array::from_fn(|j| (dot(&weights[W2 + j * H..], &first) + weights[B2 + j]).max(0.0));
         let error = dot(&weights[W3..], &second) + weights[W3 + H] - y;
-        let (slope, mut back) = (2.0 * error / points.len() as f32, [0.0; H]);
-        gradient[W3 + H] += slope;
+        let output_gradient = 2.0 * error / points.len() as f32;
+        let mut hidden_gradient = [0.0; H];
+        gradient[W3 + H] += output_gradient;
         for j in (0..H).filter(|&j| second[j] > 0.0) {
-            let unit_slope = slope * weights[W3 + j];
-            gradient[W3 + j] += slope * second[j];
-            gradient[B2 + j] += unit_slope;
+            let unit_gradient = output_gradient * weights[W3 + j];
+            gradient[W3 + j] += output_gradient * second[j];
+            gradient[B2 + j] += unit_gradient;
             for i in 0..H {
-                gradient[W2 + j * H + i] += unit_slope * first[i];
-                back[i] += unit_slope * weights[W2 + j * H + i];
+                gradient[W2 + j * H + i] += unit_gradient * first[i];
+                hidden_gradient[i] += unit_gradient * weights[W2 + j * H + i];
             }
         }
         for i in (0..H).filter(|&i| first[i] > 0.0) {
-            gradient[i] += back[i] * x;
-            gradient[H + i] += back[i];
+            gradient[i] += hidden_gradient[i] * x;
+            gradient[H + i] += hidden_gradient[i];
         }
         total += error * error / points.len() as f32;
     }
@@ -77,7 +78,9 @@ fn error_after_adaptation(method: Method) -> f32 {
     }
     let rng = &mut stream(0, Purpose::Task, Episode::evaluation(0));
     let adapt = |_| {
-        let (mut task, mut weights, mut adam) = (Sine::draw(rng, 50), meta_loop.start().to_vec(), Adam::default());
+        let mut task = Sine::draw(rng, 50);
+        let mut weights = meta_loop.start().to_vec();
+        let mut adam = Adam::default();
         let mut gradient = weights.clone();
         for _ in 0..10 {
             task.gradient(Data::Support, &weights, &mut gradient).unwrap();

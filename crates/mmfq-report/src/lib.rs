@@ -3,12 +3,13 @@
 mod figure;
 mod figures;
 mod html;
+mod latex;
+mod markdown;
 pub mod replay;
 mod report;
 mod run_curve;
 mod section;
 mod table;
-mod text;
 mod tidy;
 
 pub use report::{Report, write};

@@ -10,7 +10,7 @@ use mmfq_study::sweep::{Judgement, Results, judge};
 
 use crate::run_curve::run_curve;
 use crate::section::Section;
-use crate::{figures, html, table, text, tidy};
+use crate::{figures, html, latex, markdown, table, tidy};
 
 /// A report that has been written.
 #[derive(Clone, Debug)]
@@ -40,7 +40,7 @@ pub fn write(folder: impl AsRef<Path>) -> Result<Report, Error> {
             figures: figures::of(&results, experiment, &caveats),
         })
         .collect();
-    let [page, markdown, by_seed, summary, curves, figures, tables] = FILES.map(|name| folder.join(name));
+    let [page, markdown_page, by_seed, summary, curves, figures, tables] = FILES.map(|name| folder.join(name));
     let save = |path: &Path, text: &str| replace(path, text, Worth::Derived);
     create_folder(&figures).and_then(|()| create_folder(&tables))?;
     // Which figures can be drawn depends on the cells that are there.
@@ -49,8 +49,8 @@ pub fn write(folder: impl AsRef<Path>) -> Result<Report, Error> {
     remove_exports(&figures, &results.layout, &drawn)?;
     for section in &sections {
         for table in &section.tables {
-            save(&tables.join(format!("{}.tex", table.name)), &text::latex(table))?;
-            save(&tables.join(format!("{}.md", table.name)), &text::markdown(table))?;
+            save(&tables.join(format!("{}.tex", table.name)), &latex::table(table))?;
+            save(&tables.join(format!("{}.md", table.name)), &markdown::table(table))?;
         }
         for figure in &section.figures {
             save(&figures.join(format!("{}.svg", figure.name)), &figure.svg)?;
@@ -63,7 +63,7 @@ pub fn write(folder: impl AsRef<Path>) -> Result<Report, Error> {
         save(&folder.join(KEPT_POLICIES), &tidy::kept_policies(&results, folder))?;
         draw_kept_curves(&results, folder)?;
     }
-    save(&markdown, &text::page(&results, &judgements, &sections))?;
+    save(&markdown_page, &markdown::page(&results, &judgements, &sections))?;
     save(&page, &html::page(&results, &judgements, &sections))?;
     Ok(Report { page, judgements, caveats })
 }

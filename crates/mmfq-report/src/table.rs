@@ -22,6 +22,26 @@ pub(crate) struct Entry {
     pub published: Option<String>,
 }
 
+impl Table {
+    /// The header and each row as one line, with every entry escaped and joined by `between`.
+    pub fn lines(&self, escape: fn(&str) -> String, between: &str) -> Vec<String> {
+        let line = |first: &str, rest: Vec<String>| {
+            [escape(first)].into_iter().chain(rest.iter().map(|text| escape(text))).collect::<Vec<_>>().join(between)
+        };
+        let header = line("Policy", self.columns.clone());
+        let rows =
+            self.rows.iter().map(|(label, entries)| line(label, entries.iter().map(Entry::in_one_line).collect()));
+        [header].into_iter().chain(rows).collect()
+    }
+}
+
+impl Entry {
+    fn in_one_line(&self) -> String {
+        let notes = [self.published.as_ref().map(|value| format!("paper {value}")), self.warning.clone()];
+        notes.into_iter().flatten().fold(self.value.clone(), |line, note| format!("{line} ({note})"))
+    }
+}
+
 /// An experiment with one case has one table, with a column for each measure. Any other has a table for each measure,
 /// with a column for each case.
 pub(crate) fn of(results: &Results, experiment: &Experiment) -> Vec<Table> {

@@ -3,9 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use mmfq_env::LearnError;
 use mmfq_env::codec::CodecError;
-use mmfq_env::{PolicyError, SettingsError};
+use mmfq_env::{LearnError, PolicyError, SettingsError};
 
 /// Why a job failed.
 #[derive(Debug, thiserror::Error)]

@@ -9,7 +9,7 @@ use toml::Table;
 
 use super::measure::Measure;
 
-/// Changes are checked once it is known which cells they reach.
+/// The schema of a table of changes, which accepts any keys. They are checked once it is known which cells they reach.
 type AnyKeys = serde_json::Map<String, serde_json::Value>;
 
 /// The file. Each experiment takes the keys that it lacks from the top level, which is itself the experiment if there

@@ -19,6 +19,7 @@ mod learning_measures;
 mod measure;
 mod overrides;
 mod plan;
+mod planning;
 mod results;
 mod runner;
 mod slurm;

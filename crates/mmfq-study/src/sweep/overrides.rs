@@ -21,6 +21,7 @@ pub struct Options {
     pub seed_offset: u64,
 }
 
+/// [`Options`] once they are read and checked.
 pub(super) struct Overrides {
     pub changes: Layers,
     pub quick: Option<Quick>,
@@ -91,7 +92,7 @@ impl Overrides {
         if ran.is_empty() { String::new() } else { format!(" (run with {})", ran.join(", ")) }
     }
 
-    /// A note, which may well speak of the settings that the file has.
+    /// A note of the file's, marked as such if this run differs from the file, whose settings the note may speak of.
     pub fn note(&self, note: &str) -> String {
         match note.is_empty() || self.caveats.is_empty() {
             true => note.to_owned(),

@@ -1,0 +1,271 @@
+//! Expands a sweep file's experiments into cases and cells, and refuses keys that act in none.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use mmfq_env::{Preset, Scenario, Split};
+use mmfq_keys::{Audit, Fault, Layers, Origin, SettingsError, fold_name, invalid};
+use toml::Table;
+
+use super::cases::{Draft, MAX_CELLS, drafts, varied_key};
+use super::cell::Cell;
+use super::expand::Request;
+use super::file::{ExperimentKeys, Seeds, SweepFile, Variant};
+use super::layout::{Case, Experiment, is_file_name};
+use super::measure::Measure;
+use super::overrides::{Amendments, Overrides};
+use crate::Error;
+use crate::registry::Registry;
+
+const SEEDS: Seeds = Seeds::Count(5);
+const EVALUATION_EPISODES: u64 = 10;
+const VARY: &str = "`vary`";
+
+/// The cells and the audit of a sweep, as they grow experiment by experiment.
+pub(super) struct Planning<'a> {
+    file: &'a SweepFile,
+    /// The keys at the file's top level, which each experiment inherits.
+    top: &'a ExperimentKeys,
+    /// Where the file's relative paths start.
+    folder: &'a Path,
+    overrides: &'a Overrides,
+    seed_offset: u64,
+    registry: &'a Registry,
+    cells: BTreeMap<String, Cell>,
+    audit: Audit,
+    /// Whether the top level's `keep_policies` has reached a cell that learns.
+    has_kept_by_top_level: bool,
+}
+
+/// Refuses a list that holds an item twice.
+fn distinct<T: Ord + std::fmt::Debug>(key: &str, items: &[T]) -> Result<(), SettingsError> {
+    let mut met = BTreeSet::new();
+    match items.iter().find(|&item| !met.insert(item)) {
+        Some(twice) => Err(invalid(key, format!("has {twice:?} twice; make them differ"))),
+        None => Ok(()),
+    }
+}
+
+/// A list that must be given, with at least one item and none twice.
+fn listed<T: Ord + std::fmt::Debug>(key: &str, items: Option<Vec<T>>) -> Result<Vec<T>, SettingsError> {
+    let items = items
+        .filter(|items| !items.is_empty())
+        .ok_or_else(|| invalid(key, "is missing or empty; list at least one"))?;
+    distinct(key, &items).map(|()| items)
+}
+
+fn nothing_to_keep() -> SettingsError {
+    invalid("keep_policies", "has no effect: no policy that it applies to learns; list a learner, or remove it")
+}
+
+impl<'a> Planning<'a> {
+    pub fn new(
+        file: &'a SweepFile,
+        top: &'a ExperimentKeys,
+        folder: &'a Path,
+        overrides: &'a Overrides,
+        seed_offset: u64,
+        registry: &'a Registry,
+    ) -> Self {
+        Self {
+            file,
+            top,
+            folder,
+            overrides,
+            seed_offset,
+            registry,
+            cells: BTreeMap::new(),
+            audit: Audit::default(),
+            has_kept_by_top_level: false,
+        }
+    }
+
+    /// Each distinct cell once, in the order of their ids.
+    pub fn into_cells(self) -> Vec<Cell> {
+        self.cells.into_values().collect()
+    }
+
+    /// A table of changes in the file. `place` names it in messages, and tells it from all others.
+    fn changes(&self, table: &Table, place: String) -> Result<Layers, SettingsError> {
+        Layers::of(table.clone(), Origin { name: place, folder: self.folder.to_owned(), is_file: false })
+    }
+
+    /// The top level's changes under a key, and then an experiment's own.
+    fn inherited(&self, key: &str, name: &str, [top, own]: [&Table; 2]) -> Result<Layers, SettingsError> {
+        Ok(self.changes(top, key.into())?.and(&self.changes(own, format!("{key} of experiment {name}"))?))
+    }
+
+    /// The variant with a label, which like a policy's name may be in any letter case.
+    fn variant(&self, label: &str) -> Option<&Variant> {
+        let mut alike = self.file.variants.iter().filter(|variant| fold_name(&variant.label) == fold_name(label));
+        alike.clone().find(|variant| variant.label == label).or(alike.next())
+    }
+
+    fn seeds(&self, keys: &ExperimentKeys) -> Result<Vec<u64>, SettingsError> {
+        let seeds = match keys.seeds.as_ref().or(self.top.seeds.as_ref()).unwrap_or(&SEEDS) {
+            Seeds::Count(count) => (0..*count).take(MAX_CELLS + 1).collect(),
+            Seeds::List(seeds) => seeds.clone(),
+        };
+        let most = self.overrides.quick.map_or(usize::MAX, |quick| quick.seeds);
+        Ok(listed("seeds", Some(seeds))?.iter().take(most).map(|seed| seed.wrapping_add(self.seed_offset)).collect())
+    }
+
+    fn drafts(
+        &self,
+        name: &str,
+        keys: &ExperimentKeys,
+        scenarios: &[String],
+        room: usize,
+    ) -> Result<Vec<Draft>, SettingsError> {
+        let (cases, owner) = if keys.cases.is_empty() {
+            (&self.top.cases, String::new())
+        } else {
+            (&keys.cases, format!(" of experiment {name}"))
+        };
+        let mut listed = Vec::new();
+        for (number, case) in (1..).zip(cases) {
+            let changes = self.changes(&case.set, format!("`set` of case {number}{owner}"))?;
+            let pretrain = self.changes(&case.pretrain, format!("`pretrain` of case {number}{owner}"))?;
+            listed.push(Draft::listed(case.label.clone(), changes, pretrain));
+        }
+        drafts(scenarios, listed, &self.inherited(VARY, name, [&self.top.vary, &keys.vary])?, room)
+    }
+
+    /// Identical cells run once, and keep their policy if any experiment asks for that.
+    fn add(&mut self, cell: Cell) {
+        let keeps_policy = cell.keeps_policy;
+        self.cells.entry(cell.id.clone()).or_insert(cell).keeps_policy |= keeps_policy;
+    }
+
+    /// Adds an experiment's cells, and gives its layout with what `--set` and `--quick` make untrue in its headings.
+    pub fn experiment(&mut self, name: &str, keys: &ExperimentKeys) -> Result<(Experiment, Amendments), Error> {
+        if !is_file_name(name) {
+            let problem = "names files, so use up to 80 letters, digits, - and _; put the rest in `title`";
+            return Err(invalid("name", problem).into());
+        }
+        let Self { top, overrides, .. } = *self;
+        let policies = listed("policies", keys.policies.clone().or(top.policies.clone()))?;
+        let pretrained = keys.pretrained.clone().or(top.pretrained.clone()).unwrap_or_default();
+        if let Some(stray) = pretrained.iter().find(|label| !policies.contains(label)) {
+            let problem = format!("lists `{stray}`, which is not in `policies`; add it there");
+            return Err(invalid("pretrained", problem).into());
+        }
+        let scenarios = listed("scenarios", keys.scenarios.clone().or(top.scenarios.clone()))?;
+        let seeds = self.seeds(keys)?;
+        let room = MAX_CELLS.saturating_sub(self.cells.len()) / (policies.len() * seeds.len());
+        let drafts = self.drafts(name, keys, &scenarios, room)?;
+        let path_of = |name: &String| if Preset::named(name).is_some() { name.into() } else { self.folder.join(name) };
+        let bases =
+            scenarios.iter().map(|name| Scenario::layers(path_of(name), &[""; 0])).collect::<Result<Vec<_>, _>>()?;
+        let changes = self.inherited("`set`", name, [&top.set, &keys.set])?;
+        let pretrain = self.inherited("`pretrain`", name, [&top.pretrain, &keys.pretrain])?;
+        let evaluation_episodes = keys.evaluation_episodes.or(top.evaluation_episodes).unwrap_or(EVALUATION_EPISODES);
+        let best_response_episodes = keys.best_response_episodes.or(top.best_response_episodes).unwrap_or(0);
+        let is_to_keep = keys.keep_policies.or(top.keep_policies).unwrap_or(false);
+        let mut keeps_policies = false;
+
+        let is_as_run = |key: &String| !drafts.iter().any(|draft| overrides.overrules(&draft.changes, key));
+        let varied_key = varied_key(&drafts).filter(|key| scenarios.len() == 1 && is_as_run(key));
+        let case = |draft: &Draft| Case {
+            label: if draft.labels.is_empty() { scenarios[0].clone() } else { draft.labels.join(", ") },
+            x: varied_key.as_ref().and_then(|key| draft.number(key)),
+            cells: Vec::new(),
+        };
+        let mut cases: Vec<_> = drafts.iter().map(case).collect();
+        distinct("cases", &cases.iter().map(|case| &case.label).collect::<Vec<_>>())?;
+        let mut amendments = Amendments::default();
+        amendments.cases.extend(drafts.iter().map(|draft| overrides.amendment(&draft.changes, &draft.pretrain)));
+        for label in &policies {
+            let variant =
+                self.variant(label).cloned().unwrap_or(Variant { label: label.clone(), ..Variant::default() });
+            let own_changes = self.changes(&variant.set, format!("`set` of variant {}", variant.label))?;
+            let own_pretrain = self.changes(&variant.pretrain, format!("`pretrain` of variant {}", variant.label))?;
+            amendments.policies.push(overrides.amendment(&own_changes, &own_pretrain));
+            for (draft, case) in drafts.iter().zip(&mut cases) {
+                let layers = [&changes, &own_changes, &draft.changes, &overrides.changes];
+                let request = Request {
+                    registry: self.registry,
+                    folder: self.folder,
+                    policy: variant.policy.as_ref().unwrap_or(&variant.label),
+                    given: layers.into_iter().fold(bases[draft.scenario].clone(), Layers::and),
+                    pretrain: pretrain.clone().and(&own_pretrain).and(&draft.pretrain),
+                    is_pretrained: pretrained.contains(label),
+                    keeps_policy: is_to_keep,
+                    split: if pretrained.is_empty() { Split::Training } else { Split::Adaptation },
+                    evaluation_episodes: variant.evaluation_episodes.unwrap_or(evaluation_episodes),
+                    best_response_episodes,
+                    quick: overrides.quick,
+                };
+                let place = format!("{label} in {}", case.label);
+                let cells = request.cells(&format!("{name}: {place}"), &seeds, &mut self.audit);
+                let cells = cells.map_err(|error| error.within(place))?;
+                case.cells.push(cells.iter().map(|cell| cell.id.clone()).collect());
+                keeps_policies |= cells.iter().any(|cell| cell.keeps_policy);
+                cells.into_iter().for_each(|cell| self.add(cell));
+            }
+        }
+        let measures = keys.measures.clone().or(top.measures.clone()).unwrap_or(vec![Measure::default()]);
+        let experiment = Experiment {
+            name: name.to_owned(),
+            title: keys.title.clone().unwrap_or_else(|| name.to_owned()),
+            note: keys.note.clone(),
+            measures: listed("measures", Some(measures))?,
+            threshold: keys.threshold.or(top.threshold),
+            curves: keys.curves.or(top.curves).unwrap_or(cases.len() <= 4),
+            plot_against: keys.plot_against.or(top.plot_against),
+            published: if keys.published.is_empty() { &top.published } else { &keys.published }.clone(),
+            keeps_policies,
+            varied_key,
+            policies,
+            seeds,
+            cases,
+        };
+        experiment.check_published()?;
+        if let Some(measure) = experiment.measures.iter().find(|measure| measure.needs_best_response())
+            && best_response_episodes == 0
+        {
+            let problem = format!("has `{}`, which needs `best_response_episodes`; set that", measure.name());
+            return Err(invalid("measures", problem).into());
+        }
+        match keys.keep_policies {
+            Some(true) if !keeps_policies => return Err(nothing_to_keep().into()),
+            Some(_) => {}
+            None => self.has_kept_by_top_level |= keeps_policies,
+        }
+        Ok((experiment, amendments))
+    }
+
+    /// Refuses whatever in the file or in `--set` acts on no cell.
+    pub fn check_that_all_is_used(&self, experiments: &[Experiment]) -> Result<(), SettingsError> {
+        distinct(
+            "experiments",
+            &experiments.iter().map(|experiment| experiment.name.to_lowercase()).collect::<Vec<_>>(),
+        )?;
+        distinct("variants", &self.file.variants.iter().map(|variant| &variant.label).collect::<Vec<_>>())?;
+        if self.top.name.is_some() && !self.file.experiments.is_empty() {
+            return Err(invalid("name", "has no effect at the top: each experiment has its own; use `title` here"));
+        }
+        let have_own_cases = self.file.experiments.iter().map(|keys| !keys.cases.is_empty()).min();
+        if !self.top.cases.is_empty() && have_own_cases == Some(true) {
+            return Err(invalid("cases", "has no effect at the top: every experiment has its own; remove it"));
+        }
+        if self.top.keep_policies == Some(true) && !self.has_kept_by_top_level {
+            return Err(nothing_to_keep());
+        }
+        let labels = experiments.iter().flat_map(|experiment| &experiment.policies);
+        let used: Vec<_> = labels.filter_map(|label| Some(&self.variant(label)?.label)).collect();
+        if let Some(unused) = self.file.variants.iter().find(|variant| !used.contains(&&variant.label)) {
+            let problem =
+                format!("has `{}`, which no experiment lists; add it to `policies`, or remove it", unused.label);
+            return Err(invalid("variants", problem));
+        }
+        for finding in self.audit.findings().iter().filter(|finding| !finding.origin.is_file) {
+            let Some(Fault::Replaced(later)) = &finding.fault else { continue };
+            // Replacing the file's settings is what `--set` is for, but it would make all values of a varied key alike.
+            if later.name != Overrides::ORIGIN || finding.origin.name.starts_with(VARY) {
+                return Err(finding.refusal(&format!("{} replaces it in every cell; remove one of them", later.name)));
+            }
+        }
+        self.audit.finish()
+    }
+}
