@@ -14,10 +14,12 @@ pub mod best_response;
 mod evaluation;
 mod learning;
 pub mod stats;
+mod trace;
 mod training;
 
 pub use evaluation::{Evaluation, MakePolicy, Unfinished, evaluate, evaluate_one, evaluate_within};
 pub use learning::{Learning, Recorder};
 pub use mmfq_env::{PolicyError as Error, Score, Unwatched, Watch};
 pub use mmfq_rules::{Planner, Rule};
+pub use trace::EpisodeTrace;
 pub use training::Training;
