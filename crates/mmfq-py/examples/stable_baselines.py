@@ -17,8 +17,8 @@ class Agent:
     def __init__(self, model: PPO) -> None:
         self.model = model
 
-    def act(self, seen: mmfq.Observation, rng: object) -> Any:
-        return self.model.predict(seen.vector())[0]
+    def act(self, observation: mmfq.Observation, rng: object) -> Any:
+        return self.model.predict(observation.vector())[0]
 
 
 pairs = supersuit.pettingzoo_env_to_vec_env_v1(mmfq.parallel_env("paper", set=SMALL))

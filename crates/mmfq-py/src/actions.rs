@@ -1,9 +1,33 @@
 //! Actions from NumPy arrays or lists.
 
-use mmfq_env::Action;
+use mmfq_env::{Action, Observation};
 use numpy::{PyArrayDescrMethods, PyArrayDyn, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods, dtype};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+/// Reads what a user's `act` returned: channels, or a tuple of channels and power levels.
+pub fn read_answer(
+    answer: Bound<PyAny>,
+    shape: &[usize],
+    observation: &Observation,
+    actions: &mut [Action],
+) -> PyResult<()> {
+    // A tuple of two sequences is channels and power levels; a tuple of two numbers is two pairs' channels.
+    let two = answer.cast::<PyTuple>().ok().and_then(|tuple| tuple.extract::<(Bound<PyAny>, Bound<PyAny>)>().ok());
+    let (channels, levels) = match two {
+        Some((channels, levels)) if channels.len().is_ok() => (channels, Some(levels)),
+        _ => (answer, None),
+    };
+    let name = "the channels that `act` returned";
+    read(name, &channels, shape, observation.n_channels(), actions, |action| &mut action.channel)?;
+    let Some(levels) = levels else {
+        actions.iter_mut().for_each(|action| action.power_level = 0);
+        return Ok(());
+    };
+    let name = "the power levels that `act` returned";
+    read(name, &levels, shape, observation.n_power_levels(), actions, |action| &mut action.power_level)
+}
 
 /// Reads one field of every action, and checks it against `0..limit` before any world moves.
 pub fn read(

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
-use mmfq_eval::Watch;
+use mmfq_env::{Unwatched, Watch};
 use mmfq_study::Error;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError};
 use pyo3::prelude::*;
@@ -58,6 +58,21 @@ pub fn interruptible<T: Send>(
     work: impl FnOnce(&dyn Watch) -> Result<T, Error> + Send,
 ) -> PyResult<T> {
     with_caller(py, threads, |watch, _| work(watch))
+}
+
+/// Does `work` as [`interruptible`] does, or on this thread if `is_mostly_python`: it calls Python in every slot,
+/// where Ctrl-C is met anyway, and its slots are too small to share out. Calling Python from a pool costs more.
+pub fn here_or_on_pool<T: Send>(
+    py: Python,
+    threads: &mut Threads,
+    is_mostly_python: bool,
+    work: impl FnOnce(&dyn Watch) -> Result<T, Error> + Send,
+) -> PyResult<T> {
+    if !is_mostly_python {
+        return interruptible(py, threads, work);
+    }
+    keep_work_on_this_thread()?;
+    work(&Unwatched).map_err(raise)
 }
 
 /// As [`interruptible`], and this thread also makes the calls that `work` hands to the [`Caller`].

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use mmfq_env::LearnError;
 use mmfq_env::keys::Layers;
-use mmfq_env::{PolicyError, Scenario, StepError};
+use mmfq_env::{LearnError, PolicyError, Scenario, StepError};
 use mmfq_study::{Error, Settings};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -67,13 +66,45 @@ pub fn plain<'py>(py: Python<'py>, value: &impl serde::Serialize) -> PyResult<Bo
     py.import("json")?.call_method1("loads", (PyString::new(py, &serde_json::json!(value).to_string()),))
 }
 
+/// An exception on its way through Rust.
+#[derive(Debug, thiserror::Error)]
+#[error("{description}")]
+struct Raised {
+    exception: PyErr,
+    /// What the command and a sweep's failed cells show in place of a traceback.
+    description: String,
+}
+
+/// Wraps an exception from a user's code, so that [`raise`] can give it back.
+pub fn caught(exception: PyErr) -> PolicyError {
+    let describe = |py: Python| -> PyResult<String> {
+        py.import("mmfq._own")?.call_method1("describe", (exception.value(py), exception.traceback(py)))?.extract()
+    };
+    let description = Python::attach(describe).unwrap_or_else(|_| exception.to_string());
+    PolicyError::other(Raised { exception, description })
+}
+
+fn was_raised_in_python(error: &Error) -> bool {
+    match error {
+        Error::Policy(PolicyError::Other(error)) => error.is::<Raised>(),
+        Error::Within { source, .. } => was_raised_in_python(source),
+        _ => false,
+    }
+}
+
 /// The ordinary exception for an error. One that a user's own code raised comes back as it was.
 pub fn raise(error: impl Into<Error>) -> PyErr {
     match error.into() {
-        Error::Policy(PolicyError::Other(error)) => match error.downcast::<PyErr>() {
-            Ok(raised) => *raised,
+        Error::Policy(PolicyError::Other(error)) => match error.downcast::<Raised>() {
+            Ok(raised) => raised.exception,
             Err(error) => PyValueError::new_err(error.to_string()),
         },
+        Error::Within { place, source } if was_raised_in_python(&source) => {
+            let exception = raise(*source);
+            // An exception that takes no note is still worth raising.
+            Python::attach(|py| _ = exception.value(py).call_method1("add_note", (format!("in {place}"),)));
+            exception
+        }
         error @ Error::Policy(PolicyError::Step(StepError::NoEpisode)) => PyRuntimeError::new_err(error.to_string()),
         error @ Error::Learn(LearnError::Diverged { .. }) => PyRuntimeError::new_err(error.to_string()),
         ref error @ Error::Io { ref cause, .. } => std::io::Error::new(cause.kind(), error.to_string()).into(),

@@ -3,21 +3,34 @@
 mod actions;
 mod background;
 mod convert;
-mod jobs;
+mod learning;
+mod loaded_policy;
 mod observation;
 mod outcome;
 mod own;
 mod pickle;
 mod picture;
+mod registry;
+mod runs;
+mod scoring;
 mod seeding;
 mod state;
+mod sweeps;
 mod threads;
 mod worlds;
 
 #[pyo3::pymodule]
 mod _core {
     #[pymodule_export]
-    use crate::jobs::{adapt, evaluate, learn, load_run, replay, report, run_command, scenario, sweep, train};
+    use crate::learning::learn;
+    #[pymodule_export]
+    use crate::loaded_policy::{LoadedPolicy, load_policy};
+    #[pymodule_export]
+    use crate::runs::{adapt, load_run, scenario, train};
+    #[pymodule_export]
+    use crate::scoring::{evaluate, replay, trace};
+    #[pymodule_export]
+    use crate::sweeps::{report, run_command, sweep};
     #[pymodule_export]
     use crate::{observation::Observation, outcome::Outcome, worlds::Worlds};
 

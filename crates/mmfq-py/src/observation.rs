@@ -1,9 +1,9 @@
 //! Observations as NumPy arrays that belong to the user.
 
-use mmfq_env::{Bounds, Observation as Seen, Scenario};
+use mmfq_env::{Bounds, ObservationArrays, Scenario, Sizes};
 use mmfq_simd::dispatch;
 use numpy::ndarray::{ArrayD, IxDyn};
-use numpy::{Element, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
+use numpy::{Element, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple, PyType};
@@ -41,20 +41,21 @@ pub struct Copied {
 }
 
 impl Copied {
-    pub fn of(all: &[&Seen]) -> Self {
+    pub fn of(all: &[&mmfq_env::Observation]) -> Self {
         let first = all[0];
         let (n_pairs, n_channels, n_jammers) = (first.n_pairs(), first.n_channels(), first.jammer_distances_m().len());
         let n_views = if first.is_jamming_common() { 1 } else { n_pairs };
-        let whole_numbers = |column: fn(&Seen) -> &[u32]| {
+        let whole_numbers = |column: fn(&mmfq_env::Observation) -> &[u32]| {
             let mut numbers = Vec::with_capacity(all.len() * n_pairs);
-            all.iter().for_each(|seen| numbers.extend(column(seen).iter().map(|&number| i64::from(number))));
+            all.iter()
+                .for_each(|observation| numbers.extend(column(observation).iter().map(|&number| i64::from(number))));
             numbers
         };
         let rows =
             |per_world: usize| (0..all.len() * per_world).map(move |row| (all[row / per_world], row % per_world));
         let mut jammer_distance_m = vec![0.0; all.len() * n_pairs * n_jammers];
-        for (seen, of_world) in all.iter().zip(jammer_distance_m.chunks_mut((n_pairs * n_jammers).max(1))) {
-            for (jammer, distances_m) in seen.jammer_distances_m().iter().enumerate() {
+        for (observation, of_world) in all.iter().zip(jammer_distance_m.chunks_mut((n_pairs * n_jammers).max(1))) {
+            for (jammer, distances_m) in observation.jammer_distances_m().iter().enumerate() {
                 of_world
                     .chunks_exact_mut(n_jammers)
                     .zip(distances_m.iter())
@@ -63,19 +64,19 @@ impl Copied {
         }
         let power_db = (!first.own_snr_db().is_empty()).then(|| {
             (
-                stack(rows(n_pairs).map(|(seen, pair)| seen.sensed_power_db(pair)), n_channels),
-                stack(all.iter().map(|seen| &**seen.own_snr_db()), n_pairs),
+                stack(rows(n_pairs).map(|(observation, pair)| observation.sensed_power_db(pair)), n_channels),
+                stack(all.iter().map(|observation| &**observation.own_snr_db()), n_pairs),
             )
         });
         Self {
             slot: first.slot(),
             is_last: first.is_last(),
             sizes: [n_pairs, n_channels, n_jammers, first.n_power_levels(), n_views],
-            channel: whole_numbers(|seen| seen.channels()),
-            power_level: whole_numbers(|seen| seen.power_levels()),
-            success: stack(all.iter().map(|seen| &**seen.successes()), n_pairs),
-            risk: stack(all.iter().map(|seen| &**seen.risks()), n_pairs),
-            jammed: stack(rows(n_views).map(|(seen, pair)| seen.jammed(pair)), n_channels),
+            channel: whole_numbers(|observation| observation.channels()),
+            power_level: whole_numbers(|observation| observation.power_levels()),
+            success: stack(all.iter().map(|observation| &**observation.successes()), n_pairs),
+            risk: stack(all.iter().map(|observation| &**observation.risks()), n_pairs),
+            jammed: stack(rows(n_views).map(|(observation, pair)| observation.jammed(pair)), n_channels),
             jammer_distance_m,
             power_db,
         }
@@ -245,6 +246,70 @@ impl Observation {
             jammed: attribute(state, "jammed")?,
         })
     }
+}
+
+impl Observation {
+    /// A copy of some worlds' observations. `worlds` is the leading axis of every array, or empty for none.
+    pub fn of(py: Python, all: &[&mmfq_env::Observation], worlds: &[usize]) -> Self {
+        let (n_pairs, n_channels) = (all[0].n_pairs(), all[0].n_channels());
+        let mut counts = vec![0; all.len() * n_pairs * n_channels];
+        for (observation, counts) in all.iter().zip(counts.chunks_exact_mut(n_pairs * n_channels)) {
+            observation.neighbours().copy_to(counts);
+        }
+        Copied::of(all).into_python(py, worlds, array(py, counts, worlds, &[n_pairs, n_channels]))
+    }
+
+    /// The axis of worlds if there is one, and then that of pairs.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// Those of the scenario that it comes from.
+    pub fn sizes(&self, py: Python) -> Sizes {
+        Sizes {
+            pairs: self.shape.last().copied().unwrap_or(0),
+            channels: self.n_channels,
+            jammers: self.jammer_distance_m.bind(py).shape().last().copied().unwrap_or(0),
+            power_levels: self.n_power_levels,
+        }
+    }
+
+    /// Lends `work` each world's part of the arrays.
+    pub fn with_arrays<T>(&self, py: Python, work: impl FnOnce(&[ObservationArrays]) -> PyResult<T>) -> PyResult<T> {
+        let n_worlds = self.shape.iter().rev().skip(1).product();
+        let channel = self.channel.bind(py).try_readonly()?;
+        let power_level = self.power_level.bind(py).try_readonly()?;
+        let success = self.success.bind(py).try_readonly()?;
+        let risk = self.risk.bind(py).try_readonly()?;
+        let jammer_distance_m = self.jammer_distance_m.bind(py).try_readonly()?;
+        let jammed = self.jammed.bind(py).try_readonly()?;
+        let neighbours = self.neighbours.bind(py).try_readonly()?;
+        let sensed_db = self.sensed_power_db.as_ref().map(|array| array.bind(py).try_readonly()).transpose()?;
+        let own_snr_db = self.own_snr_db.as_ref().map(|array| array.bind(py).try_readonly()).transpose()?;
+        let of_world = |world: usize| -> PyResult<ObservationArrays> {
+            let sensed_db = sensed_db.as_ref().map(|array| part(array, world, n_worlds)).transpose()?;
+            let own_snr_db = own_snr_db.as_ref().map(|array| part(array, world, n_worlds)).transpose()?;
+            Ok(ObservationArrays {
+                slot: self.slot,
+                channel: part(&channel, world, n_worlds)?,
+                power_level: part(&power_level, world, n_worlds)?,
+                success: part(&success, world, n_worlds)?,
+                risk: part(&risk, world, n_worlds)?,
+                jammer_distance_m: part(&jammer_distance_m, world, n_worlds)?,
+                jammed: part(&jammed, world, n_worlds)?,
+                neighbours: part(&neighbours, world, n_worlds)?,
+                sensed_power_and_own_snr_db: sensed_db.zip(own_snr_db),
+            })
+        };
+        work(&(0..n_worlds).map(of_world).collect::<PyResult<Vec<_>>>()?)
+    }
+}
+
+/// One world's values in an array that holds those of `n_worlds`.
+pub fn part<'a, T: Element>(array: &'a PyReadonlyArrayDyn<T>, world: usize, n_worlds: usize) -> PyResult<&'a [T]> {
+    let values = array.as_slice()?;
+    let len = values.len() / n_worlds;
+    Ok(&values[world * len..][..len])
 }
 
 /// The least and the greatest value of each entry of [`Observation::vector`].

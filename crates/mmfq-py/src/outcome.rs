@@ -1,10 +1,12 @@
 //! A slot's results as NumPy arrays that belong to the user.
 
-use mmfq_env::{Column, Outcome as Played};
+use mmfq_env::Column;
+use numpy::{PyArrayMethods, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple, PyType};
 
-use crate::observation::{Array, array, stack};
+use crate::observation::{Array, array, part, stack};
 use crate::pickle::{attribute, attributes, reduced};
 
 /// The true result of a slot, with one value for each pair.
@@ -40,21 +42,48 @@ impl Outcome {
 
 impl Outcome {
     /// `worlds` is the leading axis of every array, or empty for none.
-    pub fn of(py: Python, all: &[&Played], worlds: &[usize]) -> Self {
+    pub fn of(py: Python, all: &[&mmfq_env::Outcome], worlds: &[usize]) -> Self {
         let n_pairs = all[0].reward.len();
-        let column = |of: fn(&Played) -> &Column| {
-            array(py, stack(all.iter().map(|played| &**of(played)), n_pairs), worlds, &[n_pairs])
+        let column = |of: fn(&mmfq_env::Outcome) -> &Column| {
+            array(py, stack(all.iter().map(|outcome| &**of(outcome)), n_pairs), worlds, &[n_pairs])
         };
         Self {
-            reward: column(|played| &played.reward),
-            throughput: column(|played| &played.throughput),
-            rate_bit_s: column(|played| &played.rate_bit_s),
-            success: column(|played| &played.success),
-            risk: column(|played| &played.risk),
+            reward: column(|outcome| &outcome.reward),
+            throughput: column(|outcome| &outcome.throughput),
+            rate_bit_s: column(|outcome| &outcome.rate_bit_s),
+            success: column(|outcome| &outcome.success),
+            risk: column(|outcome| &outcome.risk),
             listener_sinr_db: all[0]
                 .listener_sinr_db
                 .as_ref()
-                .map(|_| column(|played| played.listener_sinr_db.as_ref().unwrap_or(&played.risk))),
+                .map(|_| column(|outcome| outcome.listener_sinr_db.as_ref().unwrap_or(&outcome.risk))),
         }
+    }
+
+    /// Each world's outcome. `shape` is that of the observation that goes with it.
+    pub fn of_each_world(&self, py: Python, shape: &[usize]) -> PyResult<Vec<mmfq_env::Outcome>> {
+        let n_worlds = shape.iter().rev().skip(1).product();
+        let of_world = |world: usize| {
+            let column = |array: &Array<f32>| {
+                let array = array.bind(py).try_readonly()?;
+                if array.shape() != shape {
+                    return Err(PyValueError::new_err(format!(
+                        "the outcome has shape {:?}, and the observation {shape:?}; give the two of one step",
+                        array.shape()
+                    )));
+                }
+                Ok(Column::from_slice(part(&array, world, n_worlds)?))
+            };
+            Ok(mmfq_env::Outcome {
+                reward: column(&self.reward)?,
+                throughput: column(&self.throughput)?,
+                rate_bit_s: column(&self.rate_bit_s)?,
+                success: column(&self.success)?,
+                risk: column(&self.risk)?,
+                listener_sinr_db: self.listener_sinr_db.as_ref().map(column).transpose()?,
+                effect: None,
+            })
+        };
+        (0..n_worlds).map(of_world).collect()
     }
 }

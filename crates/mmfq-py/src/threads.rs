@@ -11,6 +11,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::convert::raise;
 
+/// With fewer pairs in all worlds together, waking other threads costs more than it saves.
+pub const GRAIN_PAIRS: usize = 3000;
 const MAX_THREADS: i64 = 1024;
 /// The kernel cuts up a slot of more pairs than this.
 const SHARED_PAIRS: usize = 2048;
@@ -58,6 +60,11 @@ impl Threads {
     /// Whether work that gains from several threads may have them.
     pub fn are_several(&self) -> bool {
         self.count != Some(1)
+    }
+
+    /// Whether the slots of a Python policy, which may ask for the sensed power, are best played on the calling thread.
+    pub fn add_nothing_to(&self, scenario: &Scenario) -> bool {
+        !self.are_several() || !is_slot_large(scenario, Needs { sensed_power: true, ..Needs::default() })
     }
 
     /// Does `work` on the pool if it is large, and else on this thread alone.

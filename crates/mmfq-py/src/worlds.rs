@@ -19,11 +19,8 @@ use crate::observation::{Array, Copied, Observation, array, vector_limits};
 use crate::outcome::Outcome;
 use crate::picture::Picture;
 use crate::seeding::Seeding;
-use crate::threads::{Threads, is_slot_large};
+use crate::threads::{GRAIN_PAIRS, Threads, is_slot_large};
 use crate::{actions, pickle, state};
-
-/// With fewer pairs in all, waking other threads costs more than it saves.
-const GRAIN_PAIRS: usize = 3000;
 
 /// Worlds of one scenario, each on an episode of its own.
 #[pyclass(module = "mmfq")]
@@ -110,11 +107,11 @@ impl Worlds {
     fn reset(&mut self, py: Python, seed: Option<i128>, episode: Option<i128>) -> PyResult<Observation> {
         let (count, needs) = (self.count(), self.needs);
         let (seed, first) = self.seeding.take(py, seed, episode, count)?;
-        let seen = self.each(py, |at, world, _| {
+        let observation = self.each(py, |at, world, _| {
             _ = world.reset_for(needs, seed, Episode { index: first.index.wrapping_add(at as u64), ..first })
         })?;
         self.has_begun = true;
-        Ok(seen)
+        Ok(observation)
     }
 
     /// Plays one slot in every world, with the GIL released.
@@ -146,9 +143,9 @@ impl Worlds {
             }
             None => {}
         }
-        let seen =
+        let observation =
             self.each(py, |_, world, actions| _ = world.step(actions).expect("the actions have been checked"))?;
-        Ok((seen, self.outcome(py)?))
+        Ok((observation, self.outcome(py)?))
     }
 
     /// One world's true state: for each pair the x, y and z of its transmitter and receiver, its channel and its power;

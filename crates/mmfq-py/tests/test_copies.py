@@ -106,9 +106,9 @@ def test_worlds_and_their_arrays_are_copied_whole(duplicate):
         duplicate(worlds).state()
     worlds.reset()
     channels = np.arange(21).reshape(3, 7) % 5
-    seen, outcome = worlds.step(channels, channels % 2)
-    np.testing.assert_equal(fields(duplicate(seen)), fields(seen))
-    np.testing.assert_equal(duplicate(seen).vector(sensed_power=True), seen.vector(sensed_power=True))
+    observation, outcome = worlds.step(channels, channels % 2)
+    np.testing.assert_equal(fields(duplicate(observation)), fields(observation))
+    np.testing.assert_equal(duplicate(observation).vector(sensed_power=True), observation.vector(sensed_power=True))
     np.testing.assert_equal(fields(duplicate(outcome)), fields(outcome))
     twin = duplicate(worlds)
     assert twin.scenario == worlds.scenario
@@ -122,11 +122,11 @@ def test_what_a_policy_is_given_can_be_copied_and_a_deep_copy_shares_nothing():
     given = []
 
     class Keeper:
-        def act(self, seen, rng):
-            return seen.channel
+        def act(self, observation, rng):
+            return observation.channel
 
-        def learn(self, outcome, seen):
-            given.extend([outcome, seen])
+        def learn(self, outcome, observation):
+            given.extend([outcome, observation])
 
     mmfq.learn(Keeper(), "paper", episodes=1, set=SMALL | {"listeners": []})
     for arrays in given[:2]:

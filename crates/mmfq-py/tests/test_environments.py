@@ -17,8 +17,8 @@ LONELY = {"swarm.pairs": 1, "spectrum.channels": 1, "episode.slots": 1, "jammers
 
 
 def play(env, seed):
-    rng, (seen, _) = np.random.default_rng(0), env.reset(seed=seed)
-    steps = [(seen,)]
+    rng, (observation, _) = np.random.default_rng(0), env.reset(seed=seed)
+    steps = [(observation,)]
     while env.agents:
         steps.append(env.step({agent: rng.integers(env.action_space(agent).n) for agent in env.agents}))
         assert env.state_space.contains(env.state())
@@ -68,9 +68,9 @@ def test_the_seed_argument_is_the_first_resets_seed():
 
 def test_reset_gives_the_infos_of_the_opening_slot():
     env = mmfq.parallel_env("paper", set=SMALL, seed=1)
-    seen, infos = env.reset()
-    assert infos.keys() == seen.keys()
-    for agent, (success, risk, *_) in seen.items():
+    observation, infos = env.reset()
+    assert infos.keys() == observation.keys()
+    for agent, (success, risk, *_) in observation.items():
         assert (infos[agent]["throughput"] > 0, infos[agent]["risk"]) == (success, risk)
     after_step = env.step(dict.fromkeys(env.agents, 0))[4]
     assert [list(info) for info in (infos["pair_0"], after_step["pair_0"])] == [["throughput", "risk"]] * 2
@@ -78,10 +78,12 @@ def test_reset_gives_the_infos_of_the_opening_slot():
 
 def test_sensed_power_ends_the_row_only_when_asked_for():
     plain, sensing = (mmfq.parallel_env("paper", set=SMALL, seed=2, sensed_power=flag) for flag in (False, True))
-    seen = mmfq.Worlds("paper", set=SMALL, seed=2, sensed_power=True).reset()
+    observation = mmfq.Worlds("paper", set=SMALL, seed=2, sensed_power=True).reset()
     row = plain.reset()[0]["pair_4"]
-    np.testing.assert_equal(seen.vector()[0, 4], row)
-    np.testing.assert_equal(sensing.reset()[0]["pair_4"], [*row, *seen.sensed_power_db[0, 4], seen.own_snr_db[0, 4]])
+    np.testing.assert_equal(observation.vector()[0, 4], row)
+    np.testing.assert_equal(
+        sensing.reset()[0]["pair_4"], [*row, *observation.sensed_power_db[0, 4], observation.own_snr_db[0, 4]]
+    )
     with pytest.raises(ValueError, match="holds no sensed power"):
         mmfq.Worlds("paper", set=SMALL).reset().vector(sensed_power=True)
 
@@ -117,12 +119,17 @@ def test_bounds_are_finite_and_hold(edge, tmp_path, monkeypatch):
 
 
 def test_rows_hold_what_the_arrays_do():
-    seen = mmfq.Worlds("contested", 3, set=ODD).reset()
-    counts = seen.neighbours.astype(np.float32)
-    np.testing.assert_allclose(seen.mean_action, counts / np.maximum(counts.sum(-1, keepdims=True), 1))
-    parts = [seen.success[..., None], seen.risk[..., None], seen.jammer_distance_m / 1000, np.eye(5)[seen.channel]]
-    parts += [seen.jammed, seen.mean_action, np.eye(3)[seen.power_level]]
-    np.testing.assert_allclose(seen.vector(), np.concatenate(parts, -1), rtol=1e-6)
+    observation = mmfq.Worlds("contested", 3, set=ODD).reset()
+    counts = observation.neighbours.astype(np.float32)
+    np.testing.assert_allclose(observation.mean_action, counts / np.maximum(counts.sum(-1, keepdims=True), 1))
+    parts = [
+        observation.success[..., None],
+        observation.risk[..., None],
+        observation.jammer_distance_m / 1000,
+        np.eye(5)[observation.channel],
+    ]
+    parts += [observation.jammed, observation.mean_action, np.eye(3)[observation.power_level]]
+    np.testing.assert_allclose(observation.vector(), np.concatenate(parts, -1), rtol=1e-6)
 
 
 def test_the_picture_shows_the_listener_at_the_centre():
@@ -148,8 +155,15 @@ def test_a_batch_holds_the_episodes_of_single_worlds_on_any_threads():
 def test_arrays_that_were_handed_out_never_change():
     worlds = mmfq.Worlds("paper", 2, set=SMALL, sensed_power=True)
     worlds.reset()
-    seen, outcome = worlds.step(np.zeros((2, 7), np.uint8))
-    arrays = [seen.channel, seen.risk, seen.neighbours, seen.jammed, seen.sensed_power_db, outcome.reward]
+    observation, outcome = worlds.step(np.zeros((2, 7), np.uint8))
+    arrays = [
+        observation.channel,
+        observation.risk,
+        observation.neighbours,
+        observation.jammed,
+        observation.sensed_power_db,
+        outcome.reward,
+    ]
     # A view is enough to keep its array from being used again.
     arrays.append(worlds.step(np.zeros((2, 7), int))[0].neighbours[1, 2:])
     copies = [array.copy() for array in arrays]

@@ -23,8 +23,8 @@ class Stay:
     def __init__(self, scenario=None):
         pass
 
-    def act(self, seen, rng):
-        return seen.channel
+    def act(self, observation, rng):
+        return observation.channel
 
 
 def test_python_and_the_command_give_the_same_numbers(tmp_path):
@@ -69,16 +69,16 @@ def test_own_classes_take_part_in_sweeps_shards_and_replays(tmp_path):
     reward = mmfq.evaluate(bandit, "paper", episodes=1, set=SMALL, seed=1)["reward"]
     assert f"bandit,1,finished,reward,{reward}," in (tmp_path / "shards/results.csv").read_text()
     mmfq.replay(bandit, "paper", tmp_path / "replay.html", versus="random", set=SMALL)
-    assert "Bandit against random" in (tmp_path / "replay.html").read_text()
+    assert "Bandit (learning) against random" in (tmp_path / "replay.html").read_text()
 
 
 def test_errors_come_back_as_ordinary_exceptions(tmp_path):
     class Broken:
-        def act(self, seen, rng):
+        def act(self, observation, rng):
             raise KeyError("mine")
 
     class Short:
-        def act(self, seen, rng):
+        def act(self, observation, rng):
             return [0]
 
     with pytest.raises(KeyError, match="mine"):
@@ -116,7 +116,7 @@ def test_a_key_that_cannot_act_and_a_learner_that_cannot_be_pretrained_are_refus
         def __init__(self, scenario, seed):
             pass
 
-        def learn(self, outcome, seen):
+        def learn(self, outcome, observation):
             pass
 
     for call in [

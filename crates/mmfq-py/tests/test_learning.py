@@ -18,11 +18,11 @@ class Slotted:
     def __init__(self):
         self.value, self.noise = np.ones((6, 4)), 1.0
 
-    def act(self, seen, rng):
+    def act(self, observation, rng):
         return (self.value + self.noise * rng.random(self.value.shape)).argmax(axis=1)
 
-    def learn(self, outcome, seen):
-        taken = np.arange(6), seen.channel
+    def learn(self, outcome, observation):
+        taken = np.arange(6), observation.channel
         self.value[taken] += 0.2 * (outcome.reward - self.value[taken])
         self.noise *= 0.99
 
@@ -37,8 +37,8 @@ class Bandit(Slotted):
 class Flagged(Bandit):
     """Its `freeze` adds an attribute."""
 
-    def act(self, seen, rng):
-        return seen.channel if hasattr(self, "is_frozen") else super().act(seen, rng)
+    def act(self, observation, rng):
+        return observation.channel if hasattr(self, "is_frozen") else super().act(observation, rng)
 
     def freeze(self):
         self.is_frozen = True
@@ -104,10 +104,10 @@ def test_a_copy_of_a_learner_goes_on_as_the_learner_does():
 class Stay:
     slots_left = None
 
-    def act(self, seen, rng):
-        return seen.channel
+    def act(self, observation, rng):
+        return observation.channel
 
-    def learn(self, outcome, seen):
+    def learn(self, outcome, observation):
         if self.slots_left is not None:
             self.slots_left -= 1
             if self.slots_left == 0:

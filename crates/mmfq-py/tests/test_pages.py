@@ -57,7 +57,7 @@ def test_the_viewer_plays_scrubs_and_follows(page, tmp_path):
 
 
 def test_the_viewer_shows_the_smallest_world_under_any_name(page, tmp_path):
-    policy = type("</script><b>&", (), {"act": lambda self, seen, rng: seen.channel})()
+    policy = type("</script><b>&", (), {"act": lambda self, observation, rng: observation.channel})()
     changes = {"swarm.pairs": 1, "spectrum.channels": 1, "episode.slots": 1, "jammers.count": 0, "listeners": []}
     mmfq.replay(policy, "paper", tmp_path / "replay.html", set=changes)
     page.goto((tmp_path / "replay.html").as_uri())

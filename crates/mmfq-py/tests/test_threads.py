@@ -25,11 +25,11 @@ class Stay:
     def __init__(self, scenario=None, seed=None):
         self.threads = set()
 
-    def act(self, seen, rng):
+    def act(self, observation, rng):
         self.threads.add(threading.get_ident())
-        return seen.channel
+        return observation.channel
 
-    def learn(self, outcome, seen):
+    def learn(self, outcome, observation):
         self.threads.add(threading.get_ident())
 
 
@@ -55,6 +55,11 @@ def train(folder, threads):
     return run["history"], adapted["history"]
 
 
+def loaded_policy(folder, threads):
+    policy = mmfq.load_policy("first-fit", "open-air", set=LARGE, threads=threads)
+    return policy.act(mmfq.Worlds("open-air", 2, set=LARGE).reset(), np.random.default_rng(0)).tolist()
+
+
 def environment(folder, threads):
     return mmfq.parallel_env("open-air", set=LARGE, threads=threads).reset(seed=0)[1]
 
@@ -67,6 +72,8 @@ CALLS = {
     "evaluate a rule": lambda _, threads: mmfq.evaluate("random", "open-air", episodes=2, set=LARGE, threads=threads),
     "evaluate own": lambda _, threads: mmfq.evaluate(Stay(), "open-air", episodes=2, set=LARGE, threads=threads),
     "learn": lambda _, threads: mmfq.learn(Stay(), "open-air", episodes=2, set=CROWDED, threads=threads),
+    "trace": lambda _, threads: mmfq.trace("random", "open-air", set=LARGE, threads=threads)["reward"].tolist(),
+    "loaded policy": loaded_policy,
     "replay": replay,
     "sweep": sweep,
     "train and adapt": train,
@@ -124,10 +131,10 @@ COUNT_THREADS = """
 import os, sys, mmfq
 threads, count = int(sys.argv[1]), lambda: len(os.listdir("/proc/self/task"))
 class Counter:
-    def act(self, seen, rng):
+    def act(self, observation, rng):
         print(count() - before)
-        return seen.channel
-    def learn(self, outcome, seen):
+        return observation.channel
+    def learn(self, outcome, observation):
         pass
 import numpy, pettingzoo
 before, large = count(), {"swarm.pairs": 2100, "episode.slots": 1}
@@ -155,7 +162,7 @@ def test_own_code_stays_on_the_calling_thread_while_a_large_swarm_uses_others():
     assert learner.threads == {threading.get_ident()}
 
     class Interrupted:
-        def act(self, seen, rng):
+        def act(self, observation, rng):
             raise KeyboardInterrupt("mine")
 
     with pytest.raises(KeyboardInterrupt, match="mine"):

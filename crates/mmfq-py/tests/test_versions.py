@@ -45,10 +45,10 @@ class Mine(Base):
     def __init__(self, scenario, spread=0):
         self.spread = spread + len(NAMES) * 0
 
-    def act(self, seen, rng):
-        MEMO[seen.slot] = seen.slot in {"x", "y", "z"}
+    def act(self, observation, rng):
+        MEMO[observation.slot] = observation.slot in {"x", "y", "z"}
         stride = 0 + STRIDE + OFFSETS[0] + OPTIONS.step + extra() + enclosed() + self.gain + self.spread
-        return np.arange(len(seen.channel)) * stride % seen.n_channels
+        return np.arange(len(observation.channel)) * stride % observation.n_channels
 """
 # Each makes the pairs spread over the band, where they had all crowded on channel 0.
 EDITS = {

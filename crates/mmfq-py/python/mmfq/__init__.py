@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from mmfq import _core
 from mmfq._core import (
+    LoadedPolicy,
     Observation,
     Outcome,
     Worlds,
@@ -14,11 +15,13 @@ from mmfq._core import (
     adapt,
     evaluate,
     learn,
+    load_policy,
     load_run,
     replay,
     report,
     scenario,
     sweep,
+    trace,
     train,
 )
 
@@ -26,6 +29,7 @@ if TYPE_CHECKING:
     from mmfq._parallel import SwarmEnv
 
 __all__ = [
+    "LoadedPolicy",
     "Observation",
     "Outcome",
     "Worlds",
@@ -33,6 +37,7 @@ __all__ = [
     "adapt",
     "evaluate",
     "learn",
+    "load_policy",
     "load_run",
     "main",
     "parallel_env",
@@ -40,6 +45,7 @@ __all__ = [
     "report",
     "scenario",
     "sweep",
+    "trace",
     "train",
 ]
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 __all__ = [
+    "LoadedPolicy",
     "Observation",
     "Outcome",
     "Worlds",
@@ -13,18 +14,22 @@ __all__ = [
     "adapt",
     "evaluate",
     "learn",
+    "load_policy",
     "load_run",
     "replay",
     "report",
     "run_command",
     "scenario",
     "sweep",
+    "trace",
     "train",
 ]
 __version__: str
 
 _Path: TypeAlias = str | PathLike[str]
 _Changes: TypeAlias = dict[str, Any] | None
+_Classes: TypeAlias = dict[str, type] | None
+_Integers: TypeAlias = NDArray[np.int64]
 _Floats: TypeAlias = NDArray[np.float32]
 
 @type_check_only
@@ -46,9 +51,9 @@ class Observation:
     @property
     def n_power_levels(self) -> int: ...
     @property
-    def channel(self) -> NDArray[np.int64]: ...
+    def channel(self) -> _Integers: ...
     @property
-    def power_level(self) -> NDArray[np.int64]: ...
+    def power_level(self) -> _Integers: ...
     @property
     def success(self) -> _Floats: ...
     @property
@@ -110,12 +115,23 @@ class Worlds:
     def __copy__(self) -> Self: ...
     def __deepcopy__(self, memo: object, /) -> Self: ...
 
-def scenario(scenario: _Path, *, set: _Changes = None) -> dict[str, Any]: ...
+@final
+class LoadedPolicy:
+    @property
+    def sensed_power(self) -> bool: ...
+    @property
+    def learns_while_scored(self) -> bool: ...
+    def act(self, observation: Observation, rng: np.random.Generator) -> _Integers | tuple[_Integers, _Integers]: ...
+    def scores(self, observation: Observation) -> _Floats: ...
+    def learn(self, outcome: Outcome, observation: Observation) -> None: ...
+
+def scenario(scenario: _Path, *, own: _Classes = None, set: _Changes = None) -> dict[str, Any]: ...
 def train(
     scenario: _Path,
     out: _Path,
     *,
     algorithm: str | None = None,
+    own: _Classes = None,
     set: _Changes = None,
     seed: int | None = None,
     resume: bool = False,
@@ -126,17 +142,37 @@ def adapt(
     scenario: _Path,
     out: _Path,
     *,
+    own: _Classes = None,
     set: _Changes = None,
     seed: int | None = None,
     resume: bool = False,
     threads: int | None = None,
 ) -> dict[str, Any]: ...
 def load_run(folder: _Path) -> dict[str, Any]: ...
+def load_policy(
+    policy: _Path,
+    scenario: _Path,
+    *,
+    own: _Classes = None,
+    set: _Changes = None,
+    threads: int | None = None,
+) -> LoadedPolicy: ...
+def trace(
+    policy: _Path | Policy,
+    scenario: _Path,
+    *,
+    episode: int = 0,
+    own: _Classes = None,
+    set: _Changes = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> dict[str, NDArray[Any]]: ...
 def evaluate(
     policy: _Path | Policy,
     scenario: _Path,
     *,
     episodes: int = 20,
+    own: _Classes = None,
     set: _Changes = None,
     seed: int = 0,
     threads: int | None = None,
@@ -159,6 +195,7 @@ def replay(
     *,
     versus: _Path | Policy | None = None,
     episode: int = 0,
+    own: _Classes = None,
     set: _Changes = None,
     seed: int = 0,
     threads: int | None = None,
@@ -167,7 +204,7 @@ def sweep(
     sweep: _Path,
     out: _Path,
     *,
-    own: dict[str, type] | None = None,
+    own: _Classes = None,
     set: _Changes = None,
     seed: int = 0,
     quick: bool = False,
@@ -175,4 +212,4 @@ def sweep(
     threads: int | None = None,
 ) -> dict[str, Any]: ...
 def report(folder: _Path) -> dict[str, Any]: ...
-def run_command(arguments: Sequence[str], invocation: Sequence[_Path], own: dict[str, type] | None) -> int: ...
+def run_command(arguments: Sequence[str], invocation: Sequence[_Path], own: _Classes) -> int: ...

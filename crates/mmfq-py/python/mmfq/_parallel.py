@@ -78,12 +78,12 @@ class SwarmEnv(ParallelEnv):  # type: ignore[misc]
     ) -> tuple[dict[str, Row], dict[str, Info]]:
         """Starts episode 0 of a seed, or else the next episode. `options={"episode": n}` picks one."""
         episode = (options or {}).get("episode")
-        seen = self._worlds.reset(seed=seed, episode=episode)
+        observation = self._worlds.reset(seed=seed, episode=episode)
         if self._is_new_copy and seed is None and episode is None:
             self._warn_if_in_step_with_another_copy()
         self._is_new_copy = False
         self.agents = list(self.possible_agents)
-        return self._rows(seen), self._infos(self._worlds.outcome)
+        return self._rows(observation), self._infos(self._worlds.outcome)
 
     def _warn_if_in_step_with_another_copy(self) -> None:
         """Copies keep a seed that was given, which is seldom what the user of a vector wrapper means."""
@@ -103,19 +103,19 @@ class SwarmEnv(ParallelEnv):  # type: ignore[misc]
         if not agents:
             raise RuntimeError("the episode is over or has not begun; call `reset` first")
         levels, channels = np.divmod(self._in_order(actions), self._n_channels)
-        seen, outcome = self._worlds.step(channels, levels)
-        is_over = seen.is_last or seen.slot >= self.max_cycles
+        observation, outcome = self._worlds.step(channels, levels)
+        is_over = observation.is_last or observation.slot >= self.max_cycles
         self.agents = [] if is_over else agents
         return (
-            self._rows(seen),
+            self._rows(observation),
             dict(zip(agents, outcome.reward[0].tolist(), strict=True)),
             dict.fromkeys(agents, False),
             dict.fromkeys(agents, is_over),
             self._infos(outcome),
         )
 
-    def _rows(self, seen: Observation) -> dict[str, Row]:
-        return dict(zip(self.possible_agents, seen.vector(sensed_power=self._sensed_power)[0], strict=True))
+    def _rows(self, observation: Observation) -> dict[str, Row]:
+        return dict(zip(self.possible_agents, observation.vector(sensed_power=self._sensed_power)[0], strict=True))
 
     def _infos(self, outcome: Outcome) -> dict[str, Info]:
         """`reset` gives the same keys as `step`, since TorchRL keeps only those that it has seen at a reset."""
