@@ -7,6 +7,7 @@ mod python;
 mod shell;
 mod slurm;
 mod tidy;
+mod torch;
 
 use clap::Parser;
 
@@ -31,6 +32,8 @@ enum Task {
     },
     /// Run a sweep through a private one-node Slurm, and compare it with a local run (needs root and Slurm's packages)
     Slurm,
+    /// Take the PyTorch example through train, kill, resume, adapt and a sweep (installs PyTorch under target/)
+    Torch,
     /// Time mmfq against a Numba and JAX peer, and time everything else that users call
     Bench {
         /// The tables to measure [default: all]
@@ -43,6 +46,7 @@ fn main() -> anyhow::Result<()> {
         Task::Ci => ci::run(),
         Task::Tidy { root } => tidy::check(root.as_deref().unwrap_or(shell::root())),
         Task::Slurm => slurm::run(),
+        Task::Torch => torch::run(),
         Task::Reproduce { quick, out } => {
             let out = out.map_or_else(
                 || Ok(if quick { "results/quick" } else { "results/paper" }.into()),

@@ -26,9 +26,13 @@ impl Venv {
 
     /// The environment of the Python checks, with a fresh build of the package `mmfq`.
     pub fn with_package() -> Result<Self> {
-        let venv = Self::with("venv", "xtask/requirements.txt")?;
-        shell::run(&mut venv.python("-m maturin develop --release --skip-install --quiet"))?;
-        Ok(venv)
+        Self::with("venv", "xtask/requirements.txt")?.and_package()
+    }
+
+    /// Builds the package `mmfq` beside its Python source. The environment must hold maturin.
+    pub fn and_package(self) -> Result<Self> {
+        shell::run(&mut self.python("-m maturin develop --release --skip-install --quiet"))?;
+        Ok(self)
     }
 
     pub fn python(&self, arguments: &str) -> Command {
