@@ -35,6 +35,9 @@ impl Named {
     }
 }
 
+/// One world's policy, once that world has been shown.
+type WorldState = Option<Box<dyn Policy>>;
+
 /// A run or a rule that can be called on observations. It remembers the slots before, for each world apart.
 #[pyclass(module = "mmfq")]
 pub struct LoadedPolicy {
@@ -46,8 +49,8 @@ pub struct LoadedPolicy {
     /// Whether `learn` should follow every `act`.
     #[pyo3(get)]
     learns_while_scored: bool,
-    /// One for each world, once it has been called. The mutex is there because a policy is not `Sync`.
-    states: Mutex<Vec<Option<Box<dyn Policy>>>>,
+    /// The mutex is there because a policy is not `Sync`.
+    states: Mutex<Vec<WorldState>>,
     threads: Threads,
     /// The call of `load_policy` that made it.
     load_again: Py<PyAny>,
@@ -172,7 +175,7 @@ impl LoadedPolicy {
         self.check_sizes(observation.sizes(py))?;
         let Self { named, scenario, sensed_power, states, threads, .. } = self;
         let states = states.get_mut().unwrap_or_else(PoisonError::into_inner);
-        let in_world = |(world, (state, arrays)): (usize, (&mut Option<Box<dyn Policy>>, &ObservationArrays))| {
+        let in_world = |(world, (state, arrays)): (usize, (&mut WorldState, &ObservationArrays))| {
             let powers = arrays.sensed_power_and_own_snr_db.filter(|_| *sensed_power);
             if *sensed_power && powers.is_none() {
                 return Err(NO_SENSED_POWER.into());

@@ -43,7 +43,8 @@ pub struct Copied {
 impl Copied {
     pub fn of(all: &[&mmfq_env::Observation]) -> Self {
         let first = all[0];
-        let (n_pairs, n_channels, n_jammers) = (first.n_pairs(), first.n_channels(), first.jammer_distances_m().len());
+        let (n_pairs, n_channels) = (first.n_pairs(), first.n_channels());
+        let n_jammers = first.jammer_distances_m().len();
         let n_views = if first.is_jamming_common() { 1 } else { n_pairs };
         let whole_numbers = |column: fn(&mmfq_env::Observation) -> &[u32]| {
             let mut numbers = Vec::with_capacity(all.len() * n_pairs);
@@ -162,46 +163,21 @@ impl Observation {
     /// With `sensed_power`, the row ends with the power sensed on each channel and the pair's own SNR, both in dB.
     #[pyo3(signature = (*, sensed_power=false))]
     fn vector(&self, py: Python, sensed_power: bool) -> PyResult<Array<f32>> {
-        let (sensed_db, own_db) = match (sensed_power, &self.sensed_power_db, &self.own_snr_db) {
-            (false, ..) => (None, None),
-            (true, Some(sensed_db), Some(own_db)) => {
-                (Some(sensed_db.bind(py).try_readonly()?), Some(own_db.bind(py).try_readonly()?))
-            }
-            (true, ..) => {
-                return Err(PyValueError::new_err(
-                    "this observation holds no sensed power; set `sensed_power` to True on the worlds or the policy",
-                ));
-            }
-        };
-        let sensed_db = sensed_db.as_ref().map(|array| array.as_slice()).transpose()?;
-        let own_db = own_db.as_ref().map(|array| array.as_slice()).transpose()?;
-        let [success, risk, distance_m] =
-            [&self.success, &self.risk, &self.jammer_distance_m].map(|array| array.bind(py).try_readonly());
-        let [channel, level] = [&self.channel, &self.power_level].map(|array| array.bind(py).try_readonly());
-        let (success, risk, distance_m, channel, level) = (success?, risk?, distance_m?, channel?, level?);
-        let (jammed, counts) = (self.jammed.bind(py).try_readonly()?, self.neighbours.bind(py).try_readonly()?);
-        let (success, risk, distance_m, channel) =
-            (success.as_slice()?, risk.as_slice()?, distance_m.as_slice()?, channel.as_slice()?);
-        let (level, jammed, counts, n_channels) =
-            (level.as_slice()?, jammed.as_slice()?, counts.as_slice()?, self.n_channels);
-        let (n_jammers, n_levels) =
-            (distance_m.len() / risk.len(), if self.n_power_levels > 1 { self.n_power_levels } else { 0 });
-        let n_powers = if sensed_power { n_channels + 1 } else { 0 };
-        let width = 2 + n_jammers + 3 * n_channels + n_levels + n_powers;
-        let rows_per_view = counts.len() / jammed.len();
-        let mut rows = Vec::with_capacity(risk.len() * width);
-        dispatch!(_simd => for (row, counts) in counts.chunks_exact(n_channels).enumerate() {
-            rows.extend([success[row], risk[row]]);
-            rows.extend(distance_m[row * n_jammers..][..n_jammers].iter().map(|distance_m| distance_m / 1000.0));
-            rows.extend((0..n_channels as i32).map(|other| f32::from(other == channel[row] as i32)));
-            rows.extend(jammed[row / rows_per_view * n_channels..][..n_channels].iter().map(|&flag| f32::from(flag)));
-            rows.extend(mmfq_env::mean_action(counts));
-            rows.extend((0..n_levels as i64).map(|other| f32::from(other == level[row])));
-            if let Some((sensed_db, own_db)) = sensed_db.zip(own_db) {
-                rows.extend_from_slice(&sensed_db[row * n_channels..][..n_channels]);
-                rows.push(own_db[row]);
-            }
-        });
+        if sensed_power && self.sensed_power_db.is_none() {
+            return Err(PyValueError::new_err(
+                "this observation holds no sensed power; set `sensed_power` to True on the worlds or the policy",
+            ));
+        }
+        let sizes = self.sizes(py);
+        let n_powers = if sensed_power { sizes.channels + 1 } else { 0 };
+        let width = 2 + sizes.jammers + 3 * sizes.channels + n_level_flags(sizes) + n_powers;
+        let mut rows = Vec::with_capacity(self.shape.iter().product::<usize>() * width);
+        self.with_arrays(py, |worlds| {
+            dispatch!(_simd => for world in worlds {
+                append_rows(world, sizes, sensed_power, &mut rows);
+            });
+            Ok(())
+        })?;
         Ok(array(py, rows, &self.shape, &[width]))
     }
 
@@ -269,7 +245,8 @@ impl Observation {
         Sizes {
             pairs: self.shape.last().copied().unwrap_or(0),
             channels: self.n_channels,
-            jammers: self.jammer_distance_m.bind(py).shape().last().copied().unwrap_or(0),
+            // The user may have reshaped the array, which leaves its length as it was.
+            jammers: self.jammer_distance_m.bind(py).len() / self.shape.iter().product::<usize>().max(1),
             power_levels: self.n_power_levels,
         }
     }
@@ -302,6 +279,34 @@ impl Observation {
             })
         };
         work(&(0..n_worlds).map(of_world).collect::<PyResult<Vec<_>>>()?)
+    }
+}
+
+/// Without power control, a row of [`Observation::vector`] leaves the level out.
+fn n_level_flags(sizes: Sizes) -> usize {
+    if sizes.power_levels > 1 { sizes.power_levels } else { 0 }
+}
+
+/// Appends one world's rows of [`Observation::vector`].
+#[inline(always)]
+fn append_rows(world: &ObservationArrays, sizes: Sizes, sensed_power: bool, rows: &mut Vec<f32>) {
+    let n_channels = sizes.channels;
+    let n_jammers = sizes.jammers;
+    let view_stride = if world.jammed.len() == n_channels { 0 } else { n_channels };
+    let powers = world.sensed_power_and_own_snr_db.filter(|_| sensed_power);
+    for (pair, counts) in world.neighbours.chunks_exact(n_channels).enumerate() {
+        let distances_m = &world.jammer_distance_m[pair * n_jammers..][..n_jammers];
+        let own_channel = world.channel[pair] as i32;
+        rows.extend([world.success[pair], world.risk[pair]]);
+        rows.extend(distances_m.iter().map(|distance_m| distance_m / 1000.0));
+        rows.extend((0..n_channels as i32).map(|channel| f32::from(channel == own_channel)));
+        rows.extend(world.jammed[pair * view_stride..][..n_channels].iter().map(|&flag| f32::from(flag)));
+        rows.extend(mmfq_env::mean_action(counts));
+        rows.extend((0..n_level_flags(sizes) as i64).map(|level| f32::from(level == world.power_level[pair])));
+        if let Some((sensed_db, own_snr_db)) = powers {
+            rows.extend_from_slice(&sensed_db[pair * n_channels..][..n_channels]);
+            rows.push(own_snr_db[pair]);
+        }
     }
 }
 

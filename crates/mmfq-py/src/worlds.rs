@@ -105,7 +105,8 @@ impl Worlds {
     /// Starts the next episodes, one in each world. A seed starts again from its episode 0.
     #[pyo3(signature = (*, seed=None, episode=None))]
     fn reset(&mut self, py: Python, seed: Option<i128>, episode: Option<i128>) -> PyResult<Observation> {
-        let (count, needs) = (self.count(), self.needs);
+        let count = self.count();
+        let needs = self.needs;
         let (seed, first) = self.seeding.take(py, seed, episode, count)?;
         let observation = self.each(py, |at, world, _| {
             _ = world.reset_for(needs, seed, Episode { index: first.index.wrapping_add(at as u64), ..first })
@@ -122,7 +123,8 @@ impl Worlds {
         channels: &Bound<PyAny>,
         power_levels: Option<&Bound<PyAny>>,
     ) -> PyResult<(Observation, Outcome)> {
-        let (shape, scenario) = ([self.count(), self.scenario.swarm.pairs], self.scenario.clone());
+        let scenario = self.scenario.clone();
+        let shape = [self.count(), scenario.swarm.pairs];
         if self.world(0)?.observation().is_last() {
             return Err(raise_step(StepError::NoEpisode));
         }
@@ -272,7 +274,9 @@ impl Worlds {
 
     /// Changes every world with its actions, without the GIL, and gives what the pairs then see.
     fn each(&mut self, py: Python, change: impl Fn(usize, &mut World, &[Action]) + Sync) -> PyResult<Observation> {
-        let (n_pairs, count, neighbours) = (self.scenario.swarm.pairs, self.count(), self.room_for_counts(py));
+        let n_pairs = self.scenario.swarm.pairs;
+        let count = self.count();
+        let neighbours = self.room_for_counts(py);
         let worlds = self.worlds.get_mut().expect("the mutex is never locked");
         let actions = &self.actions;
         let mut borrowed = neighbours.bind(py).try_readwrite()?;
