@@ -11,7 +11,8 @@ fn the_rules_score_as_in_an_independent_model() {
         ("contested", [0.434, 0.498, 0.524, 0.479]),
         ("paper --set swarm.pairs=40 --set spectrum.channels=20", [0.443, 0.619, 0.756, 0.745]),
         (
-            "open-air --set swarm.pairs=250 --set spectrum.channels=100 --set area.width_m=790.6 --set area.depth_m=395.3",
+            "open-air --set swarm.pairs=250 --set spectrum.channels=100 \
+             --set area.width_m=790.6 --set area.depth_m=395.3",
             [0.486, 0.588, 0.582, 0.443],
         ),
         (
@@ -128,7 +129,8 @@ fn cooperative_beats_the_best_rule() {
 fn crowding_hides_a_pair_and_gives_away_its_channel() {
     let sandbox = Sandbox::new();
     let errors = |channels: usize| {
-        let result = sandbox.evaluate(&format!("random open-air --episodes 2 --set listeners.0.noise_dbm=-50 --set jammers.count=0 --set spectrum.channels={channels}"));
+        let quiet = "open-air --set listeners.0.noise_dbm=-50 --set jammers.count=0";
+        let result = sandbox.evaluate(&format!("random {quiet} --episodes 2 --set spectrum.channels={channels}"));
         ["pair_detection_error", "channel_detection_error"].map(|key| result[key].as_f64().unwrap())
     };
     let ([pair_alone, channel_alone], [pair_crowded, channel_crowded]) = (errors(800), errors(4));

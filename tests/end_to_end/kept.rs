@@ -35,14 +35,20 @@ fn kept_runs(sandbox: &Sandbox, keys: &str) -> Vec<Row> {
 #[test]
 fn a_kept_run_is_the_one_that_train_makes() {
     let sandbox = Sandbox::new();
-    let variants = "[[variants]]\nlabel = 'own-weights'\npolicy = 'mfq'\nset.train.weights = 'per-pair'\n";
-    let policies = "policies = ['mmfq', 'mfq', 'iql', 'pql', 'cooperative', 'own-weights', 'random']\n";
+    let variants = "variants = [{ label = 'own-weights', policy = 'mfq', set.train.weights = 'per-pair' }, \
+                    { label = 'recurrent', policy = 'mfq', set.train.memory = 'gru' }]";
+    let learners = ["mmfq", "mfq", "iql", "pql", "cooperative", "own-weights", "recurrent"];
+    let policies = format!("policies = ['{}', 'random']\n", learners.join("', '"));
     let rows = kept_runs(&sandbox, &format!("{policies}set.train.episodes = 3\n{variants}"));
-    assert!(rows.iter().map(|row| &row["policy"]).eq(["mmfq", "mfq", "iql", "pql", "cooperative", "own-weights"]));
+    assert!(rows.iter().map(|row| &row["policy"]).eq(learners));
     for row in rows {
         let kept = format!("out/{}", row["folder"]);
         let name = &row["policy"];
-        let learner = if name == "own-weights" { "mfq --set train.weights=per-pair" } else { name };
+        let learner = match name.as_str() {
+            "own-weights" => "mfq --set train.weights=per-pair",
+            "recurrent" => "mfq --set train.memory=gru",
+            name => name,
+        };
         let train = format!("train small.toml --algorithm {learner} --seed 2");
         sandbox.run(&format!("{train} --set train.episodes=3 --out {name}"));
         assert!(run_files(&sandbox, &kept) == run_files(&sandbox, name), "{name}");

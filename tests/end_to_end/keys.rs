@@ -118,11 +118,14 @@ fn a_key_of_the_scenario_is_idle_just_when_it_changes_nothing_in_the_world() {
     let whole_group = "pairs = 9, power_w = 2, height_m = 70, speed_m_s = 5, link_min_m = 5, link_max_m = 40";
     for keys in [
         "",
-        "jammers = { kind = 'markov', path = 'circle' }\nlisteners = [{ path = 'circle' }]\nswarm.groups = [{ pairs = 3, power_w = 2 }]",
-        "jammers = { kind = 'reactive', path = 'fixed' }\nlisteners = [{ path = 'line' }]\nrisk.model = 'energy-detector'",
+        "jammers = { kind = 'markov', path = 'circle' }\nlisteners = [{ path = 'circle' }]\n\
+         swarm.groups = [{ pairs = 3, power_w = 2 }]",
+        "jammers = { kind = 'reactive', path = 'fixed' }\nlisteners = [{ path = 'line' }]\n\
+         risk.model = 'energy-detector'",
         "jammers.kind = 'constant'\npropagation = { los_a = 5, los_b = 0.3 }\nswarm.speed_deviation_m_s = 0",
         "jammers.kind = 'comb'\npropagation.fading = 'none'\nswarm.heading_deviation_rad = 0",
-        "jammers.kind = 'random'\npropagation = { fading = 'rician', rician_k_db = 3 }\nswarm.groups = [{ pairs = 0, power_w = 2 }]",
+        "jammers.kind = 'random'\npropagation = { fading = 'rician', rician_k_db = 3 }\n\
+         swarm.groups = [{ pairs = 0, power_w = 2 }]",
         "jammers.count = 0\nlisteners = []\nswarm.groups = [{ pairs = 3, power_w = 2 }]",
         "sensing = { risk_hidden = true, jammer_distance_hidden = true, mean_action_hidden = true }",
         &format!("swarm.groups = [{{ {whole_group}, covertness_weight = 1 }}]"),
@@ -326,4 +329,21 @@ fn a_file_that_an_earlier_release_printed_keeps_its_values() {
         // The file's meta loop is what makes it `mmfq`, so it goes when another algorithm is named.
         assert_eq!(recorded.contains("\nmethod = \"none\"\n"), algorithm != "mmfq");
     }
+}
+
+#[test]
+fn a_runs_file_under_another_algorithm_runs_that_algorithm() {
+    let sandbox = Sandbox::new();
+    let weights = |line: &str, out: &str| {
+        sandbox.run(&format!("{line} --out {out}"));
+        sandbox.files(out)["weights.safetensors"].clone()
+    };
+    weights("train small.toml --algorithm mfq", "mfq");
+    let iql = weights("train small.toml --algorithm iql", "iql");
+    assert!(weights("train mfq/settings.toml --algorithm iql", "from-mfq") == iql);
+    // A key that the user gave stays with the run, and with what is adapted from it.
+    let sensing = weights("train small.toml --algorithm mfq --set train.features=sensing", "sensing");
+    assert!(weights("train sensing/settings.toml", "again") == sensing);
+    weights("adapt sensing small.toml", "adapted");
+    assert!(sandbox.read("adapted/settings.toml").contains("\nfeatures = \"sensing\"\n"));
 }

@@ -1,5 +1,8 @@
-//! The example programs, which add a learner and models of their own to the command.
+//! The example programs, which add a learner, a network and models of their own to the command.
 
+#[allow(dead_code, reason = "the tests call its registry, not its `main`")]
+#[path = "../../crates/mmfq-cli/examples/attention.rs"]
+mod attention;
 #[allow(dead_code, reason = "the tests call its registry, not its `main`")]
 #[path = "../../crates/mmfq-cli/examples/named_models.rs"]
 mod named_models;
@@ -90,6 +93,27 @@ fn an_own_learner_is_pretrained_and_kept() {
     let reward = reward_of_run(&own_learner::registry(), &sandbox, &format!("out/{}", kept["folder"]), 7, 2);
     assert!(sandbox.read("out/results.csv").contains(&format!(",linear,7,finished,reward,{reward},")));
     assert!(sandbox.read(&format!("out/{}/settings.toml", kept["pretraining"])).contains("method = \"reptile\""));
+}
+
+#[test]
+fn an_own_network_learns_resumes_and_carries_to_another_band() {
+    let sandbox = Sandbox::new();
+    let mmfq = |line: &str| run(attention::registry, &sandbox, line);
+    let scenario = "paper --set swarm.pairs=20 --set spectrum.channels=12 --set jammers.width_channels=2";
+    let keys = "--set episode.slots=500 --set train.anneal_slots=1000 --set train.batch_size=32";
+    let train = format!("train {scenario} --algorithm mfq --set train.network=attention {keys}");
+    mmfq(&format!("{train} --set train.episodes=4 --out @whole"));
+    mmfq(&format!("{train} --set train.episodes=1 --out @cut"));
+    mmfq(&format!("{train} --set train.episodes=4 --out @cut --resume"));
+    assert!(sandbox.files("cut") == sandbox.files("whole"));
+    let reward = reward_of_run(&attention::registry(), &sandbox, "whole", 0, 2);
+    let random = sandbox.reward(&format!("random {scenario} --episodes 2"));
+    assert!(reward > random + 0.15, "{reward} against {random}");
+
+    assert_eq!(Run::open(sandbox.path("whole")).unwrap().learner_versions, ["attention 1"]);
+    mmfq("adapt @whole @small.toml --set train.episodes=1 --out @adapted");
+    mmfq("train @small.toml --set train.network=attention --set train.memory=gru --out @meta-learned");
+    sandbox.refuses("evaluate whole small.toml", "is \"attention\", which this program lacks");
 }
 
 #[test]

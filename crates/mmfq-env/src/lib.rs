@@ -31,8 +31,8 @@
 //! # Ok::<(), mmfq_env::PolicyError>(())
 //! ```
 
-mod action;
 mod accumulation;
+mod action;
 mod bounds;
 pub mod codec;
 mod error;

@@ -75,8 +75,8 @@ impl Family {
             (listener.x_m, listener.y_m) = (Some(0.0), Some(0.0));
         }
         // Only a jammer that listens needs memory of its own.
-        if self.jammer_kinds.contains(&JammerKind::Reactive) {
-            first.jammers.kind = JammerKind::Reactive;
+        if let Some(&kind) = self.jammer_kinds.iter().find(|kind| kind.listens()) {
+            first.jammers.kind = kind;
         }
         let mut tasks = vec![first];
         tasks = with_extremes(tasks, &self.pairs, |task, pairs| task.swarm.pairs = pairs);

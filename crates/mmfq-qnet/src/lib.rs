@@ -1,7 +1,7 @@
 //! Mean-field Q-learning on candle for channel selection.
 //!
-//! A [`Recipe`] makes a [`Learner`] for a scenario, [`learn_episode`] trains it, and [`Learner::freeze`] turns it into a
-//! fixed policy. [`BuiltIn`] is the recipe for the paper's learners.
+//! A [`Recipe`] makes a [`Learner`] for a scenario, [`learn_episode`] trains it, and [`Learner::freeze`] turns it into
+//! a fixed policy. [`BuiltIn`] is the recipe for the paper's learners.
 //!
 //! Such a learner is some [`Features`] and a [`QFunction`] around [`QLearning`], which knows nothing of radios. The
 //! function is any `candle_nn` module under [`Autograd`], or [`Fused`] ops for the shapes that they cover.

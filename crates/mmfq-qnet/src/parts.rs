@@ -7,9 +7,9 @@ use mmfq_env::{PolicyError, Scenario};
 use mmfq_keys::{SettingsError, fold_name, hint, invalid};
 
 use crate::features::Features;
-use crate::networks::{ChannelWise, Flat, NetworkRecipe};
+use crate::networks::{self, NetworkRecipe};
 use crate::q_function::InputShape;
-use crate::settings::{CHANNEL_WISE, FLAT, PAPER, SENSING, TrainSettings};
+use crate::settings::{PAPER, SENSING, TrainSettings};
 
 type MakeFeatures = Arc<dyn Fn(&Scenario) -> Result<Box<dyn Features>, PolicyError> + Send + Sync>;
 
@@ -38,12 +38,10 @@ pub struct Parts {
 
 impl Default for Parts {
     fn default() -> Self {
-        let networks = [
-            (CHANNEL_WISE, NetworkRecipe::new(ChannelWise::new).scoring_actions_apart()),
-            (FLAT, NetworkRecipe::new(Flat::new).remembering_every_action()),
-        ];
         Self {
-            networks: networks.map(|(name, part)| Named { name: name.into(), version: None, part }).into(),
+            networks: networks::built_in()
+                .map(|(name, part)| Named { name: name.into(), version: None, part })
+                .collect(),
             features: [PAPER, SENSING]
                 .map(|name| Named { name: name.into(), version: None, part: FeatureSource::Packed })
                 .into(),

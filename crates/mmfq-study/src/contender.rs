@@ -6,11 +6,12 @@ use std::sync::Arc;
 use mmfq_env::{Experience, Footprint, Policy, PolicyError, Scenario, Watch, Weights, codec};
 use mmfq_eval::{Evaluation, Unfinished, evaluate_within};
 use mmfq_keys::{Audit, IdleKeys, Layers, hint};
+use mmfq_rules::MakePolicy;
 use toml::Table;
 
 use crate::family::unknown_options;
 use crate::models;
-use crate::registry::{Kind, MakePolicy};
+use crate::registry::Kind;
 use crate::run::{Run, sha256};
 use crate::settings::resolve_scenario;
 use crate::{Error, LearnerSettings, Registry};

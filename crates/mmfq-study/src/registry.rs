@@ -5,22 +5,16 @@ use std::sync::Arc;
 use mmfq_env::channel::ChannelModel;
 use mmfq_env::mobility::Mobility;
 use mmfq_env::{JammerModel, Policy, PolicyError, Scenario};
-use mmfq_keys::{Layers, SettingsError, fold_name, invalid, to_table};
+use mmfq_keys::{Layers, fold_name, invalid};
 use mmfq_qnet::nn::{Module, VarBuilder};
 use mmfq_qnet::{Algorithm, Features, InputShape, Parts, Recipe, TrainSettings, candle};
-use mmfq_rules::{Planner, Rule, RuleOptions, TargetSir, TargetSirOptions};
+use mmfq_rules::Configure;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use toml::Table;
 
 use crate::family::{Family, Own, QLearning};
 use crate::models::Model;
-
-/// Makes a policy for a scenario.
-pub(crate) type MakePolicy = Arc<dyn Fn(&Scenario) -> Result<Box<dyn Policy>, PolicyError> + Send + Sync>;
-
-/// Takes the given `options.…` keys, and gives a policy with those of them that it knows, defaults filled in.
-type Configure = dyn Fn(&Layers) -> Result<(MakePolicy, Table), SettingsError> + Send + Sync;
 
 /// What a name stands for.
 #[derive(Clone)]
@@ -53,34 +47,13 @@ impl Default for Registry {
         let built_in = |name: &str, kind: Kind| Entry { name: name.to_owned(), version: None, kind };
         let learners =
             Algorithm::ALL.map(|algorithm| built_in(algorithm.name(), q_learner(algorithm, &Parts::default())));
-        let rules = Rule::ALL
-            .map(|rule| built_in(rule.name(), Kind::Policy(Arc::new(move |given| configure_rule(rule, given)))));
-        let target_sir = built_in("target-sir", Kind::Policy(Arc::new(configure_target_sir)));
-        let planner: MakePolicy = Arc::new(|scenario| Ok(Box::new(Planner::new(scenario)?)));
-        let planner = built_in("planner", Kind::Policy(Arc::new(move |_| Ok((planner.clone(), Table::new())))));
-        Self {
-            entries: learners.into_iter().chain(rules).chain([target_sir, planner]).collect(),
-            parts: Parts::default(),
-            models: Vec::new(),
-        }
+        let rules = mmfq_rules::listings().into_iter().map(|rule| built_in(rule.name, Kind::Policy(rule.configure)));
+        Self { entries: learners.into_iter().chain(rules).collect(), parts: Parts::default(), models: Vec::new() }
     }
 }
 
 fn q_learner(algorithm: Algorithm, parts: &Parts) -> Kind {
     Kind::Learner(Arc::new(QLearning(algorithm, parts.clone())))
-}
-
-fn configure_rule(rule: Rule, given: &Layers) -> Result<(MakePolicy, Table), SettingsError> {
-    let is_its_own = |key: &str| key != "options.channel" || rule == Rule::Constant;
-    let options = given.filter(|entry| is_its_own(&entry.key)).resolve("options", &RuleOptions::default())?;
-    let mut known = to_table(&options);
-    known.retain(|name, _| is_its_own(&format!("options.{name}")));
-    Ok((Arc::new(move |scenario| Ok(Box::new(rule.with(options, scenario)?))), known))
-}
-
-fn configure_target_sir(given: &Layers) -> Result<(MakePolicy, Table), SettingsError> {
-    let options = given.resolve("options", &TargetSirOptions::default())?;
-    Ok((Arc::new(move |scenario| Ok(Box::new(TargetSir::new(options, scenario)?))), to_table(&options)))
 }
 
 impl Registry {

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use mmfq_env::{Footprint, Preset, Scenario};
 use mmfq_keys::{Audit, IdleKeys, Layers, Schema, SettingsError, covers, invalid, lookup, to_table, to_toml};
 use mmfq_meta::{MetaSettings, MetaTrainer, Method};
+use mmfq_qnet::BuiltIn;
 use mmfq_qnet::{AdaptSettings, TrainSettings};
 use toml::Table;
 
@@ -149,12 +150,16 @@ impl Settings {
         self.print(self.to_table(), &|key| !self.given.is_given(key) && (is_derived(key) || self.idle.contains(key)))
     }
 
-    /// The file that repeats a run, in which every key that acts is set.
+    /// The file that repeats a run, in which every key that acts is set. Those that only spell out the algorithm stay
+    /// with it, so that naming another algorithm over this file does not run the same one under a new name.
     pub(crate) fn to_toml_of_run(&self, record: &Record) -> String {
         let mut table = self.to_table();
         table.insert("run".into(), to_table(record).into());
         let is_adapted = record.adapted_from.is_some();
-        self.print(table, &|key| self.idle.is_useless(key) || (is_adapted && covers("meta", key)))
+        let follows_algorithm = |key: &str| BuiltIn::KEYS_OF_ALGORITHM.contains(&key) && !self.given.is_given(key);
+        self.print(table, &|key| {
+            self.idle.is_useless(key) || (is_adapted && covers("meta", key)) || follows_algorithm(key)
+        })
     }
 
     fn print(&self, table: Table, is_comment: &dyn Fn(&str) -> bool) -> String {

@@ -12,3 +12,12 @@ pub use autograd::Autograd;
 pub use dense::Dense;
 pub use perceptrons::{ChannelWise, Flat, Perceptron};
 pub use recipe::NetworkRecipe;
+
+use crate::settings::{CHANNEL_WISE, FLAT};
+
+/// The networks that ship, by the names that `train.network` takes.
+pub(crate) fn built_in() -> impl Iterator<Item = (&'static str, NetworkRecipe)> {
+    let channel_wise = NetworkRecipe::new(ChannelWise::new).scoring_actions_apart();
+    let flat = NetworkRecipe::new(Flat::new).remembering_every_action();
+    [(CHANNEL_WISE, channel_wise), (FLAT, flat)].into_iter()
+}

@@ -47,7 +47,8 @@ fn replay_holds_exactly_the_transitions_that_happened_up_to_each_episodes_last()
 
 #[test]
 fn the_time_limit_is_not_terminal() {
-    // A lone link without fading earns exactly 1 in every slot, so Q is 1 / (1 − 0.95). Ending at slot 5 would give under 5.
+    // A lone link without fading earns exactly 1 in every slot, so Q is 1 / (1 − 0.95).
+    // Ending at slot 5 would give under 5.
     let lone = [
         "swarm.pairs=1",
         "spectrum.channels=1",
@@ -164,7 +165,9 @@ fn weights_go_only_where_they_fit() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 500, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default()
+    })]
 
     #[test]
     fn any_cut_or_flipped_bit_in_a_checkpoint_is_caught(values: Vec<u32>, at: prop::sample::Index, bit in 0..8u8) {
