@@ -27,6 +27,9 @@ const COPIES_OF_WEIGHTS: f64 = 18.0;
 /// The replay, and its bytes in a checkpoint.
 const COPIES_OF_REPLAY: f64 = 2.0;
 
+/// What makes a learner's rows, and how they are read.
+type Encoding = (Box<dyn Encode>, Arc<dyn RowFormat>);
+
 /// Checked `[train]` and `[adapt]` settings, with the parts that they name.
 #[derive(Clone)]
 pub struct BuiltIn {
@@ -174,7 +177,7 @@ impl BuiltIn {
         Ok(QLearner::new(learning, encoder, numbering, train.training_reward, sizes))
     }
 
-    fn encoder(&self, scenario: &Scenario) -> Result<(Box<dyn Encode>, Arc<dyn RowFormat>), PolicyError> {
+    fn encoder(&self, scenario: &Scenario) -> Result<Encoding, PolicyError> {
         Ok(match &self.features.part {
             FeatureSource::Packed => {
                 let format = PackedFormat::new(&self.train, Sizes::of(scenario));
