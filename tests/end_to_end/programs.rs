@@ -29,6 +29,28 @@ fn several_calls_of_run_learn_what_a_single_one_does() {
 }
 
 #[test]
+fn a_footprint_holds_the_passes_of_networks_under_autograd() {
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    for changes in [
+        "train.memory=gru train.hidden_units=256 train.batch_size=4096",
+        "train.memory=gru train.hidden_units=64 train.network=flat spectrum.channels=256",
+        "train.hidden_layers=4 train.hidden_units=256 train.batch_size=4096",
+        "train.hidden_layers=2 train.hidden_units=256 train.network=flat spectrum.channels=512",
+    ] {
+        let small = "train.algorithm=mfq swarm.pairs=6 spectrum.channels=8 episode.slots=8 train.replay_slots=8";
+        let changes: Vec<_> = small.split(' ').chain(changes.split(' ')).collect();
+        let Settings { scenario, learner, .. } = Settings::load("paper", &changes).unwrap();
+        let learn_and_save = || {
+            let mut training = Training::new(&*learner.recipe, &scenario, &learner.meta, 0).unwrap();
+            training.run(1, &Unwatched, drop).and_then(|()| training.save()).unwrap();
+        };
+        let peak = one_thread.install(|| allocation_counter::measure(learn_and_save)).bytes_max as f64;
+        let stated = learner.recipe.footprint(&scenario).bytes();
+        assert!((0.2 * stated..=stated).contains(&peak), "{changes:?}: held {peak} bytes of {stated}");
+    }
+}
+
+#[test]
 fn a_runs_footprint_holds_its_real_peak_when_it_is_saved_and_resumed() {
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     for changes in [

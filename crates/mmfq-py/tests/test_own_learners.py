@@ -183,6 +183,16 @@ def test_an_unfit_learner_is_refused_before_any_folder_appears(members, error, w
     assert not (tmp_path / "run").exists()
 
 
+def test_a_sweep_keeps_a_learner_or_says_at_once_that_it_cannot(tmp_path):
+    locked = type("Locked", (Bandit,), {"__getstate__": lambda self: {"lock": threading.Lock()}})
+    with pytest.raises(TypeError, match="Locked cannot be pickled"):
+        sweep(locked, tmp_path, "keep_policies = true")
+    assert not (tmp_path / "sweep").exists()
+    reward = sweep(Bandit, tmp_path, "keep_policies = true")
+    (kept,) = (tmp_path / "sweep/runs").iterdir()
+    assert mmfq.evaluate(kept, "paper", set=SMALL, episodes=3, own={"mine": Bandit})["reward"] == reward
+
+
 def test_weights_that_change_shape_and_objects_in_place_of_classes_are_refused(tmp_path):
     class Growing(Bandit):
         def learn(self, outcome, observation):

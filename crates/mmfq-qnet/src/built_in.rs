@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use mmfq_env::{
     Episode, Experience, Exploration, Footprint, LearnError, Learner, Needs, PolicyError, Purpose, Recipe, Scenario,
-    SettingsError, Sizes, Start, Stream, WeightPart, Weights, stream, within,
+    SettingsError, Sizes, Start, Stream, WeightPart, Weights, stream,
 };
-use mmfq_keys::{Keys, fold_name};
+use mmfq_keys::{Keys, fold_name, invalid};
 
 use crate::baseline::reward_scale;
 use crate::features::{Encode, Encoder, MAX_SENSING_PAIRS, Numbering, OwnEncoder, PackedFormat};
@@ -111,7 +111,8 @@ impl BuiltIn {
     /// The same policy without the memory that learning needs: no replay, and no copies of a single set of weights.
     fn for_acting(&self, weights: &Weights) -> Self {
         let sharing = if weights.sets == 1 { Sharing::Shared } else { Sharing::PerPair };
-        let train = TrainSettings { weights: sharing, replay_slots: 1, batch_size: 1, ..self.train.clone() };
+        let train =
+            TrainSettings { weights: sharing, replay_slots: 1, batch_size: 1, sequence_slots: 1, ..self.train.clone() };
         Self { train, ..self.clone() }
     }
 
@@ -156,8 +157,13 @@ impl BuiltIn {
     ) -> Result<QLearner, PolicyError> {
         let (train, sizes) = (&self.train, Sizes::of(scenario));
         let (encoder, format) = self.encoder(scenario)?;
-        if encoder.needs().sensed_power {
-            within("swarm.pairs", sizes.pairs, 1..=MAX_SENSING_PAIRS)?;
+        train.check_room_for_sequences("episode.slots", scenario.episode.slots)?;
+        if encoder.needs().sensed_power && sizes.pairs > MAX_SENSING_PAIRS {
+            let problem = format!(
+                "is {}, but `train.features` senses power, which costs pairs²; keep to {MAX_SENSING_PAIRS}",
+                sizes.pairs
+            );
+            return Err(invalid("swarm.pairs", problem).into());
         }
         let trained = if let Start::Adapt(weights) = start { Some(weights) } else { None };
         // Trained weights replace the first ones, which therefore leave the learner's own stream untouched.

@@ -1,27 +1,12 @@
 //! The built-in learners' keys as the user gave them: resolving them, and which of them act.
 
-use mmfq_keys::{IdleKeys, Layers, SettingsError};
+use mmfq_keys::{IdleKeys, Layers, Schema, SettingsError};
 
 use crate::built_in::BuiltIn;
 use crate::parts::Parts;
 use crate::settings::{AdaptSettings, Algorithm, FLAT, Memory, PAPER, Sharing, TrainSettings};
 
 impl BuiltIn {
-    /// The keys that decide what a learner's weights mean.
-    pub const KEYS_OF_WEIGHTS: [&str; 8] = [
-        "train.features",
-        "train.network",
-        "train.hidden_layers",
-        "train.hidden_units",
-        "train.memory",
-        "train.mean_action",
-        "train.own_channel",
-        "train.channel_index",
-    ];
-
-    /// The keys whose defaults make an algorithm what it is. They never change, so no file need pin them.
-    pub const KEYS_OF_ALGORITHM: [&str; 3] = ["train.features", "train.mean_action", "train.training_reward"];
-
     /// An algorithm with the given keys. Each default follows from the keys that were resolved before it.
     ///
     /// # Errors
@@ -45,12 +30,9 @@ impl BuiltIn {
     /// The keys under `train.` and `adapt.` that the others leave without effect.
     pub fn idle_keys(&self) -> IdleKeys {
         let (train, mut idle) = (self.train(), IdleKeys::default());
-        let is_table = self.is_table();
         let no_network = "`pql` keeps tables and no network; set `train.learning_rate`, or choose `mfq`";
-        idle.when(is_table, Self::KEYS_OF_WEIGHTS, no_network);
-        idle.when(is_table, ["train.batch_size", "train.update_every_slots", "train.replay_slots"], no_network);
-        idle.when(is_table, ["train.target_sync_slots", "train.averaging_slots"], no_network);
-        idle.when(is_table, ["train.sequence_slots", "train.training_reward"], no_network);
+        let keys = Schema::of::<TrainSettings>().keys().into_iter().map(|(name, _)| format!("train.{name}"));
+        idle.when(self.is_table(), keys.filter(|key| !TrainSettings::KEYS_OF_TABLES.contains(&&**key)), no_network);
         idle.when(
             train.memory == Memory::None,
             ["train.sequence_slots"],

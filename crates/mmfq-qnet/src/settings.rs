@@ -107,8 +107,8 @@ pub struct TrainSettings {
     pub hidden_units: usize,
     /// What it keeps from one slot to the next.
     pub memory: Memory,
-    /// The length of the sequences that a memory learns from.
-    #[schemars(range(min = 1, max = 1000))]
+    /// The length of the sequences that a memory learns from. In a single slot it would have nothing to remember.
+    #[schemars(range(min = 2, max = 1000))]
     pub sequence_slots: usize,
     /// The reward that a pair learns from.
     pub training_reward: TrainingReward,
@@ -159,6 +159,36 @@ pub struct TrainSettings {
 }
 
 impl TrainSettings {
+    /// The keys that decide what a learner's weights mean. Adaptation refuses to change them.
+    pub const KEYS_OF_WEIGHTS: [&str; 8] = [
+        "train.features",
+        "train.network",
+        "train.hidden_layers",
+        "train.hidden_units",
+        "train.memory",
+        "train.mean_action",
+        "train.own_channel",
+        "train.channel_index",
+    ];
+
+    /// The keys whose defaults make an algorithm what it is. They never change, so no file need pin them.
+    pub const KEYS_OF_ALGORITHM: [&str; 3] = ["train.features", "train.mean_action", "train.training_reward"];
+
+    /// The keys that `pql` uses. It refuses all others.
+    pub(crate) const KEYS_OF_TABLES: [&str; 11] = [
+        "train.algorithm",
+        "train.episodes",
+        "train.weights",
+        "train.discount",
+        "train.learning_rate",
+        "train.temperature_start",
+        "train.temperature_end",
+        "train.reconsider_start",
+        "train.reconsider_end",
+        "train.anneal_slots",
+        "train.centre_rewards",
+    ];
+
     /// The defaults, which depend on the algorithm and on who owns the weights.
     pub fn defaults(algorithm: Algorithm, weights: Sharing) -> Self {
         let weights = if algorithm == Algorithm::Pql { Sharing::PerPair } else { weights };
@@ -229,6 +259,8 @@ impl TrainSettings {
                 format!("is {}; use a multiple of 16 up to 1024", self.hidden_units),
             ));
         }
+        self.check_room_for_sequences("train.replay_slots", self.replay_slots)?;
+        self.check_room_for_sequences("train.batch_size", self.batch_size)?;
         if self.algorithm == Algorithm::Pql && self.weights == Sharing::Shared {
             return Err(invalid(
                 "train.weights",
@@ -236,6 +268,16 @@ impl TrainSettings {
             ));
         }
         Ok(())
+    }
+
+    /// Refuses a key whose number of slots is too small to hold one of the sequences that a memory learns from.
+    pub(crate) fn check_room_for_sequences(&self, key: &str, slots: usize) -> Result<(), SettingsError> {
+        if self.memory == Memory::None || self.algorithm == Algorithm::Pql || self.sequence_slots <= slots {
+            return Ok(());
+        }
+        let problem =
+            format!("is {}, but `{key}` is only {slots}; lower the one or raise the other", self.sequence_slots);
+        Err(invalid("train.sequence_slots", problem))
     }
 }
 

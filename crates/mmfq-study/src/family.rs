@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mmfq_keys::{IdleKeys, Layers, SettingsError, invalid, is_same_value, to_table};
 use mmfq_meta::{MetaSettings, Method};
-use mmfq_qnet::{Algorithm, BuiltIn, Parts, Recipe};
+use mmfq_qnet::{Algorithm, BuiltIn, Parts, Recipe, TrainSettings};
 use toml::Table;
 
 /// A learner under the keys that the user gave.
@@ -80,7 +80,7 @@ impl Family for QLearning {
     fn keys_of_weights(&self, recorded: &Layers) -> Vec<&'static str> {
         // Shared weights can be copied to every pair, but there is no way back.
         let is_per_pair = recorded.get("train.weights").is_some_and(|owner| owner.as_str() == Some("per-pair"));
-        BuiltIn::KEYS_OF_WEIGHTS.into_iter().chain(is_per_pair.then_some("train.weights")).collect()
+        TrainSettings::KEYS_OF_WEIGHTS.into_iter().chain(is_per_pair.then_some("train.weights")).collect()
     }
 
     fn when_frozen(&self, recorded: &Layers, given: &Layers) -> Result<(Layers, IdleKeys), SettingsError> {

@@ -7,7 +7,7 @@ use candle_core::{Device, Result, Tensor};
 use mmfq_env::{Stream, WeightPart};
 
 use super::model::Model;
-use super::recipe::{ACTIONS_AT_ONCE, NetworkRecipe};
+use super::recipe::NetworkRecipe;
 use super::variables::Variables;
 use crate::adam::Adam;
 use crate::boltzmann::{Deciders, pick_each};
@@ -25,6 +25,8 @@ pub struct Autograd {
     acting: Model,
     format: Arc<dyn RowFormat>,
     sequence_slots: usize,
+    rows_to_score: usize,
+    rows_to_learn: usize,
     n_networks: usize,
     online: Vec<f32>,
     target: Option<Vec<f32>>,
@@ -57,8 +59,11 @@ impl Autograd {
             candle_core::bail!("the network has no variables; take its weights from the `VarBuilder`");
         }
         let online = variables.values()?.repeat(n_networks);
+        let sequence_slots = if learning.memory_units > 0 { train.sequence_slots } else { 1 };
         Ok(Self {
-            sequence_slots: if learning.memory_units > 0 { train.sequence_slots } else { 1 },
+            sequence_slots,
+            rows_to_score: recipe.rows_to_score(format.shape()),
+            rows_to_learn: recipe.rows_to_learn(format.shape(), sequence_slots),
             gradient: vec![0.0; online.len()],
             variables,
             learning,
@@ -86,17 +91,13 @@ impl Autograd {
     fn in_lots(&self, agents: &[u32], mut work: impl FnMut(&[u32]) -> Result<()>) -> Result<()> {
         if self.n_networks == 1 {
             self.variables.load(&self.online)?;
-            return agents.chunks(self.rows_at_once()).try_for_each(work);
+            return agents.chunks(self.rows_to_score).try_for_each(work);
         }
         for agent in agents {
             self.variables.load(&self.online[self.span(*agent as usize)])?;
             work(std::slice::from_ref(agent))?;
         }
         Ok(())
-    }
-
-    fn rows_at_once(&self) -> usize {
-        (ACTIONS_AT_ONCE / self.format.shape().n_actions).max(1)
     }
 
     /// Q (agents, actions) of some agents.
@@ -127,36 +128,55 @@ impl Autograd {
         let start = self.acting.remember(before.iter().step_by(self.sequence_slots).copied(), None)?;
         let memories = self.memories(&self.acting, after, start)?;
         let mut best = Vec::with_capacity(after.len());
-        for lot in after.chunks(self.rows_at_once()) {
+        for lot in after.chunks(self.rows_to_score) {
             let memory = memories.as_ref().map(|memories| memories.narrow(0, best.len(), lot.len())).transpose()?;
             best.extend(self.acting.scores(lot, memory.as_ref())?.max(1)?.to_vec1::<f32>()?);
         }
         Ok(best)
     }
 
-    /// One network's loss on its part of the batch, and its gradient.
-    ///
-    /// y = r + γ max Q_target(o′, ·), and the loss is the mean of (Q(o, a) − y)² over the transitions that happened.
-    fn learn_from(&mut self, network: usize, batch: &Batch, part: Range<usize>, discount: f32) -> Result<f32> {
-        let words = part.start * self.format.row_len()..part.end * self.format.row_len();
-        let (before, after) = (self.rows(&batch.before[words.clone()]), self.rows(&batch.after[words]));
-        let mut td_targets = batch.rewards[part.clone()].to_vec();
+    /// The rows of some transitions of a batch.
+    fn rows_of<'a>(&self, rows: &'a [u32], transitions: &Range<usize>) -> Vec<&'a [u32]> {
+        self.rows(&rows[transitions.start * self.format.row_len()..transitions.end * self.format.row_len()])
+    }
+
+    /// y = r + γ max Q_target(o′, ·) for some transitions, under the weights that are loaded.
+    fn td_targets(&self, batch: &Batch, lot: &Range<usize>, discount: f32) -> Result<Tensor> {
+        let mut td_targets = batch.rewards[lot.clone()].to_vec();
         if discount > 0.0 {
-            self.variables.load(&self.target.as_ref().unwrap_or(&self.online)[self.span(network)])?;
-            let best = self.best_next_scores(&before, &after)?;
+            let best = self.best_next_scores(&self.rows_of(&batch.before, lot), &self.rows_of(&batch.after, lot))?;
             td_targets.iter_mut().zip(best).for_each(|(target, best)| *target += discount * best);
         }
+        Tensor::new(td_targets, &Device::Cpu)
+    }
 
-        self.variables.load(&self.online[self.span(network)])?;
+    /// Σ (Q(o, a) − y)² over those of some transitions that happened, under the weights that are loaded.
+    fn squared_errors(&self, batch: &Batch, lot: Range<usize>, td_targets: Tensor) -> Result<Tensor> {
+        let before = self.rows_of(&batch.before, &lot);
         let memories = self.memories(&self.learning, &before, None)?;
-        let q = self.learning.scores_of(&before, &batch.actions[part.clone()], memories.as_ref())?;
-        let td_errors = (q - Tensor::new(td_targets, &Device::Cpu)?)?;
-        let counts: Vec<f32> = part.map(|at| f32::from(batch.has_happened(at))).collect();
-        let n_counted: f32 = counts.iter().sum();
-        let loss = ((td_errors.sqr()? * Tensor::new(counts, &Device::Cpu)?)?.sum_all()? / f64::from(n_counted))?;
+        let q = self.learning.scores_of(&before, &batch.actions[lot.clone()], memories.as_ref())?;
+        let has_happened: Vec<f32> = lot.map(|at| f32::from(batch.has_happened(at))).collect();
+        ((q - td_targets)?.sqr()? * Tensor::new(has_happened, &Device::Cpu)?)?.sum_all()
+    }
+
+    /// One network's mean squared TD error on its part of the batch. Its gradient is summed lot by lot.
+    fn learn_from(&mut self, network: usize, batch: &Batch, part: Range<usize>, discount: f32) -> Result<f32> {
         let span = self.span(network);
-        self.variables.gather(&loss.backward()?, &mut self.gradient[span])?;
-        loss.to_scalar()
+        let n_happened = part.clone().filter(|&at| batch.has_happened(at)).count();
+        let starts = part.clone().step_by(self.rows_to_learn);
+        let lots: Vec<_> = starts.map(|start| start..part.end.min(start + self.rows_to_learn)).collect();
+        self.variables.load(&self.target.as_ref().unwrap_or(&self.online)[span.clone()])?;
+        let td_targets = lots.iter().map(|lot| self.td_targets(batch, lot, discount)).collect::<Result<Vec<_>>>()?;
+
+        self.variables.load(&self.online[span.clone()])?;
+        self.gradient[span.clone()].fill(0.0);
+        let mut loss = 0.0;
+        for (lot, td_targets) in lots.into_iter().zip(td_targets) {
+            let share = (self.squared_errors(batch, lot, td_targets)? / n_happened as f64)?;
+            self.variables.add_gradients(&share.backward()?, &mut self.gradient[span.clone()])?;
+            loss += share.to_scalar::<f32>()?;
+        }
+        Ok(loss)
     }
 
     fn check_len(&self, weights: &[f32]) -> Result<()> {

@@ -18,6 +18,6 @@ use crate::settings::{CHANNEL_WISE, FLAT};
 /// The networks that ship, by the names that `train.network` takes.
 pub(crate) fn built_in() -> impl Iterator<Item = (&'static str, NetworkRecipe)> {
     let channel_wise = NetworkRecipe::new(ChannelWise::new).scoring_actions_apart();
-    let flat = NetworkRecipe::new(Flat::new).remembering_every_action();
+    let flat = NetworkRecipe::new(Flat::new).flat();
     [(CHANNEL_WISE, channel_wise), (FLAT, flat)].into_iter()
 }

@@ -107,7 +107,7 @@ impl Model {
         let mut inputs = Vec::new();
         self.unpack(rows, |_, of_agent, of_actions| {
             inputs.extend_from_slice(of_agent);
-            if self.recipe.remembers_every_action {
+            if self.recipe.is_flat {
                 return inputs.extend_from_slice(of_actions);
             }
             let total = |input: usize| of_actions[input..].iter().step_by(shape.n_action_inputs).sum::<f32>();

@@ -54,13 +54,12 @@ impl Variables {
         Ok(())
     }
 
-    /// Writes the gradient of every variable; 0 for one that the loss does not depend on.
-    pub fn gather(&self, gradients: &GradStore, mut flat: &mut [f32]) -> Result<()> {
+    /// Adds the gradient of every variable that the loss depends on.
+    pub fn add_gradients(&self, gradients: &GradStore, mut flat: &mut [f32]) -> Result<()> {
         for (_, variable) in &self.0 {
             let (own, rest) = flat.split_at_mut(variable.elem_count());
-            match gradients.get(variable) {
-                Some(gradient) => own.copy_from_slice(&gradient.flatten_all()?.to_vec1()?),
-                None => own.fill(0.0),
+            if let Some(gradient) = gradients.get(variable) {
+                own.iter_mut().zip(gradient.flatten_all()?.to_vec1::<f32>()?).for_each(|(sum, more)| *sum += more);
             }
             flat = rest;
         }

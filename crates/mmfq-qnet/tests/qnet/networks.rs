@@ -131,6 +131,44 @@ fn asking_for_scores_changes_neither_the_memory_nor_the_choices() {
     }
 }
 
+#[test]
+fn a_memory_needs_room_for_its_sequences() {
+    let refusal = |change: &dyn Fn(&mut TrainSettings)| {
+        let mut train = settings(Algorithm::Mfq, |train| train.memory = Memory::Gru);
+        change(&mut train);
+        let recipe = BuiltIn::new(train.clone(), AdaptSettings::defaults(&train)).map_err(|error| error.to_string())?;
+        recipe.q_learner(&small_scenario(), Start::Fresh, rng(0)).map(drop).map_err(|error| error.to_string())
+    };
+    assert_eq!(refusal(&|train| train.sequence_slots = 30), Ok(()));
+    assert!(refusal(&|train| train.sequence_slots = 31).unwrap_err().contains("`episode.slots` is only 30"));
+    assert!(refusal(&|train| train.sequence_slots = 1).unwrap_err().contains("`train.sequence_slots`"));
+    assert!(refusal(&|train| train.replay_slots = 7).unwrap_err().contains("`train.replay_slots` is only 7"));
+    assert!(refusal(&|train| train.batch_size = 7).unwrap_err().contains("`train.batch_size` is only 7"));
+}
+
+#[test]
+fn a_gradient_summed_over_lots_equals_that_of_the_whole_batch() -> Result<()> {
+    // A network of the user's own learns in lots of 1,024 actions, so the batch that is repeated needs several.
+    let shape = InputShape { n_agent_inputs: 2, n_actions: 40, n_action_inputs: 1 };
+    let train = settings(Algorithm::Mfq, |train| (train.memory, train.sequence_slots) = (Memory::Gru, 3));
+    let mut network = Autograd::new(&NetworkRecipe::new(ChannelWise::new), Arc::new(shape), &train, 1, &mut rng(0))?;
+    let rows = |seed| bytemuck::cast_slice(&values(&random(&[6, shape.row_len()], seed).unwrap())).to_vec();
+    let [whole, in_lots] = [1, 11].map(|copies| {
+        let batch = Batch {
+            before: rows(0).repeat(copies),
+            actions: [3, 0, 39, 7, 7, 20].repeat(copies),
+            rewards: [0.5, -1.0, 0.0, 1.0, 0.2, 9.0].repeat(copies),
+            after: rows(1).repeat(copies),
+            lengths: [3, 2].repeat(copies),
+        };
+        let loss = network.find_gradient(&batch, 0.9).unwrap();
+        [vec![loss], network.gradient().unwrap()].concat()
+    });
+    // The reward of 9 only fills a sequence up, and would put the loss past 10.
+    assert!(largest_gap(&whole, &in_lots) < 1e-5 && whole[0] < 2.0);
+    Ok(())
+}
+
 /// Tells each action whether its channel is jammed, or tells it nothing.
 struct Jamming {
     is_blind: bool,

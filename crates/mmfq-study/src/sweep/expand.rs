@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use mmfq_env::{Episode, Footprint, MODEL_VERSION, Scenario, Split, Start, Weights};
+use mmfq_env::{Episode, Footprint, LearnError, MODEL_VERSION, PolicyError, Scenario, Split, Start, Weights};
 use mmfq_keys::{Audit, IdleKeys, Layers, Schema, invalid, to_table, within};
 use mmfq_qnet::AdaptSettings;
 use toml::Table;
@@ -117,6 +117,7 @@ impl Request<'_> {
         let (stage, footprint) = self.stage(self.for_training(&self.given)?, unused, &self.given, audit)?;
         if self.keeps_policy {
             untrained_weights(&stage, "`keep_policies`")?;
+            check_saving(&stage)?;
         } else {
             from_scratch(&stage).training()?;
         }
@@ -136,6 +137,9 @@ impl Request<'_> {
 
         // Untrained weights show at once whether trained ones could be carried over.
         let untrained = untrained_weights(&before, "`pretrained`")?;
+        if self.keeps_policy {
+            check_saving(&before)?;
+        }
         let Settings { scenario, learner, .. } = &after.settings;
         learner.recipe.learner(scenario, Start::Adapt(&untrained), 0, Episode::training(0))?;
         let larger =
@@ -186,6 +190,15 @@ fn from_scratch(stage: &Stage) -> Beginning<'_> {
 /// The first weights of a stage's learner. If it keeps them to itself, the error names the `key` that needs them.
 fn untrained_weights(stage: &Stage, key: &str) -> Result<Weights, Error> {
     from_scratch(stage).training()?.weights().map_err(|error| Error::from(error).within(key))
+}
+
+/// Saves an untrained learner, so that one whose saving fails does not first lose a cell's training. A learner that
+/// has no way to save is kept by its weights alone.
+fn check_saving(stage: &Stage) -> Result<(), Error> {
+    match from_scratch(stage).training()?.save() {
+        Ok(_) | Err(PolicyError::Learn(LearnError::Unable(_))) => Ok(()),
+        Err(error) => Err(Error::from(error).within("`keep_policies`")),
+    }
 }
 
 fn sections<const N: usize>(named: [(&str, Table); N]) -> Table {
