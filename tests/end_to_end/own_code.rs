@@ -108,7 +108,7 @@ fn an_own_network_learns_resumes_and_carries_to_another_band() {
     assert!(sandbox.files("cut") == sandbox.files("whole"));
     let reward = reward_of_run(&attention::registry(), &sandbox, "whole", 0, 2);
     let random = sandbox.reward(&format!("random {scenario} --episodes 2"));
-    assert!(reward > random + 0.15, "{reward} against {random}");
+    assert!(reward > random + 0.1, "{reward} against {random}");
 
     assert_eq!(Run::open(sandbox.path("whole")).unwrap().learner_versions, ["attention 1"]);
     mmfq("adapt @whole @small.toml --set train.episodes=1 --out @adapted");

@@ -82,3 +82,24 @@ fn a_sweep_of_format_1_gives_its_report() {
     assert!(sandbox.read("sweep/tables/results.md").contains("| mfq | 0.385 ± 0.155 |"));
     assert!(sandbox.read("sweep/tables/results.md").contains("Run under model 1 and method 1"));
 }
+
+#[test]
+fn runs_of_format_2_score_and_go_on_as_they_did() {
+    let sandbox = Sandbox::with_stored("format-2");
+    for (run, command, frozen, last_reward) in [
+        ("meta", "train meta/settings.toml".to_owned(), 0.319156, 0.393809),
+        ("adapted", format!("adapt recurrent {CIRCLES}"), 0.411917, 0.499182),
+        ("recurrent", "train recurrent/settings.toml".to_owned(), 0.365592, 0.400409),
+    ] {
+        assert_close(sandbox.reward(&format!("{run} small.toml --episodes 4")), frozen, run);
+        sandbox.run(&format!("{command} --set train.episodes=6 --out {run} --resume"));
+        assert_close(sandbox.learning_rewards(run)[5], last_reward, run);
+    }
+}
+
+#[test]
+fn a_sweep_of_format_2_gives_its_report() {
+    let sandbox = Sandbox::with_stored("format-2");
+    sandbox.run("report sweep");
+    assert!(sandbox.read("sweep/tables/results.md").contains("| pql | 0.300 ± 0.159 |"));
+}
