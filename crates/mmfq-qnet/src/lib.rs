@@ -46,7 +46,7 @@ pub use fused::{Fused, Layout};
 pub use mmfq_env::{
     Differentiable, Experience, LearnError, Learner, Recipe, Sizes, Start, WeightPart, Weights, codec, learn_episode,
 };
-pub use networks::{Autograd, ChannelWise, Dense, Flat, NetworkRecipe, Perceptron};
+pub use networks::{Autograd, ChannelWise, Dense, Flat, Gru, NetworkRecipe, Perceptron};
 pub use parts::Parts;
 pub use q_function::{InputShape, Moment, QFunction, RowFormat};
 pub use q_learner::QLearner;

@@ -3,6 +3,7 @@
 mod affine;
 mod autograd;
 mod dense;
+mod gru;
 mod model;
 mod perceptrons;
 mod recipe;
@@ -10,6 +11,7 @@ mod variables;
 
 pub use autograd::Autograd;
 pub use dense::Dense;
+pub use gru::Gru;
 pub use perceptrons::{ChannelWise, Flat, Perceptron};
 pub use recipe::NetworkRecipe;
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use candle_core::{DType, Device, Result, Tensor};
-use candle_nn::rnn::{GRU, GRUConfig, GRUState, RNN};
-use candle_nn::{Init, Module, VarBuilder};
+use candle_nn::{Module, VarBuilder};
 
+use super::gru::Gru;
 use super::recipe::NetworkRecipe;
 use crate::q_function::{InputShape, RowFormat};
 use crate::settings::{Memory, TrainSettings};
@@ -15,7 +15,7 @@ pub(super) struct Model {
     format: Arc<dyn RowFormat>,
     recipe: NetworkRecipe,
     network: Box<dyn Module + Send>,
-    gru: Option<GRU>,
+    gru: Option<Gru>,
     /// 0 without a memory.
     pub memory_units: usize,
 }
@@ -31,12 +31,8 @@ impl Model {
         let memory_units = if train.memory == Memory::Gru { train.hidden_units } else { 0 };
         let with_memory = InputShape { n_agent_inputs: memory_units + shape.n_agent_inputs, ..shape };
         let network = (recipe.make)(with_memory, train, variables.clone())?;
-        // Uniform within 1/√units, as in PyTorch. Candle's default is so wide that the gates start saturated.
-        let bound = (train.hidden_units as f64).sqrt().recip();
-        let init = Init::Uniform { lo: -bound, up: bound };
-        let config = GRUConfig { w_ih_init: init, w_hh_init: init, ..GRUConfig::default() };
-        let gru = (memory_units > 0)
-            .then(|| GRU::new(recipe.n_remembered_inputs(shape), memory_units, config, variables.pp("gru")));
+        let gru =
+            (memory_units > 0).then(|| Gru::new(recipe.n_remembered_inputs(shape), memory_units, variables.pp("gru")));
         Ok(Self { format: format.clone(), recipe: recipe.clone(), network, gru: gru.transpose()?, memory_units })
     }
 
@@ -115,6 +111,6 @@ impl Model {
         });
         let inputs = Tensor::from_vec(inputs, (n_rows, self.recipe.n_remembered_inputs(shape)), &Device::Cpu)?;
         let zeros = || Tensor::zeros((n_rows, self.memory_units), DType::F32, &Device::Cpu);
-        Ok(Some(gru.step(&inputs, &GRUState { h: before.cloned().map_or_else(zeros, Ok)? })?.h))
+        gru.step(&inputs, &before.cloned().map_or_else(zeros, Ok)?).map(Some)
     }
 }

@@ -1,5 +1,6 @@
 //! The general path: any module, any depth, a memory, and features of the user's own.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use mmfq_env::{Episode, Observation, Policy, RngExt, Scenario, Unwatched, World};
@@ -40,6 +41,24 @@ fn a_dense_layer_equals_a_linear_one_forwards_and_backwards() -> Result<()> {
             assert!(largest_gap(&values(ours.get(variable).unwrap()), &values(theirs.get(variable).unwrap())) < 1e-5);
         }
     }
+    Ok(())
+}
+
+#[test]
+fn a_gru_equals_that_of_candle() -> Result<()> {
+    use nn::RNN;
+    let (mut ours, mut theirs) = (HashMap::new(), HashMap::new());
+    for (seed, layer, short, n_inputs) in [(0, "input", "ih", 7), (2, "state", "hh", 5)] {
+        let (weight, bias) = (random(&[n_inputs, 15], seed)?, random(&[1, 15], seed + 1)?);
+        theirs.insert(format!("weight_{short}_l0"), weight.t()?);
+        theirs.insert(format!("bias_{short}_l0"), bias.squeeze(0)?);
+        ours.extend([(format!("{layer}.weight"), weight), (format!("{layer}.bias"), bias)]);
+    }
+    let [ours, theirs] = [ours, theirs].map(|named| VarBuilder::from_tensors(named, DType::F32, &Device::Cpu));
+    let (inputs, state) = (random(&[4, 7], 4)?, random(&[4, 5], 5)?);
+    let got = Gru::new(7, 5, ours)?.step(&inputs, &state)?;
+    let want = nn::gru(7, 5, Default::default(), theirs)?.step(&inputs, &nn::rnn::GRUState { h: state })?.h;
+    assert!(largest_gap(&values(&got), &values(&want)) < 1e-5);
     Ok(())
 }
 
