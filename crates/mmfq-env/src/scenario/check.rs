@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use mmfq_keys::{Keys, SettingsError, invalid, within};
 
+use super::jammer_settings::PathKind;
 use super::settings::*;
 use crate::Needs;
 

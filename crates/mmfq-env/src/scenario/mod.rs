@@ -5,6 +5,7 @@ mod derived;
 mod footprint;
 mod given;
 mod idle;
+mod jammer_settings;
 mod preset;
 mod saved;
 mod settings;
@@ -19,6 +20,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use check::MAX_CELLS;
 pub use derived::Kind;
+pub use jammer_settings::*;
 use mmfq_channel::{ChannelModel, EnergyDetector, Propagation, Risk};
 use mmfq_mobility::Mobility;
 pub use preset::Preset;
