@@ -7,7 +7,7 @@ use mmfq_study::sweep::Measure;
 use crate::sandbox::Sandbox;
 
 /// Every metric has a value in `small.toml` with these changes. A metric of an optional part adds that part here.
-const WITH_EVERY_PART: [&str; 0] = [];
+const WITH_EVERY_PART: [&str; 3] = ["reward.switch_cost=0.1", "swarm.retune_share=0.2", "reward.energy_cost=0.1"];
 
 fn scenario() -> String {
     WITH_EVERY_PART.iter().fold("small.toml".into(), |line, change| format!("{line} --set {change}"))

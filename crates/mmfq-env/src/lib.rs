@@ -56,6 +56,7 @@ pub mod scenario;
 mod sensing;
 mod stream;
 mod swarm;
+mod switching;
 mod tally;
 mod watch;
 mod weights;

@@ -2,8 +2,8 @@
 //! sweep's measures all follow from it by name, so a new metric is one new row:
 //!
 //! ```text
-//! /// The mean transmit power.
-//! power_w: Option = Metric::new("Transmit power", "W", Mean(|world| Some(world.scene().power_w))),
+//! /// The mean height of the transmitters.
+//! height_m: Option = Metric::new("Height", "m", Mean(|world| Some(&world.scene().tx.z))),
 //! ```
 //!
 //! A new row is an `Option`, since the runs and cells that were stored before it have no value for it. It goes last in
@@ -19,7 +19,7 @@ use crate::world::World;
 
 metric_table! {
     every_episode {
-        /// Throughput − λ × risk.
+        /// Throughput − λ × risk, less any costs of switching and energy.
         reward: Always = Metric {
             short_label: Some("reward"),
             rank: 10,
@@ -59,6 +59,21 @@ metric_table! {
             rank: 40,
             csv_decimals: 1,
             ..Metric::new("Rate of one pair", "Mbit/s", Mean(|world| Some(&world.outcome().rate_bit_s)))
+        },
+        /// The share of pair-slots with a change of channel, if `reward.switch_cost` or `swarm.retune_share` is set.
+        switches: Option = Metric {
+            short_label: Some("switches"),
+            rank: 52,
+            ..Metric::new("Channel switches", "share of slots", Mean(|world| world.outcome().switched.as_deref()))
+        },
+        /// One pair's mean transmit power, if `reward.energy_cost` is set.
+        power_w: Option = Metric {
+            short_label: Some("transmit power (mW)"),
+            unit_size: 1e-3,
+            measure: Some("power-mw"),
+            rank: 54,
+            csv_decimals: 9,
+            ..Metric::new("Transmit power", "mW", Mean(transmit_powers_w))
         },
     }
     held_out_only {
@@ -122,6 +137,11 @@ impl Score {
             statistic(&values)
         })
     }
+}
+
+/// Each pair's transmit power, where energy has a cost.
+fn transmit_powers_w(world: &World) -> Option<&[f32]> {
+    world.scenario().reward.energy_cost.map(|_| &**world.scene().power_w)
 }
 
 /// The detector's error on each pair, at the listener that hears the pair best.

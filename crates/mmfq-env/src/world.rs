@@ -11,9 +11,10 @@ pub use snapshot::{Snapshot, SnapshotError};
 
 use crate::jamming::Jamming;
 use crate::listeners::Listeners;
-use crate::reward::{Lanes, RewardLaw};
+use crate::reward::{Lanes, RewardLaw, SlotReward};
 use crate::sensing::{Sensors, Truth};
 use crate::swarm::Swarm;
+use crate::switching::mark_switches;
 use crate::{Action, Column, Episode, Needs, Observation, Outcome, Purpose, Scenario, StepError, Stream, stream};
 
 /// The streams that are drawn from in every slot.
@@ -93,6 +94,8 @@ impl World {
     }
 
     /// Starts an episode with one unscored slot on random channels at full power, which gives the first observation.
+    ///
+    /// That slot counts as no switch. In the next, a pair switches if it leaves the channel that it was given here.
     pub fn reset(&mut self, seed: u64, episode: Episode) -> &Observation {
         self.reset_for(Needs::default(), seed, episode)
     }
@@ -114,6 +117,9 @@ impl World {
         let mut opening = stream_for(Purpose::Opening);
         self.actions.fill_with(|| Action { channel: opening.random_range(0..n_channels), power_level: 0 });
         self.swarm.choose(n_channels, &self.actions).expect("the opening channels lie in the band");
+        if let Some(switched) = &mut self.outcome.switched {
+            switched.fill(0.0);
+        }
         self.transmit();
         &self.observation
     }
@@ -128,6 +134,9 @@ impl World {
             return Err(StepError::NoEpisode);
         }
         self.swarm.choose(self.scenario.spectrum.channels, actions)?;
+        if let Some(switched) = &mut self.outcome.switched {
+            mark_switches(self.observation.channels(), &self.swarm.channel, switched);
+        }
         self.observation.slot += 1;
         self.swarm.fly(&self.scenario, &mut self.streams.mobility);
         self.transmit();
@@ -144,9 +153,11 @@ impl World {
 
         let scene = swarm.scene(n_channels, &jamming.now, &listeners.now, self.fading_key);
         kernel.transmit(&scene);
-        outcome.record(&self.reward_law, kernel);
+        outcome.record(&self.reward_law, scene.power_w, kernel);
         if let Some(effect) = &mut outcome.effect {
-            kernel.find_effects(&scene, &self.reward_law, effect);
+            let slot_reward =
+                SlotReward { law: &self.reward_law, switched: outcome.switched.as_ref(), power_w: scene.power_w };
+            kernel.find_effects(&scene, &slot_reward, effect);
         }
 
         if self.needs.sensed_power {
@@ -193,10 +204,12 @@ impl World {
     /// One pair's throughput in the last slot had every co-channel pair interfered, under the same fading.
     pub fn throughput_with_all(&self, pair: usize) -> f32 {
         let sinr = self.kernel.sinr_with_all(&self.scene(), pair);
+        let switched = self.outcome.switched.as_ref();
+        let slot_reward = SlotReward { law: &self.reward_law, switched, power_w: &self.swarm.power_w };
         dispatch!(simd => {
             let snr_per_watt = splat(simd, self.kernel.snr_per_watt()[pair]);
             let reception = Reception { sinr: splat(simd, sinr), snr_per_watt, listener_sinr_db: None };
-            self.reward_law.of_reception(Lanes::Pair(pair), reception).throughput[0]
+            slot_reward.of_reception(Lanes::Pair(pair), reception).throughput[0]
         })
     }
 }

@@ -46,7 +46,8 @@ fn errors_name_the_file_the_key_and_the_mend() {
         ("[swarm]\npair = 3", "mine.toml: unknown key `swarm.pair`; did you mean `swarm.pairs`?"),
         ("channels = 3", "mine.toml: unknown key `channels`; did you mean `spectrum.channels`?"),
         ("[jamers]\ncount = 3", "mine.toml: unknown key `jamers.count`; did you mean `jammers.count`?"),
-        ("swarm.switching_cost = 1", "unknown key `swarm.switching_cost`; `swarm` has pairs, power_w, "),
+        ("swarm.switching_cost = 1", "unknown key `swarm.switching_cost`; did you mean `reward.switch_cost`?"),
+        ("swarm.colour = 1", "unknown key `swarm.colour`; `swarm` has pairs, power_w, "),
         ("[area]\nwidth = 3", "did you mean `area.width_m`?"),
         ("[area]\nwidth_m = nan", "mine.toml: `area.width_m` is NaN; set it between 1.0 and 100000.0"),
         (

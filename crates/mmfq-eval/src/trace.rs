@@ -12,13 +12,14 @@ const INDICES: [(&str, Append<i64>); 4] = [
     ("power_level", |world, to| to.extend(world.observation().power_levels().iter().copied().map(i64::from))),
 ];
 
-const MEASURES: [(&str, Append<f32>); 13] = [
+const MEASURES: [(&str, Append<f32>); 14] = [
     ("reward", |world, to| to.extend_from_slice(&world.outcome().reward)),
     ("throughput", |world, to| to.extend_from_slice(&world.outcome().throughput)),
     ("rate_bit_s", |world, to| to.extend_from_slice(&world.outcome().rate_bit_s)),
     ("success", |world, to| to.extend_from_slice(&world.outcome().success)),
     ("risk", |world, to| to.extend_from_slice(&world.outcome().risk)),
     ("listener_sinr_db", |world, to| to.extend_from_slice(world.outcome().listener_sinr_db.as_deref().unwrap_or(&[]))),
+    ("switched", |world, to| to.extend_from_slice(world.outcome().switched.as_deref().unwrap_or(&[]))),
     ("jamming", append_jamming),
     ("tx_x_m", |world, to| to.extend(world.scene().tx.iter().map(|point| point.x))),
     ("tx_y_m", |world, to| to.extend(world.scene().tx.iter().map(|point| point.y))),

@@ -18,12 +18,13 @@ pub struct Outcome {
     success: Array<f32>,
     risk: Array<f32>,
     listener_sinr_db: Option<Array<f32>>,
+    switched: Option<Array<f32>>,
 }
 
 #[pymethods]
 impl Outcome {
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {
-        let names = ["reward", "throughput", "rate_bit_s", "success", "risk", "listener_sinr_db"];
+        let names = ["reward", "throughput", "rate_bit_s", "success", "risk", "listener_sinr_db", "switched"];
         reduced(this, attributes(this, &names)?)
     }
 
@@ -36,6 +37,8 @@ impl Outcome {
             success: attribute(state, "success")?,
             risk: attribute(state, "risk")?,
             listener_sinr_db: attribute(state, "listener_sinr_db")?,
+            // An outcome that an earlier release pickled has no such entry.
+            switched: if state.contains("switched")? { attribute(state, "switched")? } else { None },
         })
     }
 }
@@ -57,6 +60,10 @@ impl Outcome {
                 .listener_sinr_db
                 .as_ref()
                 .map(|_| column(|outcome| outcome.listener_sinr_db.as_ref().unwrap_or(&outcome.risk))),
+            switched: all[0]
+                .switched
+                .as_ref()
+                .map(|_| column(|outcome| outcome.switched.as_ref().unwrap_or(&outcome.risk))),
         }
     }
 
@@ -81,6 +88,7 @@ impl Outcome {
                 success: column(&self.success)?,
                 risk: column(&self.risk)?,
                 listener_sinr_db: self.listener_sinr_db.as_ref().map(column).transpose()?,
+                switched: self.switched.as_ref().map(column).transpose()?,
                 effect: None,
             })
         };

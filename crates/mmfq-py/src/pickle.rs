@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// Rises whenever the layout of pickled worlds changes, that of [`mmfq_env::Snapshot`] included.
-const LAYOUT_VERSION: u32 = 1;
+const LAYOUT_VERSION: u32 = 2;
 /// The layout's version, the model's version and a checksum, of four bytes each.
 const HEADER_BYTES: usize = 12;
 

@@ -42,6 +42,8 @@ pub struct ScenarioSettings {
     pub listeners: Vec<ListenerSettings>,
     /// The cost of being heard.
     pub risk: RiskSettings,
+    /// What else a pair pays for.
+    pub reward: RewardSettings,
     /// Faults in what pairs observe.
     pub sensing: SensingSettings,
     /// How flight logs are read and placed.
@@ -104,6 +106,9 @@ pub struct SwarmSettings {
     /// The powers to choose from, relative to full power and falling from 0.
     #[default(vec![0.0])]
     pub power_levels_db: Vec<f64>,
+    /// The share of a slot's throughput that a pair loses when it changes channel. If set, `switches` is measured.
+    #[schemars(range(min = 0.0, max = 1.0))]
+    pub retune_share: Option<f64>,
     /// The height of the flight.
     #[default(80.0)]
     #[schemars(range(min = 0.0, max = MAX_LENGTH_M))]
@@ -284,7 +289,7 @@ pub struct ListenerSettings {
 /// `[risk]`.
 #[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 pub struct RiskSettings {
-    /// λ: reward is throughput − λ × risk.
+    /// λ, the weight of risk in the reward.
     #[default(0.5)]
     #[schemars(range(min = 0.0, max = 100.0))]
     pub covertness_weight: f64,
@@ -313,6 +318,27 @@ pub enum RiskModel {
     Sigmoid,
     /// One minus an energy detector's least error.
     EnergyDetector,
+}
+
+/// `[reward]`: costs in units of throughput. A cost that is set, even to 0, also has its quantity measured.
+///
+/// A cost is off by being absent, so that it is no part of the settings that name a sweep's stored cells.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RewardSettings {
+    /// The cost of a change of channel. If set, `switches` is measured.
+    #[schemars(range(min = 0.0, max = 100.0))]
+    pub switch_cost: Option<f64>,
+    /// The cost of a slot at full power; a lower power costs in proportion. If set, `power_w` is measured.
+    #[schemars(range(min = 0.0, max = 100.0))]
+    pub energy_cost: Option<f64>,
+}
+
+impl RewardSettings {
+    /// The most that a pair can pay in one slot.
+    pub fn greatest_cost(&self) -> f64 {
+        let Self { switch_cost, energy_cost } = *self;
+        switch_cost.unwrap_or(0.0) + energy_cost.unwrap_or(0.0)
+    }
 }
 
 /// `[sensing]`. The default is faultless.

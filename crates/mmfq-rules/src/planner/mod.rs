@@ -19,7 +19,8 @@ const MAX_PAIRS: usize = 10_000;
 
 /// Moves each pair in turn to the action that adds most to the swarm's expected reward.
 ///
-/// It sees all positions and the coming jamming, but not the fading. It is a yardstick and no upper bound.
+/// It sees all positions and the coming jamming, but not the fading. It is a yardstick and no upper bound. It looks
+/// one slot ahead, so it switches only where that slot alone repays the cost.
 pub struct Planner {
     plan: Plan,
     n_power_levels: usize,

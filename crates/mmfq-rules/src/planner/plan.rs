@@ -41,6 +41,8 @@ struct Pair {
     unwanted_w: Block,
     power_w: f32,
     best_rate_bit_s_hz: f32,
+    /// Its channel in the last slot. Any other is a switch.
+    last_channel: usize,
 }
 
 #[derive(Clone)]
@@ -86,6 +88,7 @@ impl Plan {
             self.pairs[pair].own_gain = (gain * self.fading.of_link(simd, pair, pair)).to_array();
             self.pairs[pair].best_rate_bit_s_hz =
                 self.reward_law.best_rate(Lanes::Pair(pair), gain / forecast.noise_w)[0];
+            self.pairs[pair].last_channel = forecast.scene.channel[pair] as usize;
             self.set_power(pair, action.power_level);
             self.channels[action.channel].members.push(pair);
         }
@@ -210,11 +213,13 @@ impl Plan {
     /// Samples of a pair's reward on a channel of which the listeners hear `trial_heard_w`.
     #[inline(always)]
     fn reward<S: Simd>(&self, simd: S, channel: usize, pair: usize, unwanted_w: Floats<S>) -> Floats<S> {
-        let Pair { own_gain, power_w, best_rate_bit_s_hz, .. } = &self.pairs[pair];
+        let Pair { own_gain, power_w, best_rate_bit_s_hz, last_channel, .. } = &self.pairs[pair];
         let inputs = RewardInputs {
             sinr: load(simd, own_gain) * *power_w / unwanted_w,
             best_rate_bit_s_hz: splat(simd, *best_rate_bit_s_hz),
             listener_sinr_db: self.listener_sinr_db(simd, channel, pair),
+            switched: splat(simd, f32::from(channel != *last_channel)),
+            power_w: splat(simd, *power_w),
         };
         self.reward_law.evaluate(Lanes::Pair(pair), inputs).reward
     }
