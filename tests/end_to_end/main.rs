@@ -1,5 +1,6 @@
 //! Drives the `mmfq` command as a user would.
 
+mod costs;
 mod figures;
 mod golden;
 mod kept;

@@ -12,6 +12,8 @@ SMALL = {"swarm.pairs": 7, "spectrum.channels": 5, "episode.slots": 30}
 STATEFUL = SMALL | {
     "swarm.power_levels_db": [0, -10],
     "spectrum.rate_cap_bit_s_hz": float("inf"),
+    "swarm.retune_share": 0.2,
+    "reward": {"switch_cost": 0.1, "energy_cost": 0.1},
     "jammers.kind": "reactive",
     "sensing": {"miss_probability": 0.2, "risk_noise": 0.1, "risk_delay_slots": 3, "mean_action_delay_slots": 2},
 }

@@ -27,6 +27,13 @@ fn the_planner_switches_less_as_switching_gets_dearer() {
 }
 
 #[test]
+fn the_planner_earns_more_by_weighing_a_high_cost_than_by_ignoring_it() {
+    // The lead is about 0.04. At a cost of 0.1 it is 0.005, which one episode cannot show.
+    let ignoring = planned(&["reward.switch_cost=0"]);
+    assert!(planned(&["reward.switch_cost=0.5"]).reward > ignoring.reward - 0.5 * ignoring.switches.unwrap());
+}
+
+#[test]
 fn a_cost_of_zero_changes_no_plan() {
     let free = ["reward.switch_cost=0", "swarm.retune_share=0", "reward.energy_cost=0"];
     assert_eq!(planned(&free).reward, planned(&[]).reward);

@@ -120,7 +120,11 @@ class SwarmEnv(ParallelEnv):  # type: ignore[misc]
     def _infos(self, outcome: Outcome) -> dict[str, Info]:
         """`reset` gives the same keys as `step`, since TorchRL keeps only those that it has seen at a reset."""
         parts = zip(self.possible_agents, outcome.throughput[0].tolist(), outcome.risk[0].tolist(), strict=True)
-        return {agent: {"throughput": throughput, "risk": risk} for agent, throughput, risk in parts}
+        infos = {agent: {"throughput": throughput, "risk": risk} for agent, throughput, risk in parts}
+        if outcome.switched is not None:
+            for info, switched in zip(infos.values(), outcome.switched[0].tolist(), strict=True):
+                info["switched"] = switched
+        return infos
 
     def _in_order(self, actions: dict[str, int]) -> NDArray[np.int64]:
         if len(actions) != len(self.agents) or actions.keys() != self.action_spaces.keys():
