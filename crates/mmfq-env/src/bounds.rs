@@ -86,7 +86,8 @@ impl Bounds {
         let kinds: Vec<_> = scenario.kinds().into_iter().filter(|kind| kind.pairs > 0).collect();
         let top_m = kinds.iter().map(|kind| kind.height_m).fold(0.0, f64::max);
         let pairs = Extent::over_area(scenario, top_m).including_flights(scenario, &flights.pairs).with_margin();
-        let jammers = Extent::over_area(scenario, scenario.jammers.height_m)
+        let jammers_top_m = scenario.jammers.occupied_groups().map(|(_, group)| group.height_m).reduce(f64::max);
+        let jammers = Extent::over_area(scenario, jammers_top_m.unwrap_or(scenario.jammers.height_m))
             .including_flights(scenario, &flights.jammers)
             .with_margin();
         let listeners = (scenario.listeners.iter().zip(&flights.listeners))

@@ -2,8 +2,11 @@
 //!
 //! To add one, give [`JammerKind`] a variant. The compiler then points at each `match` here that needs an arm for it.
 
+use std::sync::Arc;
+
 use mmfq_keys::IdleKeys;
 use rand::RngExt;
+use rand::seq::SliceRandom;
 
 use crate::scenario::{JammerKind, JammerSettings};
 use crate::{JammerModel, Stream};
@@ -13,7 +16,7 @@ impl JammerKind {
     pub fn listens(self) -> bool {
         match self {
             Self::Reactive => true,
-            Self::Sweep | Self::Constant | Self::Comb | Self::Random | Self::Markov => false,
+            Self::Sweep | Self::Constant | Self::Comb | Self::Random | Self::Markov | Self::Pattern => false,
         }
     }
 
@@ -22,7 +25,7 @@ impl JammerKind {
         match self {
             Self::Sweep | Self::Markov => Some(keys.stride_channels.unwrap_or(width as i64)),
             Self::Comb => Some(keys.stride_channels.unwrap_or(0)),
-            Self::Constant | Self::Random | Self::Reactive => None,
+            Self::Constant | Self::Random | Self::Reactive | Self::Pattern => None,
         }
     }
 
@@ -32,20 +35,44 @@ impl JammerKind {
             Self::Constant => true,
             Self::Sweep | Self::Comb | Self::Markov => self.stride(keys, keys.width_channels) == Some(0),
             Self::Random | Self::Reactive => false,
+            Self::Pattern => {
+                let cycle = &keys.pattern_channels;
+                cycle.first().is_some_and(|first| cycle.iter().all(|channel| channel == first))
+            }
         }
     }
 }
 
 /// A jammer of the kind that `jammers.kind` names.
 pub(crate) struct BuiltIn {
-    keys: JammerSettings,
-    /// The lowest channel of its pattern, once it has one.
-    first: Option<usize>,
+    keys: Arc<JammerSettings>,
+    /// Its lowest channel, or its place in its cycle if it follows one. Absent before the first hop.
+    place: Option<usize>,
+    /// The cycle of a pattern jammer that was given none. A restored world draws it again, so it is not saved.
+    drawn_cycle: Vec<usize>,
 }
 
 impl BuiltIn {
-    pub fn new(keys: &JammerSettings) -> Self {
-        Self { keys: keys.clone(), first: None }
+    pub fn new(keys: Arc<JammerSettings>) -> Self {
+        Self { keys, place: None, drawn_cycle: Vec::new() }
+    }
+
+    /// Draws where it starts, and a pattern jammer's cycle unless that is given.
+    fn start(&mut self, n_channels: usize, width: usize, rng: &mut Stream) -> usize {
+        if self.keys.kind != JammerKind::Pattern {
+            return rng.random_range(0..n_channels);
+        }
+        if self.keys.pattern_channels.is_empty() {
+            // The steps of a sweep in random order, so that one cycle covers the whole band.
+            self.drawn_cycle = (0..n_channels).step_by(width).collect();
+            self.drawn_cycle.shuffle(rng);
+        }
+        rng.random_range(0..self.cycle().len())
+    }
+
+    /// The lowest channel of each of a pattern jammer's hops.
+    fn cycle(&self) -> &[usize] {
+        if self.keys.pattern_channels.is_empty() { &self.drawn_cycle } else { &self.keys.pattern_channels }
     }
 }
 
@@ -55,11 +82,11 @@ impl JammerModel for BuiltIn {
     }
 
     fn save(&self) -> Option<Vec<f64>> {
-        Some(self.first.iter().map(|&channel| channel as f64).collect())
+        Some(self.place.iter().map(|&place| place as f64).collect())
     }
 
     fn restore(&mut self, saved: &[f64]) {
-        self.first = saved.first().map(|&channel| channel as usize);
+        self.place = saved.first().map(|&place| place as usize);
     }
 
     fn hop(&mut self, n_channels: usize, heard_w: &[f32], rng: &mut Stream, covered: &mut Vec<usize>) {
@@ -73,57 +100,74 @@ impl JammerModel for BuiltIn {
         }
         let stride = keys.kind.stride(keys, width).unwrap_or(0);
         let moved = |first: usize, by: i64| (first as i64 + by).rem_euclid(n_channels as i64) as usize;
-        let first = match (self.first, keys.kind) {
+        let kind = keys.kind;
+        let place = match (self.place, kind) {
+            (None, _) => self.start(n_channels, width, rng),
             // A reactive jammer that has heard nothing yet hops at random.
-            (None, _) | (_, JammerKind::Random | JammerKind::Reactive) => rng.random_range(0..n_channels),
+            (_, JammerKind::Random | JammerKind::Reactive) => rng.random_range(0..n_channels),
             (Some(first), JammerKind::Constant) => first,
             (Some(first), JammerKind::Sweep | JammerKind::Comb) => moved(first, stride),
             (Some(first), JammerKind::Markov) if rng.random_bool(keys.stay_probability) => first,
             (Some(first), JammerKind::Markov) => {
                 moved(first, if rng.random_bool(keys.up_probability) { stride } else { -stride })
             }
+            (Some(place), JammerKind::Pattern) => (place + 1) % self.cycle().len(),
         };
-        self.first = Some(first);
+        self.place = Some(place);
+        let first = if kind == JammerKind::Pattern { self.cycle()[place] } else { place };
         // A comb spreads its channels over the whole band; the others keep theirs side by side.
-        let span = if keys.kind == JammerKind::Comb { n_channels } else { width };
+        let span = if kind == JammerKind::Comb { n_channels } else { width };
         covered.extend((0..width).map(|tooth| (first + tooth * span / width) % n_channels));
     }
 }
 
-/// The keys of `[jammers]` that none of `kinds` uses, or that a user's own model leaves without effect.
+/// A group's keys, under `section`, that none of `kinds` uses or that a user's own model leaves without effect.
 pub(crate) fn add_idle_keys(
+    section: &str,
     keys: &JammerSettings,
     kinds: &[JammerKind],
     own_model: Option<&dyn JammerModel>,
     idle: &mut IdleKeys,
 ) {
-    let of_hopping = ["kind", "width_channels", "stride_channels", "stay_probability", "up_probability"];
-    let of_hopping = of_hopping.map(|name| format!("jammers.{name}"));
-    idle.when(own_model.is_some(), of_hopping, "a jammer model of your own chooses the channels");
-    idle.when(
-        !kinds.contains(&JammerKind::Markov),
-        ["jammers.stay_probability", "jammers.up_probability"],
-        "it is for a random walk; set `jammers.kind` to \"markov\"",
+    let mut when = |is_idle: bool, names: &[&str], reason: &str| {
+        idle.when(is_idle, names.iter().map(|name| format!("{section}.{name}")), reason);
+    };
+    when(
+        own_model.is_some(),
+        &["kind", "width_channels", "stride_channels", "stay_probability", "up_probability", "pattern_channels"],
+        "a jammer model of your own chooses the channels",
     );
-    idle.when(
-        keys.stay_probability == 1.0,
-        ["jammers.up_probability"],
-        "they always stay; lower `jammers.stay_probability`",
+    when(
+        !kinds.contains(&JammerKind::Markov),
+        &["stay_probability", "up_probability"],
+        &format!("it is for a random walk; set `{section}.kind` to \"markov\""),
+    );
+    let always_stay = format!("they always stay; lower `{section}.stay_probability`");
+    when(keys.stay_probability == 1.0, &["up_probability"], &always_stay);
+    when(
+        !kinds.contains(&JammerKind::Pattern),
+        &["pattern_channels"],
+        &format!("it is for a cycle of channels; set `{section}.kind` to \"pattern\""),
     );
     let do_any_listen = own_model.map_or(kinds.iter().any(|kind| kind.listens()), JammerModel::listens);
-    idle.when(
+    when(
         !do_any_listen,
-        ["jammers.delay_slots"],
-        "it is for a jammer that listens; set `jammers.kind` to \"reactive\", or use `jammers.dwell_slots`",
+        &["delay_slots"],
+        &format!(
+            "it is for a jammer that listens; set `{section}.kind` to \"reactive\", or use `{section}.dwell_slots`"
+        ),
     );
-    idle.when(
+    when(
         kinds.iter().all(|kind| kind.stride(keys, keys.width_channels).is_none()),
-        ["jammers.stride_channels"],
-        "these jammers take no steps; set `jammers.kind` to \"sweep\", \"comb\" or \"markov\"",
+        &["stride_channels"],
+        &format!("these jammers take no steps; set `{section}.kind` to \"sweep\", \"comb\" or \"markov\""),
     );
-    idle.when(
+    let mover = if kinds.contains(&JammerKind::Pattern) { "pattern_channels" } else { "stride_channels" };
+    when(
         own_model.is_none() && kinds.iter().all(|kind| kind.stands_still(keys)),
-        ["jammers.dwell_slots"],
-        "these jammers never hop; change `jammers.kind` or `jammers.stride_channels`",
+        &["dwell_slots", "synchronous"],
+        &format!("these jammers never hop; change `{section}.kind` or `{section}.{mover}`"),
     );
+    let are_all_markov = own_model.is_none() && kinds.iter().all(|&kind| kind == JammerKind::Markov);
+    when(are_all_markov && keys.stay_probability == 1.0, &["synchronous"], &always_stay);
 }

@@ -1,24 +1,30 @@
 //! The jammers' flights and clocks, and the share of each slot that they spend on each channel.
 
 use std::collections::VecDeque;
+use std::ops::Not;
+use std::sync::Arc;
 
 use mmfq_channel::{Jammer, Medium, Scene};
-use mmfq_keys::IdleKeys;
-use mmfq_mobility::Path;
+use mmfq_mobility::{Area, Path};
 use mmfq_simd::{Column, Points, dispatch, prelude::*};
 use nalgebra::Point3;
-use rand::RngExt;
+use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 use crate::jammer_kinds::BuiltIn;
-use crate::paths::{add_idle_path_keys, draw_path};
-use crate::scenario::{NO_JAMMERS, PathKind, Trace};
+use crate::paths::draw_path;
+use crate::scenario::{JammerSettings, PathKind};
 use crate::{JammerModel, Scenario, Stream};
 
 /// One jammer during an episode.
 struct Unit {
+    /// The values in force for its group.
+    keys: Arc<JammerSettings>,
     path: Path,
     model: Box<dyn JammerModel>,
+    /// Whether each hop draws from a stream of its own. How much a jammer that listens draws depends on the pairs, and
+    /// must not shift the draws of one that does not listen.
+    forks_stream: bool,
     /// The channels that it jams until its next hop.
     covered: Vec<usize>,
     slots_to_hop: f64,
@@ -27,15 +33,50 @@ struct Unit {
 }
 
 impl Unit {
-    fn hop(&mut self, scenario: &Scenario, rng: &mut Stream) {
-        let n_channels = scenario.spectrum.channels;
-        let heard_w = self.heard_w.front().filter(|_| self.heard_w.len() == scenario.jammers.delay_slots);
+    fn hop(&mut self, n_channels: usize, rng: &mut Stream) {
+        let mut fork = self.forks_stream.then(|| Stream::from_rng(rng));
+        let rng = fork.as_mut().unwrap_or(rng);
+        let heard_w = self.heard_w.front().filter(|_| self.heard_w.len() == self.keys.delay_slots);
         self.covered.clear();
         self.model.hop(n_channels, heard_w.map_or(&[], Vec::as_slice), rng, &mut self.covered);
         self.covered.iter_mut().for_each(|channel| *channel %= n_channels);
         self.covered.sort_unstable();
         self.covered.dedup();
     }
+
+    /// `share of a channel = Σ spells that cover it`, where the hops that fall within the slot cut it into spells.
+    fn jam_in_spells(&mut self, n_channels: usize, share: &mut [f32], rng: &mut Stream) {
+        let mut left = 1.0;
+        while left > 0.0 {
+            let spell = self.slots_to_hop.min(left);
+            self.covered.iter().for_each(|&channel| share[channel] += spell as f32);
+            left -= spell;
+            self.slots_to_hop -= spell;
+            if self.slots_to_hop <= 0.0 {
+                self.slots_to_hop = self.keys.dwell_slots;
+                self.hop(n_channels, rng);
+            }
+        }
+    }
+
+    /// Hop k opens slot `⌈phase + k × dwell⌉`, so the mean dwell is kept even if it is not a whole number of slots.
+    ///
+    /// The hop opens a slot and does not close the one before, or pairs would sense the coming jamming.
+    fn jam_whole_slot(&mut self, n_channels: usize, share: &mut [f32], rng: &mut Stream) {
+        if self.slots_to_hop <= 0.0 {
+            self.slots_to_hop += self.keys.dwell_slots;
+            self.hop(n_channels, rng);
+        }
+        self.covered.iter().for_each(|&channel| share[channel] = 1.0);
+        self.slots_to_hop -= 1.0;
+    }
+}
+
+/// A circle is about the area's centre; any other path starts anywhere in it.
+fn draw_flight(keys: &JammerSettings, area: Area, rng: &mut Stream) -> Path {
+    let anywhere = area.random_point(rng);
+    let start = if keys.path == PathKind::Circle { area.centre() } else { anywhere };
+    draw_path(keys.path, Point3::new(start.x, start.y, keys.height_m), keys.speed_m_s, keys.circle_radius_m, area, rng)
 }
 
 /// What changes in one jammer during an episode. Its path is fixed when the episode starts.
@@ -79,59 +120,49 @@ pub(crate) struct Jamming {
 
 impl Jamming {
     pub fn start(&mut self, scenario: &Scenario, path_rng: &mut Stream, rng: &mut Stream) {
-        let keys = &scenario.jammers;
-        let area = scenario.area;
+        let n_channels = scenario.spectrum.channels;
+        let groups: Vec<_> = scenario.jammers.occupied_groups().map(|(_, group)| Arc::new(group)).collect();
+        let kinds_listen = || groups.iter().map(|group| group.kind.listens());
+        let do_only_some_listen =
+            scenario.jammer_model.is_none() && kinds_listen().any(|listens| listens) && kinds_listen().any(Not::not);
         self.units.clear();
-        for jammer in 0..keys.count {
-            let anywhere = area.random_point(path_rng);
-            let start = if keys.path == PathKind::Circle { area.centre() } else { anywhere };
+        self.now.clear();
+        for (jammer_idx, keys) in groups.iter().flat_map(|group| std::iter::repeat_n(group, group.count)).enumerate() {
             let mut unit = Unit {
-                path: draw_path(
-                    keys.path,
-                    Point3::new(start.x, start.y, keys.height_m),
-                    keys.speed_m_s,
-                    keys.circle_radius_m,
-                    area,
-                    path_rng,
-                ),
-                model: scenario.jammer_model.as_ref().map_or_else(|| Box::new(BuiltIn::new(keys)) as _, |make| make()),
+                keys: keys.clone(),
+                path: draw_flight(keys, scenario.area, path_rng),
+                model: match &scenario.jammer_model {
+                    Some(make) => make(),
+                    None => Box::new(BuiltIn::new(keys.clone())),
+                },
+                forks_stream: do_only_some_listen && keys.kind.listens(),
                 covered: Vec::new(),
                 slots_to_hop: (1.0 - rng.random::<f64>()) * keys.dwell_slots,
                 heard_w: VecDeque::new(),
             };
-            if let Some(trace) = scenario.flights().jammers.get(jammer) {
+            if let Some(trace) = scenario.flights().jammers.get(jammer_idx) {
                 unit.path = Path::Track(trace.track.clone());
             }
-            unit.hop(scenario, rng);
+            unit.hop(n_channels, rng);
             self.units.push(unit);
+            let power_w = keys.power_w as f32;
+            self.now.push(Jammer { position: Point3::origin(), power_w, share: Column::zeros(n_channels) });
         }
-        let idle = Jammer {
-            position: Point3::origin(),
-            power_w: keys.power_w as f32,
-            share: Column::zeros(scenario.spectrum.channels),
-        };
-        self.now.resize(keys.count, idle.clone());
-        self.coming.resize(keys.count, idle);
+        self.coming.clone_from(&self.now);
         self.plan(scenario, 0.0, rng);
     }
 
     /// Works out `coming` for the slot in which the jammers are where they are at `time_s`.
     pub fn plan(&mut self, scenario: &Scenario, time_s: f64, rng: &mut Stream) {
+        let n_channels = scenario.spectrum.channels;
         for (unit, jammer) in self.units.iter_mut().zip(&mut self.coming) {
             jammer.position = unit.path.at(time_s).cast();
             let share = &mut *jammer.share;
             share.fill(0.0);
-            // A slot is cut into spells at the hops that fall within it.
-            let mut left = 1.0;
-            while left > 0.0 {
-                let spell = unit.slots_to_hop.min(left);
-                unit.covered.iter().for_each(|&channel| share[channel] += spell as f32);
-                left -= spell;
-                unit.slots_to_hop -= spell;
-                if unit.slots_to_hop <= 0.0 {
-                    unit.slots_to_hop = scenario.jammers.dwell_slots;
-                    unit.hop(scenario, rng);
-                }
+            if unit.keys.synchronous {
+                unit.jam_whole_slot(n_channels, share, rng);
+            } else {
+                unit.jam_in_spells(n_channels, share, rng);
             }
         }
     }
@@ -176,10 +207,10 @@ impl Jamming {
     /// Lets the jammers that listen hear the pairs of this slot. `scene` need not hold the jammers.
     pub fn listen(&mut self, scenario: &Scenario, scene: &Scene, medium: &Medium) {
         for (unit, jammer) in self.units.iter_mut().zip(&self.now).filter(|(unit, _)| unit.model.listens()) {
-            let is_full = unit.heard_w.len() == scenario.jammers.delay_slots;
+            let is_full = unit.heard_w.len() == unit.keys.delay_slots;
             let mut heard_w = unit.heard_w.pop_front_if(|_| is_full).unwrap_or_default();
             heard_w.clear();
-            heard_w.resize(scene.n_channels, 0.0);
+            heard_w.resize(scenario.spectrum.channels, 0.0);
             dispatch!(simd => hear_pairs(simd, scene, medium, jammer.position, &mut heard_w));
             unit.heard_w.push_back(heard_w);
         }
@@ -196,19 +227,4 @@ fn hear_pairs<S: Simd>(simd: S, scene: &Scene, medium: &Medium, position: Point3
             heard_w[channel as usize] += power_w;
         }
     }
-}
-
-/// The keys of `[jammers]` that have no effect, whatever the jammers' kind.
-pub(crate) fn add_idle_keys(scenario: &Scenario, idle: &mut IdleKeys) {
-    if scenario.jammers.count == 0 {
-        idle.all_but("jammers", &["jammers.count", "jammers.traces"], NO_JAMMERS);
-    }
-    let flights = &scenario.flights().jammers;
-    idle.when(
-        !flights.is_empty(),
-        ["jammers.path", "jammers.speed_m_s", "jammers.circle_radius_m"],
-        "the jammers fly the logs in `jammers.traces`",
-    );
-    add_idle_path_keys("jammers", scenario.jammers.path, idle);
-    Trace::add_idle_height_keys(flights, ["jammers.height_m"], idle);
 }

@@ -25,6 +25,8 @@ fn a_worlds_footprint_is_its_real_peak() {
         "swarm.pairs=1000 spectrum.channels=3 sensing.mean_action_delay_slots=20",
         "swarm.pairs=1000 jammers.count=100 sensing.jammer_distance_delay_slots=20 sensing.risk_delay_slots=20",
         "swarm.pairs=5 spectrum.channels=2000 jammers={kind='reactive',count=50,delay_slots=20}",
+        "swarm.pairs=5 spectrum.channels=2000 jammers={count=50,groups=[{count=20,kind='reactive',delay_slots=20}]}",
+        "swarm.pairs=5 spectrum.channels=2000 jammers={kind='pattern',count=200}",
         &format!("swarm.pairs=2000 spectrum.channels=40 listeners=[{}]", "{},".repeat(64)),
     ] {
         let scenario = Scenario::load("open-air", &changes.split(' ').collect::<Vec<_>>()).unwrap();

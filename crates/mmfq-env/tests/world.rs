@@ -231,7 +231,7 @@ fn a_plain_reset_forgets_the_extras_of_the_episode_before() {
 
 #[test]
 fn a_restored_world_goes_on_bit_for_bit() {
-    for kind in ["sweep", "constant", "comb", "random", "markov", "reactive"] {
+    for kind in ["sweep", "constant", "comb", "random", "markov", "reactive", "pattern"] {
         let kind = format!("jammers.kind={kind}");
         let changes = [
             &kind,

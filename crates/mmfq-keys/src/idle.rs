@@ -46,6 +46,11 @@ impl IdleKeys {
         self.find(key).is_some()
     }
 
+    /// Why the job ignores a key, if it does.
+    pub fn reason(&self, key: &str) -> Option<&str> {
+        self.find(key).map(|idle| idle.reason.as_str())
+    }
+
     /// Whether every command would ignore a key.
     pub fn is_useless(&self, key: &str) -> bool {
         self.find(key).is_some_and(|idle| !idle.serves_another_command)

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Family {
-    /// Values of `jammers.kind`.
+    /// Values of `jammers.kind`. A group that sets its own kind keeps it.
     pub jammer_kinds: Vec<JammerKind>,
     /// Values of `swarm.pairs`.
     pub pairs: Vec<usize>,
@@ -74,11 +74,7 @@ impl Family {
         for listener in first.listeners.iter_mut().filter(|_| self.listeners_anywhere) {
             (listener.x_m, listener.y_m) = (Some(0.0), Some(0.0));
         }
-        // Only a jammer that listens needs memory of its own.
-        if let Some(&kind) = self.jammer_kinds.iter().find(|kind| kind.listens()) {
-            first.jammers.kind = kind;
-        }
-        let mut tasks = vec![first];
+        let mut tasks = with_each_jammer_kind(first, &self.jammer_kinds);
         tasks = with_extremes(tasks, &self.pairs, |task, pairs| task.swarm.pairs = pairs);
         tasks = with_extremes(tasks, &self.channels, |task, channels| task.spectrum.channels = channels);
         tasks = with_extremes(tasks, &self.covertness_weights, |task, weight| task.risk.covertness_weight = weight);
@@ -125,6 +121,13 @@ impl Family {
             ["meta.family.jammer_kinds"],
             "there are no jammers; raise `jammers.count`",
         );
+        let jammers = &scenario.jammers;
+        let with_own_kind = jammers.groups.iter().filter(|group| group.kind.is_some());
+        idle.when(
+            with_own_kind.map(|group| group.count).sum::<usize>() == jammers.count,
+            ["meta.family.jammer_kinds"],
+            "every jammer is in a group that sets its own kind; remove `kind` from one of `jammers.groups`",
+        );
         idle.when(
             scenario.listeners.is_empty(),
             ["meta.family.covertness_weights", "meta.family.listeners_anywhere"],
@@ -132,6 +135,19 @@ impl Family {
         );
         idle
     }
+}
+
+/// A task with each of `kinds` once, or as it is if there are none. Kinds have no order, and so no extremes.
+fn with_each_jammer_kind(task: ScenarioSettings, kinds: &[JammerKind]) -> Vec<ScenarioSettings> {
+    let mut tasks: Vec<ScenarioSettings> = Vec::new();
+    for &kind in kinds {
+        if tasks.iter().all(|known| known.jammers.kind != kind) {
+            let mut of_kind = task.clone();
+            of_kind.jammers.kind = kind;
+            tasks.push(of_kind);
+        }
+    }
+    if tasks.is_empty() { vec![task] } else { tasks }
 }
 
 /// Each task with the least of some values and with the greatest. NaN counts as both.

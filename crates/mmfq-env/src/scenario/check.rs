@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use mmfq_keys::{Keys, SettingsError, invalid, within};
 
-use super::jammer_settings::PathKind;
+use super::jammer_settings::{JammerKind, MAX_JAMMERS, PathKind};
 use super::settings::*;
 use crate::Needs;
 
@@ -24,7 +24,7 @@ pub(super) fn check(all: &ScenarioSettings) -> Checked {
     [swarm, propagation, interference, jammers, listeners, traces, ground]
         .iter()
         .try_for_each(|section| section(all))?;
-    all.footprint_with(Needs::default(), all.jammers.kind.listens()).check("one world")
+    all.footprint_with(Needs::default(), None).check("one world")
 }
 
 fn fits_area(all: &ScenarioSettings, key: &str, value_m: f64, span_m: f64) -> Checked {
@@ -115,8 +115,34 @@ fn interference(all: &ScenarioSettings) -> Checked {
 
 fn jammers(all: &ScenarioSettings) -> Checked {
     let keys = &all.jammers;
-    if keys.path == PathKind::Circle && keys.count > 0 {
-        fits_area(all, "jammers.circle_radius_m", keys.circle_radius_m, 2.0 * keys.circle_radius_m)?;
+    if keys.groups.len() > MAX_JAMMERS {
+        return Err(invalid(
+            "jammers.groups",
+            format!("has {} entries; keep {MAX_JAMMERS} at most", keys.groups.len()),
+        ));
+    }
+    let grouped: usize = keys.groups.iter().map(|group| group.count).sum();
+    if grouped > keys.count {
+        let problem = format!("is {}, but `jammers.groups` hold {grouped}; raise it or shrink them", keys.count);
+        return Err(invalid("jammers.count", problem));
+    }
+    for (group_idx, group) in keys.occupied_groups() {
+        let key = |name: &str| keys.key_of(group_idx, name);
+        if group.path == PathKind::Circle {
+            fits_area(all, &key("circle_radius_m"), group.circle_radius_m, 2.0 * group.circle_radius_m)?;
+        }
+        if group.synchronous && group.dwell_slots < 1.0 {
+            let conflict = format!("`{}` allows one hop a slot", key("synchronous"));
+            let problem = format!("is {}, but {conflict}; raise it to 1, or set that to false", group.dwell_slots);
+            return Err(invalid(&key("dwell_slots"), problem));
+        }
+        let n_channels = all.spectrum.channels;
+        let highest = group.pattern_channels.iter().max().filter(|_| group.kind == JammerKind::Pattern);
+        if let Some(highest) = highest.filter(|&&highest| highest >= n_channels) {
+            let mend = format!("list channels from 0 to {}, or raise that", n_channels - 1);
+            let problem = format!("holds {highest}, but `spectrum.channels` is {n_channels}; {mend}");
+            return Err(invalid(&key("pattern_channels"), problem));
+        }
     }
     Ok(())
 }
@@ -160,8 +186,8 @@ fn ground(all: &ScenarioSettings) -> Checked {
     for (at, kind) in all.kinds().iter().enumerate().rev().filter(|(_, kind)| kind.pairs > 0) {
         in_range(&format!("{}.height_m", owner(all, at)), kind.height_m, model.heights_m())?;
     }
-    if all.jammers.count > 0 {
-        in_range("jammers.height_m", all.jammers.height_m, model.heights_m())?;
+    for (group_idx, group) in all.jammers.occupied_groups() {
+        in_range(&all.jammers.key_of(group_idx, "height_m"), group.height_m, model.heights_m())?;
     }
     for (at, keys) in all.listeners.iter().enumerate() {
         in_range(&format!("listeners.{at}.height_m"), keys.height_m, 0.0..=MAX_MAST_M)?;

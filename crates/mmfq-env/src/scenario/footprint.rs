@@ -2,6 +2,7 @@
 
 use mmfq_simd::LANES;
 
+use super::jammer_settings::JammerKind;
 use super::settings::ScenarioSettings;
 use crate::{Footprint, Needs};
 
@@ -16,7 +17,9 @@ const VECTOR_BYTES: f64 = 48.0;
 
 impl ScenarioSettings {
     /// The most memory that one world holds while a policy with `needs` plays in it.
-    pub(super) fn footprint_with(&self, needs: Needs, do_jammers_listen: bool) -> Footprint {
+    ///
+    /// `own_model_listens` is given if a user's own model stands in for the jammers' kinds.
+    pub(super) fn footprint_with(&self, needs: Needs, own_model_listens: Option<bool>) -> Footprint {
         let jammers = &self.jammers;
         let sensing = &self.sensing;
         let pairs = self.swarm.pairs.next_multiple_of(LANES) as f64;
@@ -28,7 +31,6 @@ impl ScenarioSettings {
         let sensed_power = if needs.sensed_power { 4.0 * pairs * channels } else { 0.0 };
         let has_own_views = sensing.miss_probability > 0.0 || sensing.false_alarm_probability > 0.0;
         let views_of_jamming = if has_own_views { pairs * channels } else { 0.0 };
-        let slots_heard = if do_jammers_listen { jammers.delay_slots as f64 } else { 0.0 };
         // The kernel and the observation each hold the counts, and growing either briefly takes a third copy.
         let of_pairs = BYTES_PER_PAIR * pairs + SLACK * (3.0 * neighbour_counts + sensed_power + views_of_jamming);
         Footprint::default()
@@ -37,7 +39,7 @@ impl ScenarioSettings {
             .with("episode.slots", 8.0 * self.episode.slots as f64)
             .with("listeners", self.listeners.len() as f64 * (2.0 * column + 12.0 * channels))
             .with("jammers.count", n_jammers * (column + 24.0 * channels + 1000.0))
-            .with("jammers.delay_slots", n_jammers * slots_heard * (4.0 * channels + VECTOR_BYTES))
+            .and(self.footprint_of_hopping(own_model_listens))
             .with("sensing.risk_delay_slots", sensing.risk_delay_slots as f64 * column)
             .with(
                 "sensing.jammer_distance_delay_slots",
@@ -47,5 +49,23 @@ impl ScenarioSettings {
                 "sensing.mean_action_delay_slots",
                 sensing.mean_action_delay_slots as f64 * SLACK * (neighbour_counts + sensed_power),
             )
+    }
+
+    /// What the jammers that listen have heard, and the cycles of those that follow a pattern.
+    fn footprint_of_hopping(&self, own_model_listens: Option<bool>) -> Footprint {
+        let n_channels = self.spectrum.channels;
+        let bytes_per_slot_heard = 4.0 * n_channels.next_multiple_of(LANES) as f64 + VECTOR_BYTES;
+        self.jammers.by_group().iter().enumerate().fold(Footprint::default(), |footprint, (group_idx, group)| {
+            let listens = own_model_listens.unwrap_or(group.kind.listens());
+            let slots_heard = if listens { group.count * group.delay_slots } else { 0 };
+            let is_inherited = self.jammers.inherits(group_idx, "delay_slots");
+            let delay_key = if is_inherited { "jammers.delay_slots" } else { "jammers.groups.N.delay_slots" };
+            let draws_cycle = group.kind == JammerKind::Pattern && group.pattern_channels.is_empty();
+            let hops_drawn = if draws_cycle { group.count * n_channels.div_ceil(group.width_channels) } else { 0 };
+            footprint
+                .with(delay_key, slots_heard as f64 * bytes_per_slot_heard)
+                .with("jammers.count", 8.0 * hops_drawn as f64)
+                .with("jammers.pattern_channels", 8.0 * group.pattern_channels.len() as f64)
+        })
     }
 }

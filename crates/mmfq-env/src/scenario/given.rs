@@ -4,13 +4,22 @@ use std::path::Path;
 
 use mmfq_keys::{Layers, Origin, Schema, SettingsError, invalid};
 
+use super::jammer_settings::JammerSettings;
 use super::settings::{ScenarioSettings, SwarmSettings};
 use super::traces::Traces;
 use super::{Preset, Scenario, check};
 
 /// The keys that decide where logged flights go, and so their checksum.
-const KEYS_OF_FLIGHTS: [&str; 7] =
-    ["traces", "swarm.traces", "swarm.height_m", "swarm.groups", "jammers.traces", "jammers.height_m", "listeners"];
+const KEYS_OF_FLIGHTS: [&str; 8] = [
+    "traces",
+    "swarm.traces",
+    "swarm.height_m",
+    "swarm.groups",
+    "jammers.traces",
+    "jammers.height_m",
+    "jammers.groups",
+    "listeners",
+];
 
 impl Scenario {
     /// A preset's name or a TOML file, with `KEY=VALUE` changes. Sections of the file that describe no world, such as
@@ -75,9 +84,10 @@ impl Scenario {
         for (at, listener) in settings.listeners.iter_mut().enumerate() {
             listener.trace.iter_mut().for_each(|file| locate(format!("listeners.{at}.trace"), file));
         }
-        // The groups are checked against the number of pairs once that is known.
+        // The groups are checked against the numbers of pairs and jammers once those are known.
         let swarm = SwarmSettings { groups: Vec::new(), ..settings.swarm.clone() };
-        check::check(&ScenarioSettings { swarm, ..settings.clone() })?;
+        let jammers = JammerSettings { count: 0, groups: Vec::new(), ..settings.jammers.clone() };
+        check::check(&ScenarioSettings { swarm, jammers, ..settings.clone() })?;
         let traces = Traces::read(&settings)?;
         for (key, count, flights) in [
             ("swarm.pairs", &mut settings.swarm.pairs, &traces.pairs),

@@ -5,8 +5,8 @@
 
 use mmfq_keys::IdleKeys;
 
-use super::{JammerKind, Scenario};
-use crate::{jammer_kinds, jamming, listeners, reward, sensing, swarm};
+use super::{JammerKind, Scenario, jammer_idle};
+use crate::{listeners, reward, sensing, swarm};
 
 impl Scenario {
     /// The keys that change nothing in this scenario, when its jammers are of any of `jammer_kinds` besides its own.
@@ -15,10 +15,9 @@ impl Scenario {
         let mut idle = IdleKeys::default();
         swarm::add_idle_keys(self, &mut idle);
         self.add_idle_propagation_keys(self.channel_model.is_some(), &mut idle);
-        jamming::add_idle_keys(self, &mut idle);
         let own_model = self.jammer_model.as_ref().map(|make| make());
-        let kinds = [jammer_kinds, &[self.jammers.kind]].concat();
-        jammer_kinds::add_idle_keys(&self.jammers, &kinds, own_model.as_deref(), &mut idle);
+        let jammer_flights = &self.flights().jammers;
+        jammer_idle::add_idle_keys(&self.jammers, jammer_flights, jammer_kinds, own_model.as_deref(), &mut idle);
         listeners::add_idle_keys(self, &mut idle);
         reward::add_idle_keys(self, &mut idle);
         sensing::add_idle_keys(self, &mut idle);

@@ -5,6 +5,8 @@ mod derived;
 mod footprint;
 mod given;
 mod idle;
+mod jammer_groups;
+mod jammer_idle;
 mod jammer_settings;
 mod preset;
 mod saved;
@@ -90,7 +92,7 @@ impl Scenario {
         Self { mobility: Some(Arc::new(move || Box::new(model.clone()))), ..self }
     }
 
-    /// Replaces `jammers.kind`. Each jammer gets a clone in each episode.
+    /// Replaces `jammers.kind`, in groups too. Each jammer gets a clone in each episode.
     pub fn with_jammer_model(self, model: impl JammerModel + Clone + Sync + 'static) -> Self {
         Self { jammer_model: Some(Arc::new(move || Box::new(model.clone()))), ..self }
     }
@@ -107,8 +109,7 @@ impl Scenario {
 
     /// The most memory that one world holds while a policy with `needs` plays in it.
     pub fn footprint(&self, needs: Needs) -> Footprint {
-        let do_jammers_listen = self.jammer_model.as_ref().map_or(self.jammers.kind.listens(), |make| make().listens());
-        self.footprint_with(needs, do_jammers_listen)
+        self.footprint_with(needs, self.jammer_model.as_ref().map(|make| make().listens()))
     }
 
     /// How signals travel.

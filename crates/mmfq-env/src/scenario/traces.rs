@@ -92,6 +92,9 @@ impl Traces {
         let n_pairs = logged.len();
 
         logged.extend(read_files(&mut reader, "jammers.traces", &all.jammers.traces, all.jammers.height_m)?);
+        let groups = all.jammers.by_group();
+        let group_heights_m = groups.iter().flat_map(|group| std::iter::repeat_n(group.height_m, group.count));
+        logged[n_pairs..].iter_mut().zip(group_heights_m).for_each(|(jammer, height_m)| jammer.set_height_m = height_m);
         let n_jammers = logged.len() - n_pairs;
 
         for (at, listener) in all.listeners.iter().enumerate() {
