@@ -12,7 +12,7 @@ use crate::sandbox::Sandbox;
 const TINY: &str = "base = 'paper'\nswarm.pairs = 9\nspectrum.channels = 5\nepisode.slots = 110\ntrain.episodes = 3\n";
 
 /// Values for keys that halving the present one would not serve.
-const OTHER_VALUES: [(&str, &str); 28] = [
+const OTHER_VALUES: [(&str, &str); 31] = [
     ("spectrum.rate_cap_bit_s_hz", "2"),
     ("spectrum.decoding_threshold_db", "20"),
     ("swarm.power_levels_db", "[0,-20]"),
@@ -22,6 +22,9 @@ const OTHER_VALUES: [(&str, &str); 28] = [
     ("listeners.0.noise_dbm", "-60"),
     ("interference.neighbour_threshold_dbm", "-80"),
     ("jammers.stride_channels", "2"),
+    ("jammers.pattern_channels", "[4,0,2]"),
+    ("jammers.groups.0.kind", "random"),
+    ("jammers.groups.0.path", "fixed"),
     ("sensing.mean_action_noise_pairs", "1"),
     ("swarm.groups.0.link_min_m", "10"),
     ("swarm.groups.0.link_max_m", "30"),
@@ -116,8 +119,17 @@ fn a_key_of_the_scenario_is_idle_just_when_it_changes_nothing_in_the_world() {
     let sandbox = Sandbox::new();
     write_logs(&sandbox);
     let whole_group = "pairs = 9, power_w = 2, height_m = 70, speed_m_s = 5, link_min_m = 5, link_max_m = 40";
+    let whole_jammers = "count = 2, power_w = 2, height_m = 70, speed_m_s = 5, path = 'circle', circle_radius_m = 50, \
+                         kind = 'markov', width_channels = 3, dwell_slots = 3, stay_probability = 0.5";
     for keys in [
         "",
+        "jammers = { kind = 'pattern', synchronous = true }",
+        "jammers = { kind = 'pattern', pattern_channels = [3] }",
+        "jammers.groups = [{ count = 1, kind = 'reactive' }]",
+        "jammers = { kind = 'constant', groups = [{ count = 1, kind = 'pattern', pattern_channels = [0, 3] }] }",
+        "jammers = { kind = 'markov', path = 'circle', groups = [{ count = 0, power_w = 2 }] }",
+        &format!("jammers.groups = [{{ {whole_jammers} }}]"),
+        "jammers = { traces = ['one.csv', 'flat.csv'], groups = [{ count = 1, height_m = 30 }] }",
         "jammers = { kind = 'markov', path = 'circle' }\nlisteners = [{ path = 'circle' }]\n\
          swarm.groups = [{ pairs = 3, power_w = 2 }]",
         "jammers = { kind = 'reactive', path = 'fixed' }\nlisteners = [{ path = 'line' }]\n\
@@ -262,6 +274,13 @@ fn a_refusal_names_the_key_that_would_act() {
         ("train base.toml --out next --algorithm mfq --set meta.inner_rate=0.1", "`meta.method`"),
         ("train base.toml --out next --algorithm pql --set train.hidden_units=64", "choose `mfq`"),
         ("evaluate random base.toml --set jammers.up_probability=0.5", "`jammers.kind`"),
+        ("evaluate random base.toml --set jammers.pattern_channels=[1,2]", "`jammers.kind`"),
+        ("scenario base.toml --set jammers.groups=[{count=1,delay_slots=2}]", "`jammers.groups.0.kind`"),
+        (
+            "train base.toml --out next --set jammers.groups=[{count=2,kind='comb'}] \
+             --set meta.family.jammer_kinds=random",
+            "`jammers.groups`",
+        ),
         ("evaluate random base.toml --set options.power_levl=1", "did you mean `power_level`?"),
         ("evaluate run base.toml --set train.temperature_start=1", "`train.temperature_end`"),
         ("scenario base.toml --set listeners=[{speed_m_s=3}]", "`listeners.0.path`"),

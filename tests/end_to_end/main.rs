@@ -3,6 +3,7 @@
 mod costs;
 mod figures;
 mod golden;
+mod jammers;
 mod kept;
 mod keys;
 mod logging;
