@@ -120,6 +120,7 @@ fn no_key_takes_nan() {
     for key in every_key() {
         let changes = [
             "swarm.groups=[{pairs=1}]",
+            "jammers.groups=[{count=1}]",
             "traces.flight_offsets=[{}]",
             "propagation.fading=rician",
             &format!("{key}=nan"),
