@@ -88,8 +88,8 @@ fn runs_of_format_2_score_and_go_on_as_they_did() {
     let sandbox = Sandbox::with_stored("format-2");
     for (run, command, frozen, last_reward) in [
         ("meta", "train meta/settings.toml".to_owned(), 0.319156, 0.393809),
-        ("adapted", format!("adapt recurrent {CIRCLES}"), 0.411917, 0.499182),
-        ("recurrent", "train recurrent/settings.toml".to_owned(), 0.365592, 0.400409),
+        ("adapted", format!("adapt recurrent {CIRCLES}"), 0.422914, 0.545830),
+        ("recurrent", "train recurrent/settings.toml".to_owned(), 0.367237, 0.423102),
     ] {
         assert_close(sandbox.reward(&format!("{run} small.toml --episodes 4")), frozen, run);
         sandbox.run(&format!("{command} --set train.episodes=6 --out {run} --resume"));

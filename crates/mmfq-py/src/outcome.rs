@@ -37,8 +37,7 @@ impl Outcome {
             success: attribute(state, "success")?,
             risk: attribute(state, "risk")?,
             listener_sinr_db: attribute(state, "listener_sinr_db")?,
-            // An outcome that an earlier release pickled has no such entry.
-            switched: if state.contains("switched")? { attribute(state, "switched")? } else { None },
+            switched: attribute(state, "switched")?,
         })
     }
 }
