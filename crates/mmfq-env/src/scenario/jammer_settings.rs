@@ -63,16 +63,14 @@ pub struct JammerSettings {
     #[default(1)]
     #[schemars(range(min = 1, max = MAX_DELAY_SLOTS))]
     pub delay_slots: usize,
-    // A sweep knows its cells by their written keys. The next three are left out while unused, so that the cells of a
-    // sweep that was stored without them are still found.
     /// Whether each hop waits for the next slot boundary.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default)]
     pub synchronous: bool,
     /// A pattern jammer's cycle: the lowest channel of each hop, from 0. If empty, each episode draws one.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub pattern_channels: Vec<usize>,
     /// Jammers that differ from the rest. Groups take the first jammers, in order.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub groups: Vec<JammerGroupSettings>,
 }
 
