@@ -1,4 +1,6 @@
-//! Scores against those of an independent implementation of the model.
+//! Scores against those of an independent implementation of the model, and against theory.
+
+use std::f64::consts::PI;
 
 use crate::sandbox::Sandbox;
 
@@ -57,6 +59,27 @@ fn the_parts_of_the_reward_match_too_and_far_interference_is_shown() {
         );
         assert!(counted["throughput_all_interference"].is_null());
     }
+}
+
+#[test]
+fn a_large_swarm_succeeds_as_a_poisson_network_does() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "poisson.toml",
+        "listeners = []
+         jammers.count = 0
+         episode.slots = 2
+         area = { width_m = 8000, depth_m = 8000 }
+         swarm = { pairs = 8000, link_min_m = 30, link_max_m = 30 }
+         spectrum = { channels = 2, noise_dbm = -200, decoding_threshold_db = 5 }
+         propagation = { exponent = 4, fading = 'rician', rician_k_db = -100 }",
+    );
+    // Under Rayleigh fading, success = exp(−density on a channel × π r² θ^δ πδ / sin πδ), with δ = 2 / η.
+    let (pairs_per_m2, link_m, threshold, delta) = (4000.0 / 64e6, 30.0, 10f64.powf(0.5), 0.5);
+    let want = (-pairs_per_m2 * PI * link_m * link_m * threshold.powf(delta) * PI * delta / (PI * delta).sin()).exp();
+    let got = sandbox.evaluate("random poisson.toml --episodes 20")["success"].as_f64().unwrap();
+    // Pairs near the area's edge have fewer interferers than on an endless plane.
+    assert!((want..want + 0.015).contains(&got), "got {got}, want a little over {want}");
 }
 
 fn frozen_rewards(options: &str, seeds: u64) -> Vec<f64> {
