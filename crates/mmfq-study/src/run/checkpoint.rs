@@ -72,6 +72,14 @@ pub(crate) fn sha256(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// What a learner saves; nothing if it has no way to.
+pub(crate) fn state_of(training: &Training) -> Result<Option<Vec<u8>>, PolicyError> {
+    match training.save() {
+        Err(PolicyError::Learn(LearnError::Unable(_))) => Ok(None),
+        state => state.map(Some),
+    }
+}
+
 impl Run {
     /// Whether a folder holds a run.
     pub fn is_in(folder: &Path) -> bool {
@@ -169,10 +177,7 @@ impl Run {
 
     /// Takes what resuming needs from a learner. One that cannot be saved still gets a run folder, which says so.
     pub(crate) fn take_state_of(&mut self, training: &Training) -> Result<(), Error> {
-        let state = match training.save() {
-            Err(PolicyError::Learn(LearnError::Unable(_))) => None,
-            state => Some(state?),
-        };
+        let state = state_of(training)?;
         self.lacks_state = state.is_none();
         self.state = state.unwrap_or_default();
         Ok(())

@@ -11,8 +11,8 @@ mod resume;
 
 pub(crate) use beginning::Beginning;
 pub use beside_rules::BesideRules;
-pub(crate) use checkpoint::sha256;
 pub use checkpoint::{Parent, Run};
+pub(crate) use checkpoint::{sha256, state_of};
 pub use files::CURVE;
 pub use job::{Finished, Job, adapt, train};
 pub(crate) use record::Record;

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use mmfq_env::{Episode, Footprint, LearnError, MODEL_VERSION, PolicyError, Scenario, Split, Start, Weights};
+use mmfq_env::{Episode, Footprint, MODEL_VERSION, Scenario, Split, Start, Weights};
+use mmfq_eval::Training;
 use mmfq_keys::{Audit, IdleKeys, Layers, Schema, invalid, to_table, within};
 use mmfq_qnet::AdaptSettings;
 use toml::Table;
@@ -11,7 +12,7 @@ use toml::Table;
 use super::cell::{Cell, Player, Stage};
 use super::file::Quick;
 use crate::registry::{Kind, Registry};
-use crate::run::Beginning;
+use crate::run::{Beginning, state_of};
 use crate::settings::resolve_scenario;
 use crate::{Contender, Error, METHOD_VERSION, Settings, VERSION};
 
@@ -115,12 +116,11 @@ impl Request<'_> {
         let mut unused = IdleKeys::default();
         unused.all_but("adapt", &[], "no policy that it applies to is adapted; list one in `pretrained`");
         let (stage, footprint) = self.stage(self.for_training(&self.given)?, unused, &self.given, audit)?;
+        let training = from_scratch(&stage).training()?;
         if self.keeps_policy {
-            untrained_weights(&stage, "`keep_policies`")?;
-            check_saving(&stage)?;
-        } else {
-            from_scratch(&stage).training()?;
+            self.untrained_weights(&training, "`keep_policies`")?;
         }
+        drop(training);
         Ok(self.learner(None, stage, footprint))
     }
 
@@ -136,15 +136,23 @@ impl Request<'_> {
         let (after, footprint_after) = self.stage(after, IdleKeys::default(), &self.given, audit)?;
 
         // Untrained weights show at once whether trained ones could be carried over.
-        let untrained = untrained_weights(&before, "`pretrained`")?;
-        if self.keeps_policy {
-            check_saving(&before)?;
-        }
+        let untrained = self.untrained_weights(&from_scratch(&before).training()?, "`pretrained`")?;
         let Settings { scenario, learner, .. } = &after.settings;
         learner.recipe.learner(scenario, Start::Adapt(&untrained), 0, Episode::training(0))?;
         let larger =
             if footprint_before.bytes() > footprint_after.bytes() { footprint_before } else { footprint_after };
         Ok(self.learner(Some(before), after, larger))
+    }
+
+    /// A learner's first weights. If it keeps them to itself, the error names the `key` that needs them.
+    ///
+    /// One that is to be kept is saved too, so that a failure to save does not first cost a cell its training.
+    fn untrained_weights(&self, training: &Training, key: &str) -> Result<Weights, Error> {
+        let weights = training.weights().map_err(|error| Error::from(error).within(key))?;
+        if self.keeps_policy {
+            state_of(training).map_err(|error| Error::from(error).within("`keep_policies`"))?;
+        }
+        Ok(weights)
     }
 
     fn for_training(&self, given: &Layers) -> Result<Settings, Error> {
@@ -185,20 +193,6 @@ impl Request<'_> {
 /// A beginning that shows, before any cell runs, whether a stage's learner can be made.
 fn from_scratch(stage: &Stage) -> Beginning<'_> {
     Beginning { settings: &stage.settings, parent: None, split: Split::Training, seed: 0 }
-}
-
-/// The first weights of a stage's learner. If it keeps them to itself, the error names the `key` that needs them.
-fn untrained_weights(stage: &Stage, key: &str) -> Result<Weights, Error> {
-    from_scratch(stage).training()?.weights().map_err(|error| Error::from(error).within(key))
-}
-
-/// Saves an untrained learner, so that one whose saving fails does not first lose a cell's training. A learner that
-/// has no way to save is kept by its weights alone.
-fn check_saving(stage: &Stage) -> Result<(), Error> {
-    match from_scratch(stage).training()?.save() {
-        Ok(_) | Err(PolicyError::Learn(LearnError::Unable(_))) => Ok(()),
-        Err(error) => Err(Error::from(error).within("`keep_policies`")),
-    }
 }
 
 fn sections<const N: usize>(named: [(&str, Table); N]) -> Table {
