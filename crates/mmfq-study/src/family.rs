@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mmfq_keys::{IdleKeys, Layers, SettingsError, invalid, is_same_value, to_table};
+use mmfq_keys::{IdleKeys, Layers, SettingsError, invalid, is_same_value, lookup, to_table};
 use mmfq_meta::{MetaSettings, Method};
 use mmfq_qnet::{Algorithm, BuiltIn, Parts, Recipe, TrainSettings};
 use toml::Table;
@@ -13,6 +13,8 @@ pub(crate) struct Configured {
     /// Its own keys with their values, in their sections.
     pub keys: Table,
     pub idle: IdleKeys,
+    /// The keys that only spell out its algorithm, and still have that algorithm's values.
+    pub keys_of_algorithm: Vec<&'static str>,
     /// The version of the user's own network and features, if it has either.
     pub version_of_parts: Option<String>,
     /// The meta loop's settings, given or not.
@@ -64,8 +66,12 @@ impl Family for QLearning {
             for_later.when(are_rates_given, ["train.learning_rate"], reason);
         }
         let sections = [("train", to_table(recipe.train())), ("adapt", to_table(recipe.adapt()))];
+        let keys: Table = sections.into_iter().map(|(name, keys)| (name.to_owned(), keys.into())).collect();
+        let defaults = to_table(&TrainSettings::defaults(self.0, recipe.train().weights));
+        let is_default = |key: &&str| lookup(&keys, key) == defaults.get(key.trim_start_matches("train."));
         Ok(Configured {
-            keys: sections.into_iter().map(|(name, keys)| (name.to_owned(), keys.into())).collect(),
+            keys_of_algorithm: TrainSettings::KEYS_OF_ALGORITHM.into_iter().filter(is_default).collect(),
+            keys,
             idle: idle.and(for_later.for_another_command()),
             version_of_parts: recipe.own_version(),
             recipe: Arc::new(recipe),
@@ -125,6 +131,7 @@ impl Family for Own {
             recipe,
             keys: Table::from_iter([("options".to_owned(), options.into())]),
             idle,
+            keys_of_algorithm: Vec::new(),
             version_of_parts: None,
             meta,
         })

@@ -43,6 +43,8 @@ pub struct LearnerSettings {
     /// All its keys with their values, in their sections.
     pub(crate) keys: Table,
     pub(crate) idle: IdleKeys,
+    /// The keys that only spell out its algorithm, and still have that algorithm's values.
+    pub(crate) keys_of_algorithm: Vec<&'static str>,
     family: Arc<dyn Family>,
 }
 
@@ -83,7 +85,8 @@ impl LearnerSettings {
     ) -> Result<Self, SettingsError> {
         let Common { episodes, .. } =
             given.resolve("train", &Common { algorithm: String::new(), episodes: TRAINING_EPISODES })?;
-        let Configured { recipe, mut keys, idle, version_of_parts, meta } = family.configure(given)?;
+        let Configured { recipe, mut keys, idle, keys_of_algorithm, version_of_parts, meta } =
+            family.configure(given)?;
         if let Value::Table(train) = keys.entry("train").or_insert(Table::new().into()) {
             train.extend(to_table(&Common { algorithm: name.to_owned(), episodes }));
         }
@@ -97,6 +100,7 @@ impl LearnerSettings {
             meta,
             keys,
             idle,
+            keys_of_algorithm,
             family: family.clone(),
         })
     }

@@ -7,7 +7,6 @@ use mmfq_env::{Footprint, Preset, Scenario};
 use mmfq_keys::{Audit, IdleKeys, Layers, Schema, SettingsError, covers, invalid, lookup, to_table, to_toml};
 use mmfq_meta::{MetaSettings, MetaTrainer, Method};
 use mmfq_qnet::{AdaptSettings, TrainSettings};
-use mmfq_qnet::{Algorithm, Sharing};
 use toml::Table;
 
 use crate::models::{self, ModelSettings, Models};
@@ -156,19 +155,10 @@ impl Settings {
         let mut table = self.to_table();
         table.insert("run".into(), to_table(record).into());
         let is_adapted = record.adapted_from.is_some();
+        let follows_algorithm = |key: &str| self.learner.keys_of_algorithm.contains(&key) && !self.given.is_given(key);
         self.print(table, &|key| {
-            self.idle.is_useless(key) || (is_adapted && covers("meta", key)) || self.follows_algorithm(key)
+            self.idle.is_useless(key) || (is_adapted && covers("meta", key)) || follows_algorithm(key)
         })
-    }
-
-    /// Whether a key only spells out a built-in algorithm. An adapted run may have inherited another value.
-    fn follows_algorithm(&self, key: &str) -> bool {
-        let Some(name) = key.strip_prefix("train.").filter(|_| TrainSettings::KEYS_OF_ALGORITHM.contains(&key)) else {
-            return false;
-        };
-        let algorithm = Algorithm::ALL.into_iter().find(|algorithm| algorithm.name() == self.learner.name);
-        let defaults = algorithm.map(|algorithm| to_table(&TrainSettings::defaults(algorithm, Sharing::default())));
-        !self.given.is_given(key) && defaults.is_some_and(|own| own.get(name) == lookup(&self.learner.keys, key))
     }
 
     fn print(&self, table: Table, is_comment: &dyn Fn(&str) -> bool) -> String {
