@@ -120,6 +120,14 @@ pub trait QFunction: Send {
     fn weight_parts(&self) -> Vec<WeightPart>;
 }
 
+/// Refuses weights that are not as many as a function has.
+pub(crate) fn check_len(weights: &[f32], wanted: usize) -> Result<()> {
+    if weights.len() != wanted {
+        candle_core::bail!("got {} weights for a network of {wanted}", weights.len());
+    }
+    Ok(())
+}
+
 /// The greatest of some losses. Unlike `max`, it keeps a NaN, which is how divergence may first show.
 pub(crate) fn worst(losses: impl IntoIterator<Item = f32>) -> f32 {
     losses.into_iter().fold(0.0, |worst, loss| if loss > worst || loss.is_nan() { loss } else { worst })

@@ -13,7 +13,7 @@ use super::scratch::{Sample, Scratch};
 use super::{channel_wise, flat};
 use crate::adam::Adam;
 use crate::boltzmann::{Deciders, highest, pick};
-use crate::q_function::{QFunction, worst};
+use crate::q_function::{QFunction, check_len, worst};
 use crate::replay::Batch;
 
 /// Rows that are worth handing to another thread.
@@ -38,13 +38,6 @@ impl Fused {
     pub fn new(layout: Layout, n_networks: usize, rng: &mut Stream) -> Result<Self> {
         let online = Tensor::from_vec(layout.draw(rng).repeat(n_networks), (n_networks, layout.len()), &Device::Cpu)?;
         Ok(Self { layout, gradient: online.zeros_like()?, online, target: None })
-    }
-
-    fn check_len(&self, weights: &[f32]) -> Result<()> {
-        if weights.len() != self.online.elem_count() {
-            candle_core::bail!("got {} weights for a network of {}", weights.len(), self.online.elem_count());
-        }
-        Ok(())
     }
 }
 
@@ -208,7 +201,7 @@ impl QFunction for Fused {
     }
 
     fn set_weights(&mut self, values: &[f32]) -> Result<()> {
-        self.check_len(values)?;
+        check_len(values, self.online.elem_count())?;
         self.online.inplace_op1(&Write("assign", RefCell::new(|weights: &mut [f32]| weights.copy_from_slice(values))))
     }
 
@@ -217,7 +210,7 @@ impl QFunction for Fused {
     }
 
     fn set_target_weights(&mut self, weights: Option<Vec<f32>>) -> Result<()> {
-        weights.as_deref().map_or(Ok(()), |weights| self.check_len(weights))?;
+        weights.as_deref().map_or(Ok(()), |weights| check_len(weights, self.online.elem_count()))?;
         self.target =
             weights.map(|weights| Tensor::from_vec(weights, self.online.shape(), &Device::Cpu)).transpose()?;
         Ok(())

@@ -11,7 +11,7 @@ use super::recipe::NetworkRecipe;
 use super::variables::Variables;
 use crate::adam::Adam;
 use crate::boltzmann::{Deciders, pick_each};
-use crate::q_function::{Moment, QFunction, RowFormat, worst};
+use crate::q_function::{Moment, QFunction, RowFormat, check_len, worst};
 use crate::replay::Batch;
 use crate::settings::TrainSettings;
 
@@ -178,13 +178,6 @@ impl Autograd {
         }
         Ok(loss)
     }
-
-    fn check_len(&self, weights: &[f32]) -> Result<()> {
-        if weights.len() != self.online.len() {
-            candle_core::bail!("got {} weights for a network of {}", weights.len(), self.online.len());
-        }
-        Ok(())
-    }
 }
 
 impl QFunction for Autograd {
@@ -251,7 +244,7 @@ impl QFunction for Autograd {
     }
 
     fn set_weights(&mut self, weights: &[f32]) -> Result<()> {
-        self.check_len(weights).map(|()| self.online.copy_from_slice(weights))
+        check_len(weights, self.online.len()).map(|()| self.online.copy_from_slice(weights))
     }
 
     fn target_weights(&self) -> Result<Option<Vec<f32>>> {
@@ -259,7 +252,7 @@ impl QFunction for Autograd {
     }
 
     fn set_target_weights(&mut self, weights: Option<Vec<f32>>) -> Result<()> {
-        weights.as_deref().map_or(Ok(()), |weights| self.check_len(weights))?;
+        weights.as_deref().map_or(Ok(()), |weights| check_len(weights, self.online.len()))?;
         self.target = weights;
         Ok(())
     }

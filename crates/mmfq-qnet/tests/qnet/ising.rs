@@ -1,11 +1,9 @@
 //! Mean-field Q-learning on the Ising model (Yang et al. 2018), with no radio in sight.
 
-use std::sync::Arc;
-
 use mmfq_env::RngExt;
 use mmfq_qnet::*;
 
-use crate::support::{rng, settings};
+use crate::support::{learning_of_two_actions, rng, settings};
 
 const SIDE: usize = 20;
 const SITES: usize = SIDE * SIDE;
@@ -30,11 +28,7 @@ fn order(temperature: f64) -> f32 {
         (train.reconsider_start, train.reconsider_end) = (0.2, 0.2);
     });
     // A site is told its neighbours' mean action, and each action its own spin: Q(a, ā).
-    let shape = InputShape { n_agent_inputs: 1, n_actions: 2, n_action_inputs: 1 };
-    let network = Autograd::new(&NetworkRecipe::new(ChannelWise::new), Arc::new(shape), &train, 1, &mut rng(0));
-    let schedule = LearningSchedule::new(&train, &AdaptSettings::defaults(&train), Start::Fresh);
-    let agents = Agents { n_choosing: SITES, recording_stride: 1, reward_scale: 2.0 };
-    let mut learning = QLearning::new(Box::new(network.unwrap()), &train, schedule, agents, rng(1));
+    let mut learning = learning_of_two_actions(&train, SITES, 2.0);
 
     let mut rng = rng(2);
     let mut actions: Vec<u32> = (0..SITES).map(|_| rng.random_range(0..2)).collect();

@@ -69,11 +69,7 @@ fn recall(memory: Memory) -> f32 {
         (train.memory, train.hidden_units, train.discount, train.learning_rate) = (memory, 16, 0.5, 0.01);
         (train.reconsider_start, train.reconsider_end, train.anneal_slots) = (1.0, 1.0, 500);
     });
-    let shape = InputShape { n_agent_inputs: 1, n_actions: 2, n_action_inputs: 1 };
-    let network = Autograd::new(&NetworkRecipe::new(ChannelWise::new), Arc::new(shape), &train, 1, &mut rng(0));
-    let schedule = LearningSchedule::new(&train, &AdaptSettings::defaults(&train), Start::Fresh);
-    let agents = Agents { n_choosing: AGENTS, recording_stride: 1, reward_scale: 1.0 };
-    let mut learning = QLearning::new(Box::new(network.unwrap()), &train, schedule, agents, rng(1));
+    let mut learning = learning_of_two_actions(&train, AGENTS, 1.0);
 
     let (mut rng, mut actions, mut right) = (rng(2), [0; AGENTS], Vec::new());
     let mut cues = vec![[0; AGENTS]; 2];

@@ -1,5 +1,7 @@
 //! What the tests share.
 
+use std::sync::Arc;
+
 use mmfq_env::{Action, Episode, Needs, Purpose, RngExt, Scenario, Stream, World, stream};
 use mmfq_qnet::*;
 
@@ -27,6 +29,15 @@ pub fn recipe_with(parts: &Parts, algorithm: Algorithm, change: impl Fn(&mut Tra
 
 pub fn q_learner(recipe: &BuiltIn, scenario: &Scenario) -> QLearner {
     recipe.q_learner(scenario, Start::Fresh, rng(0)).unwrap()
+}
+
+/// Q-learning without radios. A row holds one input about the agent, and one about each of its two actions.
+pub fn learning_of_two_actions(train: &TrainSettings, n_agents: usize, reward_scale: f64) -> QLearning {
+    let shape = InputShape { n_agent_inputs: 1, n_actions: 2, n_action_inputs: 1 };
+    let network = Autograd::new(&NetworkRecipe::new(ChannelWise::new), Arc::new(shape), train, 1, &mut rng(0));
+    let schedule = LearningSchedule::new(train, &AdaptSettings::defaults(train), Start::Fresh);
+    let agents = Agents { n_choosing: n_agents, recording_stride: 1, reward_scale };
+    QLearning::new(Box::new(network.unwrap()), train, schedule, agents, rng(1))
 }
 
 /// A small swarm whose band does not fill a whole number of blocks.
