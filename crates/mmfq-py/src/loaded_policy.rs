@@ -238,8 +238,7 @@ fn begin(
 }
 
 fn last_actions(observation: &Observation) -> Vec<Action> {
-    let choices = observation.channels().iter().zip(observation.power_levels().iter());
-    choices.map(|(&channel, &level)| Action { channel: channel as usize, power_level: level as usize }).collect()
+    (0..observation.n_pairs()).map(|pair| observation.last_action(pair)).collect()
 }
 
 fn draw_seed(rng: &Bound<PyAny>) -> PyResult<u64> {

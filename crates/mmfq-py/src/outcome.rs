@@ -49,20 +49,19 @@ impl Outcome {
         let column = |of: fn(&mmfq_env::Outcome) -> &Column| {
             array(py, stack(all.iter().map(|outcome| &**of(outcome)), n_pairs), worlds, &[n_pairs])
         };
+        // The worlds share a scenario, so a column is in all of them or in none.
+        let optional = |of: fn(&mmfq_env::Outcome) -> Option<&[f32]>| {
+            let columns = all.iter().map(|outcome| of(outcome).unwrap_or(&outcome.risk));
+            of(all[0]).map(|_| array(py, stack(columns, n_pairs), worlds, &[n_pairs]))
+        };
         Self {
             reward: column(|outcome| &outcome.reward),
             throughput: column(|outcome| &outcome.throughput),
             rate_bit_s: column(|outcome| &outcome.rate_bit_s),
             success: column(|outcome| &outcome.success),
             risk: column(|outcome| &outcome.risk),
-            listener_sinr_db: all[0]
-                .listener_sinr_db
-                .as_ref()
-                .map(|_| column(|outcome| outcome.listener_sinr_db.as_ref().unwrap_or(&outcome.risk))),
-            switched: all[0]
-                .switched
-                .as_ref()
-                .map(|_| column(|outcome| outcome.switched.as_ref().unwrap_or(&outcome.risk))),
+            listener_sinr_db: optional(|outcome| outcome.listener_sinr_db.as_deref()),
+            switched: optional(|outcome| outcome.switched.as_deref()),
         }
     }
 
