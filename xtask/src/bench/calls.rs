@@ -41,41 +41,37 @@ const NETWORKS: [(&str, &str); 5] = [
     ("One, with a GRU", "train.memory=gru"),
 ];
 
-pub fn networks() -> Result<()> {
+type MakeJob<'j> = dyn for<'a> Fn(&'a Settings) -> Result<timing::Job<'a>> + 'j;
+
+fn header_of_sizes(title: &str) {
     let titles = SIZES.map(|(pairs, channels)| format!("{pairs} × {channels}"));
-    header(&["Train `mfq` on `paper`, µs a slot", &titles[0], &titles[1], &titles[2]]);
+    header(&[title, &titles[0], &titles[1], &titles[2]]);
+}
+
+/// Prints a job's µs a slot at each size, in episodes of `pair_slots`.
+fn row_of_sizes(label: &str, changes: &str, pair_slots: usize, job: &MakeJob) -> Result<()> {
+    let cell = |(pairs, channels): (usize, usize)| {
+        // Sixteen samples a pair this often are the 32 a slot that a shared network learns from.
+        let changes = changes.replace("EQUAL", &(pairs / 2).to_string());
+        let (sized, slots) = (jobs::sized(pairs, channels), pair_slots / pairs);
+        let settings = jobs::settings(&format!("paper {sized} episode.slots={slots} {changes}"))?;
+        Ok(time(job(&settings)?)?.times(1e6).to_string())
+    };
+    println!("| {label} | {} |", SIZES.into_iter().map(cell).collect::<Result<Vec<_>>>()?.join(" | "));
+    Ok(())
+}
+
+pub fn networks() -> Result<()> {
+    header_of_sizes("Train `mfq` on `paper`, µs a slot");
     for (label, changes) in NETWORKS {
-        let cell = |(pairs, channels): (usize, usize)| {
-            let (sized, slots) = (jobs::sized(pairs, channels), 20_000 / pairs);
-            let settings =
-                jobs::settings(&format!("paper {sized} episode.slots={slots} train.algorithm=mfq {changes}"))?;
-            Ok(time(jobs::training(&settings)?)?.times(1e6).to_string())
-        };
-        println!("| {label} | {} |", SIZES.into_iter().map(cell).collect::<Result<Vec<_>>>()?.join(" | "));
+        row_of_sizes(label, &format!("train.algorithm=mfq {changes}"), 20_000, &jobs::training)?;
     }
     Ok(())
 }
 
 pub fn policies() -> Result<()> {
-    let titles = SIZES.map(|(pairs, channels)| format!("{pairs} × {channels}"));
-    header(&["µs a slot on `paper`", &titles[0], &titles[1], &titles[2]]);
-    let row = |label: &str, changes: &str, job: &dyn for<'a> Fn(&'a Settings) -> Result<timing::Job<'a>>| {
-        let cell = |(pairs, channels): (usize, usize)| {
-            // Sixteen samples a pair this often are the 32 a slot that a shared network learns from.
-            let changes = changes.replace("EQUAL", &(pairs / 2).to_string());
-            let settings = jobs::settings(&format!(
-                "paper {} episode.slots={} {changes}",
-                jobs::sized(pairs, channels),
-                200_000 / pairs
-            ))?;
-            Ok(time(job(&settings)?)?.times(1e6).to_string())
-        };
-        SIZES
-            .into_iter()
-            .map(cell)
-            .collect::<Result<Vec<_>>>()
-            .map(|cells| println!("| {label} | {} |", cells.join(" | ")))
-    };
+    header_of_sizes("µs a slot on `paper`");
+    let row = |label: &str, changes: &str, job: &MakeJob| row_of_sizes(label, changes, 200_000, job);
     for (label, changes) in LEARNERS {
         row(&format!("Train {label}"), changes, &jobs::training)?;
     }
