@@ -1,4 +1,4 @@
-//! The aerial-to-ground models of 3GPP TR 36.777, without shadowing.
+//! The aerial-to-ground models of 3GPP TR 36.777.
 
 use std::f32::consts::{LOG2_10, LOG2_E, LOG10_2, PI};
 use std::ops::RangeInclusive;
@@ -18,6 +18,18 @@ pub enum Aerial {
 }
 
 impl Aerial {
+    /// The carriers that the models are used at. They come from a study of LTE, whose bands lie in this range.
+    pub const CARRIERS_HZ: RangeInclusive<f64> = 7e8..=6e9;
+
+    /// The height of the antenna on the ground that the model assumes.
+    pub fn mast_m(self) -> f64 {
+        match self {
+            Self::RuralMacro => 35.0,
+            Self::UrbanMacro => 25.0,
+            Self::UrbanMicro => 10.0,
+        }
+    }
+
     /// The drone heights for which the model holds.
     pub fn heights_m(self) -> RangeInclusive<f64> {
         if self == Self::RuralMacro { 10.0..=300.0 } else { 22.5..=300.0 }
@@ -28,9 +40,10 @@ impl Aerial {
         if self == Self::RuralMacro { 10_000.0 } else { 4_000.0 }
     }
 
-    /// The probability of a line of sight, and the losses in dB with and without one, to an antenna on the ground.
+    /// The probability of a line of sight, and the losses in dB with and without one, to the top of the mast.
     pub fn evaluate(self, carrier_hz: f64, height_m: f64, ground_range_m: f64) -> [f64; 3] {
-        let inputs = [height_m, ground_range_m, height_m.hypot(ground_range_m)].map(|value| value as f32);
+        let range_m = (height_m - self.mast_m()).hypot(ground_range_m).max(1.0);
+        let inputs = [height_m, ground_range_m, range_m].map(|value| value as f32);
         dispatch!(simd => {
             let [height, ground, range] = inputs.map(|value| splat(simd, value));
             self.lanes((carrier_hz / 1e9).log10() as f32, height, ground, range).map(|lanes| f64::from(lanes[0]))

@@ -1,7 +1,7 @@
-//! Interference from every pair on the same channel, however far away.
+//! Interference from every pair on the same channel, or on one that leaks into it, however far away.
 //!
 //! Pairs are sorted by channel. A block of receivers then meets the transmitters 1, 2, 3… places to either side until
-//! no lane finds its own channel there, so the work follows the number of co-channel links and needs no gathers.
+//! no lane finds such a channel there, so the work follows the number of interfering links and needs no gathers.
 
 use std::ops::Range;
 
@@ -33,12 +33,13 @@ impl CoChannel {
         let mut sorted_w = std::mem::take(&mut self.sorted_w);
         sorted_w.resize(n_pairs);
         // A block's work grows with the pairs on a channel, so crowded bands are shared out in smaller pieces.
-        let grain = 16 * GRAIN_BLOCKS / (1 + n_pairs / slot.scene.n_channels);
+        let grain = 16 * GRAIN_BLOCKS / (1 + (2 * slot.leakage.reach() + 1) * n_pairs / slot.scene.n_channels);
         share_out(n_blocks, grain.max(8), sorted_w.blocks_mut(), |blocks, sums| {
-            dispatch!(slot.set, simd => if slot.level {
-                self.sum_blocks::<_, true>(simd, slot, blocks, sums);
-            } else {
-                self.sum_blocks::<_, false>(simd, slot, blocks, sums);
+            dispatch!(slot.set, simd => match (slot.level, slot.has_parts()) {
+                (true, false) => self.sum_blocks::<_, true, false>(simd, slot, blocks, sums),
+                (true, true) => self.sum_blocks::<_, true, true>(simd, slot, blocks, sums),
+                (false, false) => self.sum_blocks::<_, false, false>(simd, slot, blocks, sums),
+                (false, true) => self.sum_blocks::<_, false, true>(simd, slot, blocks, sums),
             });
         });
         for (&pair, &power_w) in self.buckets.order.iter().zip(sorted_w.iter()) {
@@ -65,15 +66,21 @@ impl CoChannel {
         let tags = &mut self.tag.blocks_mut()[1..];
         dispatch!(slot.set, simd => for ((channel, tag), pairs) in channels.iter_mut().zip(tags).zip(order) {
             *channel = gather(scene.channel, pairs);
-            *tag = scene.sender_tags(load_words(simd, pairs)).to_array();
+            *tag = slot.pair_tags(load_words(simd, pairs), load_words(simd, channel)).to_array();
         });
         self.channel[..LANES].fill(NO_CHANNEL);
         self.channel[LANES + scene.n_pairs()..].fill(NO_CHANNEL);
     }
 
-    /// `interference = Σ gain × power` over the other pairs on the channel, for each block of sorted receivers.
+    /// `interference = Σ gain × power × leaked share` over the other pairs, for each block of sorted receivers.
     #[inline(always)]
-    fn sum_blocks<S: Simd, const LEVEL: bool>(&self, simd: S, slot: &Slot, blocks: Range<usize>, sums: &mut [Block]) {
+    fn sum_blocks<S: Simd, const LEVEL: bool, const PARTS: bool>(
+        &self,
+        simd: S,
+        slot: &Slot,
+        blocks: Range<usize>,
+        sums: &mut [Block],
+    ) {
         let channels = &*self.channel;
         let tags = &*self.tag;
         let [x, y, z, power_w] = self.floats.each_ref().map(|column| &column[..channels.len()]);
@@ -90,7 +97,9 @@ impl CoChannel {
                 loop {
                     at = at.wrapping_add_signed(step);
                     let lanes = at..at + LANES;
-                    let interferes = Words::from_slice(simd, &channels[lanes.clone()]).simd_eq(own) & is_pair;
+                    let channel = Words::from_slice(simd, &channels[lanes.clone()]);
+                    let is_near = if PARTS { slot.leakage.are_near(channel, own) } else { channel.simd_eq(own) };
+                    let interferes = is_near & is_pair;
                     if interferes.all_false() {
                         break;
                     }
@@ -100,7 +109,10 @@ impl CoChannel {
                         Floats::from_slice(simd, &z[lanes.clone()]),
                     ];
                     let tag = Words::from_slice(simd, &tags[lanes.clone()]) + hearer;
-                    let gain = slot.medium.link(from, to, LEVEL).faded(tag);
+                    let mut gain = slot.gain::<_, PARTS>(from, to, LEVEL, tag);
+                    if PARTS {
+                        gain *= slot.leakage.lanes(channel, own);
+                    }
                     total = interferes.select(gain.mul_add(Floats::from_slice(simd, &power_w[lanes]), total), total);
                 }
             }

@@ -1,4 +1,4 @@
-//! What each pair's transmission did to the others on its channel.
+//! What each pair's transmission did to the others on its channel, and on those that it leaks into.
 //!
 //! `effect(i) = Σ over j ≠ i of [payoff(j) − payoff(j, had i kept silent)]`, under the slot's own fading. This file
 //! finds the SINRs of both cases, and the caller says what they are worth.
@@ -41,22 +41,31 @@ pub(crate) struct Received<'a> {
     pub hearings: &'a [Hearing],
 }
 
+/// In each lane, a pair that keeps silent.
+#[derive(Clone, Copy)]
+struct Silent<'a, S: Simd> {
+    pairs: &'a Block<u32>,
+    /// The share of its power that was on the victim's channel.
+    shares: Floats<S>,
+}
+
 impl Received<'_> {
-    /// A pair's reception under some interference. `silent` names a channel, and in each lane a pair on it that the
-    /// listeners do not hear.
+    /// A pair's reception on its channel under some interference, with or without some pairs at the listeners.
     #[inline(always)]
     fn reception<S: Simd>(
         &self,
         pair: usize,
+        channel: usize,
         interference_w: Floats<S>,
-        silent: Option<(usize, &Block<u32>)>,
+        silent: Option<Silent<S>>,
     ) -> Reception<S> {
         let simd = interference_w.simd;
         let mut highest = splat(simd, 0.0);
         for hearing in self.hearings {
             let mut cover_w = splat(simd, hearing.cover_w[pair]);
-            if let Some((channel, pairs)) = silent {
-                cover_w = (cover_w - load(simd, &gather(&hearing.heard_w, pairs))).max(hearing.floor_w[channel]);
+            if let Some(Silent { pairs, shares }) = silent {
+                let lost_w = load(simd, &gather(&hearing.heard_w, pairs)) * shares;
+                cover_w = (cover_w - lost_w).max(hearing.floor_w[channel]);
             }
             highest = highest.max(splat(simd, hearing.heard_w[pair]) / cover_w);
         }
@@ -72,12 +81,15 @@ impl Received<'_> {
 #[derive(Clone, Default)]
 pub(crate) struct Effects {
     by_channel: Buckets,
-    /// The interference that each pair on a channel causes the current victim.
+    /// The share of each member's power that falls on the current channel.
+    shares: Vec<Block>,
+    /// The interference that each member causes the current victim.
     caused_w: Vec<Block>,
 }
 
 impl Effects {
-    /// Each pair is the victim in turn. The lanes hold the others on its channel, and in each lane that one is silent.
+    /// Each pair is the victim in turn. The lanes hold the members, which are the pairs that reach its channel, and
+    /// in each lane that one is silent.
     #[inline(always)]
     pub fn find<S: Simd>(
         &mut self,
@@ -92,20 +104,29 @@ impl Effects {
         effect.fill(0.0);
         let order = self.by_channel.order.blocks().as_flattened();
         for channel in 0..scene.n_channels {
-            let span = self.by_channel.span(channel..channel + 1);
-            if span.len() < 2 {
+            let victims = &order[self.by_channel.span(channel..channel + 1)];
+            let span = self.by_channel.span(slot.leakage.near(channel, scene.n_channels));
+            if victims.is_empty() || span.len() < 2 {
                 continue;
             }
-            let members = &order[span.clone()];
             let blocks = order[span.start..][..span.len().next_multiple_of(LANES)].as_chunks::<LANES>().0;
             self.caused_w.resize(blocks.len(), [0.0; LANES]);
-            for victim in members.iter().map(|&victim| victim as usize) {
-                let total_w = interfere(simd, slot, received, victim, blocks, members.len(), &mut self.caused_w);
-                let with_all = payoff.of(victim, received.reception(victim, total_w, None));
-                for ((pairs, caused_w), members) in blocks.iter().zip(&self.caused_w).zip(members.chunks(LANES)) {
-                    let rest_w = (total_w - load(simd, caused_w)).max(0.0);
-                    let without = payoff.of(victim, received.reception(victim, rest_w, Some((channel, pairs))));
-                    for (&pair, change) in members.iter().zip((with_all - without).as_array()) {
+            self.shares.resize(blocks.len(), [1.0; LANES]);
+            if slot.leakage.reach() > 0 {
+                for (shares, pairs) in self.shares.iter_mut().zip(blocks) {
+                    let channels = load_words(simd, &gather(scene.channel, pairs));
+                    *shares = slot.leakage.lanes(channels, Words::splat(simd, channel as u32)).to_array();
+                }
+            }
+            let members = Members { pairs: &order[span], blocks, shares: &self.shares };
+            for victim in victims.iter().map(|&victim| victim as usize) {
+                let total_w = interfere(simd, slot, received, victim, members, &mut self.caused_w);
+                let with_all = payoff.of(victim, received.reception(victim, channel, total_w, None));
+                for (at, pairs) in members.pairs.chunks(LANES).enumerate() {
+                    let rest_w = (total_w - load(simd, &self.caused_w[at])).max(0.0);
+                    let silent = Silent { pairs: &blocks[at], shares: load(simd, &self.shares[at]) };
+                    let without = payoff.of(victim, received.reception(victim, channel, rest_w, Some(silent)));
+                    for (&pair, change) in pairs.iter().zip((with_all - without).as_array()) {
                         effect[pair as usize] += if pair as usize == victim { 0.0 } else { *change };
                     }
                 }
@@ -114,27 +135,40 @@ impl Effects {
     }
 }
 
-/// Writes the power at the victim's receiver of each of the first `n_members` in `blocks`, and gives the sum in every
-/// lane.
+/// The pairs that reach one channel.
+#[derive(Clone, Copy)]
+struct Members<'a> {
+    pairs: &'a [u32],
+    /// The same, padded with other pairs to whole blocks.
+    blocks: &'a [Block<u32>],
+    /// The share of each one's power that falls on the channel.
+    shares: &'a [Block],
+}
+
+/// Writes the power of each member at the victim's receiver, and gives the sum in every lane.
 #[inline(always)]
 fn interfere<S: Simd>(
     simd: S,
     slot: &Slot,
     received: &Received,
     victim: usize,
-    blocks: &[Block<u32>],
-    n_members: usize,
+    members: Members,
     caused_w: &mut [Block],
 ) -> Floats<S> {
     let scene = slot.scene;
     let to = Points::splat(simd, scene.rx.get(victim));
     let hearer = scene.hearer_tags(Words::splat(simd, victim as u32));
     let mut total_w = splat(simd, 0.0);
-    for (at, (pairs, caused_w)) in blocks.iter().zip(caused_w).enumerate() {
+    for (at, (pairs, caused_w)) in members.blocks.iter().zip(caused_w).enumerate() {
         let senders = load_words(simd, pairs);
         let from = scene.tx.gather(simd, pairs);
-        let is_other = count_from(simd, at * LANES).simd_lt(n_members as u32) & senders.simd_ne(victim as u32);
-        let gain = slot.medium.link(from, to, slot.level).faded(scene.sender_tags(senders) + hearer);
+        let is_other =
+            count_from(simd, at * LANES).simd_lt(members.pairs.len() as u32) & senders.simd_ne(victim as u32);
+        let tag = slot.pair_tags(senders, load_words(simd, &gather(scene.channel, pairs))) + hearer;
+        let gain = match slot.has_parts() {
+            true => slot.gain::<_, true>(from, to, slot.level, tag) * load(simd, &members.shares[at]),
+            false => slot.gain::<_, false>(from, to, slot.level, tag),
+        };
         let is_heard = is_other & range_squared(from, to).simd_le(received.reach_squared);
         let power_w = is_heard.select(gain * load(simd, &gather(scene.power_w, pairs)), splat(simd, 0.0));
         *caused_w = power_w.to_array();

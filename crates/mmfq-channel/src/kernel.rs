@@ -12,7 +12,7 @@ use crate::effect::{Effects, Received};
 use crate::listening::Hearing;
 use crate::neighbours::Neighbourhood;
 use crate::slot::{GRAIN_BLOCKS, Slot};
-use crate::{Medium, NeighbourCounts, Payoff, Propagation, Scene, sensed_power};
+use crate::{Jammer, Leakage, Medium, NeighbourCounts, Payoff, Propagation, Scene, sensed_power};
 
 /// Which co-channel pairs a receiver suffers from. Listeners always hear them all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -31,6 +31,9 @@ pub enum Interference {
 #[derive(Clone)]
 pub struct Kernel {
     medium: Medium,
+    leakage: Leakage,
+    /// The jammers with their leakage.
+    spread_jammers: Vec<Jammer>,
     set: InstructionSet,
     noise_w: f32,
     radius_m: f32,
@@ -51,11 +54,27 @@ pub struct Kernel {
     listener_sinr_db: Column,
 }
 
+/// A kernel's [`Slot`] for a scene. A method would borrow all of the kernel, its storage too.
+macro_rules! slot {
+    ($kernel:ident, $scene:expr) => {
+        Slot {
+            scene: $scene,
+            medium: &$kernel.medium,
+            leakage: &$kernel.leakage,
+            set: $kernel.set,
+            radius_m: $kernel.radius_m,
+            level: $kernel.level,
+        }
+    };
+}
+
 impl Kernel {
     /// A kernel for receivers with `noise_w` of noise, whose neighbours are the transmitters within `radius_m`.
     pub fn new(propagation: &Propagation, noise_w: f64, radius_m: f64, interference: Interference) -> Self {
         Self {
             medium: Medium::new(propagation),
+            leakage: Leakage::default(),
+            spread_jammers: Vec::new(),
             set: InstructionSet::best(),
             noise_w: noise_w as f32,
             radius_m: radius_m as f32,
@@ -80,6 +99,11 @@ impl Kernel {
         Self { set, ..self }
     }
 
+    /// Lets power leak into nearby channels.
+    pub fn with_leakage(self, leakage: Leakage) -> Self {
+        Self { leakage, ..self }
+    }
+
     /// Plays one slot. The other methods read its results.
     ///
     /// # Panics
@@ -96,7 +120,8 @@ impl Kernel {
         hearings.resize_with(scene.listeners.len(), Hearing::default);
         let (tx_z, rx_z) = dispatch!(self.set, simd => (bounds(simd, &scene.tx.z), bounds(simd, &scene.rx.z)));
         self.level = self.medium.has_level_links() && tx_z.0 == tx_z.1 && tx_z == rx_z;
-        let slot = &Slot { scene, medium: &self.medium, set: self.set, radius_m: self.radius_m, level: self.level };
+        let scene = &Scene { jammers: self.leakage.spread(scene.jammers, &mut self.spread_jammers), ..*scene };
+        let slot = &slot!(self, scene);
 
         // Interference is summed by the pass over neighbours, or else by the pass over whole channels.
         let (from_neighbours_w, from_all_w) = match self.interference {
@@ -116,7 +141,10 @@ impl Kernel {
                 }
                 let outputs = [signal_w.blocks_mut(), snr_per_watt.blocks_mut(), floor_w.blocks_mut()];
                 share_out(slot.n_blocks(), GRAIN_BLOCKS, outputs, |blocks, outputs| {
-                    dispatch!(slot.set, simd => own_links(simd, slot, noise_w, blocks, outputs));
+                    dispatch!(slot.set, simd => match slot.has_parts() {
+                        true => own_links::<_, true>(simd, slot, noise_w, blocks, outputs),
+                        false => own_links::<_, false>(simd, slot, noise_w, blocks, outputs),
+                    });
                 });
             },
         );
@@ -154,14 +182,13 @@ impl Kernel {
         (!self.hearings.is_empty()).then_some(&self.listener_sinr_db)
     }
 
-    /// Writes, for each channel, the power of all its pairs over jamming and noise at the listener that hears it best.
+    /// Writes, for each channel, the power of all its pairs over all else at the listener that hears it best.
     #[inline]
     pub fn channel_sinrs(&self, sinrs: &mut [f32]) {
         sinrs.fill(0.0);
         for hearing in &self.hearings {
-            for (sinr, (&total_w, floor_w)) in sinrs.iter_mut().zip(hearing.total_w.iter().zip(hearing.floor_w.iter()))
-            {
-                *sinr = sinr.max(total_w as f32 / floor_w);
+            for (sinr, (&total_w, rest_w)) in sinrs.iter_mut().zip(hearing.total_w.iter().zip(hearing.background_w())) {
+                *sinr = sinr.max(total_w as f32 / rest_w);
             }
         }
     }
@@ -178,7 +205,7 @@ impl Kernel {
 
     /// Whether the last slot's links between pairs were all level, in the sense of [`Medium::link`].
     pub fn is_level(&self) -> bool {
-        self.level
+        self.level && self.medium.obstacles().is_none()
     }
 
     /// The laws in use.
@@ -186,20 +213,29 @@ impl Kernel {
         &self.medium
     }
 
+    /// The laws in use, to set their clock or to draw their obstacles.
+    pub fn medium_mut(&mut self) -> &mut Medium {
+        &mut self.medium
+    }
+
+    /// How power leaks between channels.
+    pub fn leakage(&self) -> &Leakage {
+        &self.leakage
+    }
+
     /// Writes the mean power of all other pairs at each receiver on each channel, without fading or jammers, in dB over
     /// the noise with the noise included. Each pair gets a row of whole blocks. The cost grows as pairs².
     ///
     /// `scene` must be the last slot's.
     pub fn sense_power(&self, scene: &Scene, rows_db: &mut Column) {
-        let slot = &Slot { scene, medium: &self.medium, set: self.set, radius_m: self.radius_m, level: self.level };
-        sensed_power::sense(slot, self.noise_w, rows_db);
+        sensed_power::sense(&slot!(self, scene), self.noise_w, rows_db);
     }
 
     /// Writes, for each pair, the others' payoffs less what they would have been had it kept silent.
     ///
     /// `scene` must be the last slot's.
     pub fn find_effects(&mut self, scene: &Scene, payoff: &impl Payoff, effect: &mut [f32]) {
-        let slot = &Slot { scene, medium: &self.medium, set: self.set, radius_m: self.radius_m, level: self.level };
+        let slot = &slot!(self, scene);
         let reach_squared =
             if self.interference == Interference::All { f32::INFINITY } else { self.radius_m * self.radius_m };
         let Self { signal_w, floor_w, snr_per_watt, hearings, .. } = self;
@@ -209,42 +245,54 @@ impl Kernel {
 
     /// One pair's SINR in the last slot had every co-channel pair interfered. `scene` must be that slot's.
     pub fn sinr_with_all(&self, scene: &Scene, pair: usize) -> f32 {
-        let interference_w = dispatch!(self.set, simd => self.interference_from_all_w(simd, scene, pair));
+        let interference_w = dispatch!(self.set, simd => interference_from_all_w(simd, &slot!(self, scene), pair));
         self.signal_w[pair] / (self.floor_w[pair] + interference_w)
     }
+}
 
-    #[inline(always)]
-    fn interference_from_all_w<S: Simd>(&self, simd: S, scene: &Scene, pair: usize) -> f32 {
-        let to = Points::splat(simd, scene.rx.get(pair));
-        let hearer = scene.hearer_tags(Words::splat(simd, pair as u32));
-        let mut total_w = splat(simd, 0.0);
-        for (block, channels) in scene.channel.blocks().iter().enumerate() {
-            let senders = count_from(simd, block * LANES);
-            let is_other = senders.simd_ne(pair as u32) & senders.simd_lt(scene.n_pairs() as u32);
-            let interferes = load_words(simd, channels).simd_eq(scene.channel[pair]) & is_other;
-            if interferes.any_true() {
-                let link = self.medium.link(scene.tx.load(simd, block), to, self.level);
-                let gain = link.faded(scene.sender_tags(senders) + hearer);
-                let power_w = load(simd, &scene.power_w.blocks()[block]);
-                total_w = interferes.select(gain.mul_add(power_w, total_w), total_w);
-            }
+/// The power of all other pairs at one pair's receiver, on its channel.
+#[inline(always)]
+fn interference_from_all_w<S: Simd>(simd: S, slot: &Slot, pair: usize) -> f32 {
+    let scene = slot.scene;
+    let to = Points::splat(simd, scene.rx.get(pair));
+    let hearer = scene.hearer_tags(Words::splat(simd, pair as u32));
+    let own_channel = Words::splat(simd, scene.channel[pair]);
+    let mut total_w = splat(simd, 0.0);
+    for (block, channels) in scene.channel.blocks().iter().enumerate() {
+        let senders = count_from(simd, block * LANES);
+        let channels = load_words(simd, channels);
+        let is_other = senders.simd_ne(pair as u32) & senders.simd_lt(scene.n_pairs() as u32);
+        let interferes = slot.leakage.are_near(channels, own_channel) & is_other;
+        if interferes.any_true() {
+            let tag = slot.pair_tags(senders, channels) + hearer;
+            let gain = slot.gain::<_, true>(scene.tx.load(simd, block), to, slot.level, tag);
+            let power_w = load(simd, &scene.power_w.blocks()[block]) * slot.leakage.lanes(channels, own_channel);
+            total_w = interferes.select(gain.mul_add(power_w, total_w), total_w);
         }
-        total_w.reduce_sum()
     }
+    total_w.reduce_sum()
 }
 
 /// Each pair's own signal and mean SNR, and the noise and jamming at its receiver.
 #[inline(always)]
-fn own_links<S: Simd>(simd: S, slot: &Slot, noise_w: f32, blocks: Range<usize>, outputs: [&mut [Block]; 3]) {
+fn own_links<S: Simd, const PARTS: bool>(
+    simd: S,
+    slot: &Slot,
+    noise_w: f32,
+    blocks: Range<usize>,
+    outputs: [&mut [Block]; 3],
+) {
     let scene = slot.scene;
     let [signal_w, snr_per_watt, floor_w] = outputs;
     for (at, block) in blocks.enumerate() {
         let pairs = count_from(simd, block * LANES);
         let to = scene.rx.load(simd, block);
-        let hearer = scene.hearer_tags(pairs);
-        let own = slot.medium.link(scene.tx.load(simd, block), to, slot.level);
+        // Every link that is worked out here is on the receiver's channel.
+        let channels = load_words(simd, &scene.channel.blocks()[block]);
+        let hearer = scene.hearer_tags(pairs) + slot.medium.channel_tags(channels);
+        let own = slot.link::<_, PARTS>(scene.tx.load(simd, block), to, slot.level);
         let power_w = load(simd, &scene.power_w.blocks()[block]);
-        signal_w[at] = (own.faded(scene.sender_tags(pairs) + hearer) * power_w).to_array();
+        signal_w[at] = (slot.faded::<_, PARTS>(own, scene.sender_tags(pairs) + hearer) * power_w).to_array();
         snr_per_watt[at] = (own.mean() * noise_w.recip()).to_array();
 
         let mut floor = splat(simd, noise_w);
@@ -253,7 +301,7 @@ fn own_links<S: Simd>(simd: S, slot: &Slot, noise_w: f32, blocks: Range<usize>, 
             if share.simd_gt(0.0).any_true() {
                 let level = slot.level && jammer.position.z == to[2][0];
                 let tag = scene.sender_tags(Words::splat(simd, (scene.n_pairs() + jammer_idx) as u32)) + hearer;
-                let gain = slot.medium.link(Points::splat(simd, jammer.position), to, level).faded(tag);
+                let gain = slot.gain::<_, PARTS>(Points::splat(simd, jammer.position), to, level, tag);
                 floor = (gain * share).mul_add(jammer.power_w, floor);
             }
         }

@@ -30,9 +30,11 @@ mod aerial;
 mod buckets;
 mod co_channel;
 mod detector;
+mod doppler;
 mod effect;
 mod grid;
 mod kernel;
+mod leakage;
 mod listening;
 mod medium;
 mod neighbour_counts;
@@ -41,13 +43,16 @@ mod propagation;
 mod scene;
 mod score;
 mod sensed_power;
+mod shadowing;
 mod slot;
 
 pub use aerial::Aerial;
 pub use detector::{EnergyDetector, least_detection_error};
+pub use doppler::Sinusoids;
 pub use effect::{Payoff, Reception};
 pub use kernel::{Interference, Kernel};
-pub use medium::{Link, Medium, range_squared};
+pub use leakage::Leakage;
+pub use medium::{Link, Medium, Obstacles, range_squared};
 pub use mmfq_simd::{Column, InstructionSet, Points};
 pub use neighbour_counts::NeighbourCounts;
 pub use propagation::{
@@ -55,3 +60,4 @@ pub use propagation::{
 };
 pub use scene::{Jammer, Listener, Scene};
 pub use score::{Rate, Risk};
+pub use shadowing::{LinkField, Shadowing, Wave};

@@ -1,17 +1,20 @@
-//! Path gain and fading for a block of links at a time.
+//! Path gain, shadowing and fading for a block of links at a time.
 
 use std::sync::Arc;
 
 use mmfq_simd::math::{exp2, log2, sigmoid, sin_near_zero, slope_degrees};
-use mmfq_simd::{noise, prelude::*};
+use mmfq_simd::{Points, noise, prelude::*};
+use nalgebra::Point3;
+use rand::SeedableRng;
+use rand_pcg::Pcg64Dxsm;
 
 use crate::aerial::gain_after;
-use crate::{Aerial, ChannelModel, Fading, PathLoss, Propagation};
+use crate::{Aerial, ChannelModel, Fading, LinkField, PathLoss, Propagation, Shadowing, Sinusoids};
 
 /// A block of links before fading. The received amplitude is `direct + scattered × CN(0, 1)` times √`gain`.
 #[derive(Clone, Copy)]
 pub struct Link<S: Simd> {
-    /// The path gain.
+    /// The path gain, shadowing included.
     pub gain: Floats<S>,
     /// The amplitude of the direct ray.
     pub direct: Floats<S>,
@@ -26,7 +29,7 @@ impl<S: Simd> Link<S> {
         self.gain * self.direct.mul_add(self.direct, self.scattered * self.scattered)
     }
 
-    /// The gain under one draw of fading, which `tag` picks.
+    /// The gain under one draw of fading, which `tag` picks. [`Medium::faded`] also follows the fading in time.
     #[inline(always)]
     pub fn faded(self, tag: Words<S>) -> Floats<S> {
         let bits = noise::mix(tag);
@@ -38,7 +41,29 @@ impl<S: Simd> Link<S> {
     }
 }
 
-/// A [`Propagation`] made ready for vector code.
+/// One draw of the obstacles.
+#[derive(Clone, Debug)]
+pub struct Obstacles {
+    law: Shadowing,
+    /// A link's shadowing loss is this times the deviation.
+    pub loss: LinkField,
+    /// A 3GPP link is clear where Φ(this) is under its probability of a line of sight.
+    pub blocking: LinkField,
+}
+
+impl Obstacles {
+    /// `gain × 10^(−deviation × S / 10)`, for links on which [`Self::loss`] is S.
+    #[inline(always)]
+    pub(crate) fn shade<S: Simd>(&self, link: Link<S>, field: Floats<S>) -> Link<S> {
+        Link { gain: link.gain * gain_after(field * self.law.deviation_db as f32), ..link }
+    }
+
+    fn draw(law: Shadowing, rng: &mut Pcg64Dxsm) -> Self {
+        Self { law, loss: LinkField::draw(law.distance_m, rng), blocking: LinkField::draw(law.distance_m, rng) }
+    }
+}
+
+/// A [`Propagation`] made ready for vector code, in one episode and at one moment.
 #[derive(Clone, Debug)]
 pub struct Medium {
     log2_gain_at_1m: f32,
@@ -49,6 +74,10 @@ pub struct Medium {
     fading: Fading,
     /// Direct and scattered amplitudes between antennas at one height.
     level_rays: (f32, f32),
+    sinusoids: Option<Box<Sinusoids>>,
+    /// Fading in time keeps a link's tag from slot to slot, so what is drawn afresh adds this to it.
+    slot_salt: u32,
+    obstacles: Option<Box<Obstacles>>,
     ground: Option<Aerial>,
     lg_carrier_ghz: f32,
     custom: Option<Arc<dyn ChannelModel>>,
@@ -58,6 +87,8 @@ impl Medium {
     /// Prepares the constants.
     pub fn new(propagation: &Propagation) -> Self {
         let Propagation { carrier_hz, exponent, line_of_sight: los, fading, ground, .. } = *propagation;
+        let normalised_doppler = propagation.normalised_doppler.filter(|_| fading != Fading::None);
+        let rng = &mut Pcg64Dxsm::seed_from_u64(0);
         let p = los.probability(0.0);
         let (direct, scattered) = match fading {
             Fading::Mix => (p, 1.0 - p),
@@ -72,10 +103,51 @@ impl Medium {
             los_offset: (-los.a * los.b - los.a.ln()) as f32,
             fading,
             level_rays: (direct as f32, scattered as f32),
+            sinusoids: normalised_doppler.map(|doppler| Box::new(Sinusoids::draw(doppler, rng))),
+            slot_salt: 0,
+            obstacles: propagation.shadowing.map(|law| Box::new(Obstacles::draw(law, rng))),
             ground,
             lg_carrier_ghz: (carrier_hz / 1e9).log10() as f32,
             custom: propagation.custom.clone(),
         }
+    }
+
+    /// Draws what stays the same through an episode: any obstacles, and the sinusoids of any fading in time.
+    pub fn start_episode(&mut self, key: u64) {
+        // Each has a generator of its own, so that one part's draws do not depend on whether the other is on.
+        if let Some(obstacles) = &mut self.obstacles {
+            **obstacles = Obstacles::draw(obstacles.law, &mut Pcg64Dxsm::seed_from_u64(key));
+        }
+        if let Some(sinusoids) = &mut self.sinusoids {
+            **sinusoids = Sinusoids::draw(sinusoids.normalised_doppler(), &mut Pcg64Dxsm::seed_from_u64(!key));
+        }
+    }
+
+    /// The sinusoids, if fading is correlated in time. [`crate::Scene::fading_key`] must then stay the same from slot
+    /// to slot.
+    pub fn sinusoids(&self) -> Option<&Sinusoids> {
+        self.sinusoids.as_deref()
+    }
+
+    /// The obstacles, if there is shadowing.
+    pub fn obstacles(&self) -> Option<&Obstacles> {
+        self.obstacles.as_deref()
+    }
+
+    /// Sets the clock of the fading in time.
+    pub fn set_slot(&mut self, slot: usize) {
+        if let Some(sinusoids) = &mut self.sinusoids {
+            sinusoids.set_slot(slot);
+            self.slot_salt = (slot as u32).wrapping_mul(0x9e37_79b9);
+        }
+    }
+
+    /// What the channel that a pair sends on adds to the tags of its links.
+    ///
+    /// Under fading in time each channel fades by itself. Fading that is drawn afresh has no need to tell them apart.
+    #[inline(always)]
+    pub fn channel_tags<S: Simd>(&self, channels: Words<S>) -> Words<S> {
+        if self.sinusoids.is_some() { channels } else { Words::splat(channels.simd, 0) }
     }
 
     /// Whether [`Self::level_link`] may stand in for [`Self::link`] between antennas at one height.
@@ -91,9 +163,16 @@ impl Medium {
         Link { gain, direct: splat(simd, self.level_rays.0), scattered: splat(simd, self.level_rays.1) }
     }
 
-    /// Links between drones. `level` promises that both ends are at one height and that the laws are the built-in ones.
+    /// Links between drones. `level` promises ends at one height, the built-in laws and no shadowing.
     #[inline(always)]
     pub fn link<S: Simd>(&self, from: [Floats<S>; 3], to: [Floats<S>; 3], level: bool) -> Link<S> {
+        let link = self.path(from, to, level);
+        if level { link } else { self.shadowed(link, from, to) }
+    }
+
+    /// Links without their shadowing. `level` promises ends at one height, and the built-in laws.
+    #[inline(always)]
+    pub(crate) fn path<S: Simd>(&self, from: [Floats<S>; 3], to: [Floats<S>; 3], level: bool) -> Link<S> {
         let ground_squared = ground_range_squared(from, to);
         if level {
             return self.level_link(ground_squared);
@@ -110,16 +189,60 @@ impl Medium {
         self.with_rays(gain, los)
     }
 
-    /// The faded gain from drones to a listener. Under an [`Aerial`] model `tag` also draws the line of sight.
+    /// Links with any shadowing.
     #[inline(always)]
-    pub fn to_listener<S: Simd>(&self, from: [Floats<S>; 3], to: [Floats<S>; 3], tag: Words<S>) -> Floats<S> {
-        let Some(model) = self.ground else { return self.link(from, to, false).faded(tag) };
+    fn shadowed<S: Simd>(&self, link: Link<S>, from: [Floats<S>; 3], to: [Floats<S>; 3]) -> Link<S> {
+        let Some(obstacles) = &self.obstacles else { return link };
+        obstacles.shade(link, obstacles.loss.at(from, to))
+    }
+
+    /// `gain × |direct + scattered × h|²` now, on the links that `tag` names.
+    #[inline(always)]
+    pub fn faded<S: Simd>(&self, link: Link<S>, tag: Words<S>) -> Floats<S> {
+        let Some(sinusoids) = &self.sinusoids else { return link.faded(tag) };
+        let [real, imaginary] = sinusoids.scattered(tag);
+        let real = real.mul_add(link.scattered, link.direct);
+        let imaginary = imaginary * link.scattered;
+        link.gain * real.mul_add(real, imaginary * imaginary)
+    }
+
+    /// Links from drones to a listener. Without shadowing, `tag` draws whether a 3GPP link is clear in this slot.
+    #[inline(always)]
+    pub fn listener_link<S: Simd>(&self, from: [Floats<S>; 3], to: [Floats<S>; 3], tag: Words<S>) -> Link<S> {
+        let Some(model) = self.ground else { return self.link(from, to, false) };
+        let simd = tag.simd;
         let ground_squared = ground_range_squared(from, to);
         let rise = from[2] - to[2];
         let range = rise.mul_add(rise, ground_squared).max(1.0).sqrt();
         let [los, clear_db, blocked_db] = model.lanes(self.lg_carrier_ghz, from[2], ground_squared.sqrt(), range);
-        let is_clear = noise::uniform(noise::next(!tag)).simd_lt(los);
-        self.with_rays(gain_after(is_clear.select(clear_db, blocked_db)), los).faded(tag)
+        let draw = match &self.obstacles {
+            Some(obstacles) => normal_cdf(obstacles.blocking.at(from, to)),
+            None => noise::uniform(noise::next(!tag + self.slot_salt)),
+        };
+        let is_clear = draw.simd_le(los);
+        let gain = gain_after(is_clear.select(clear_db, blocked_db));
+        let clear = self.with_rays(splat(simd, 1.0), los);
+        // A blocked link has no direct ray.
+        let keeps_rays = if self.fading == Fading::None { Mask::splat(simd, true) } else { is_clear };
+        let direct = keeps_rays.select(clear.direct, splat(simd, 0.0));
+        let scattered = keeps_rays.select(clear.scattered, splat(simd, 1.0));
+        // The model's loss is already the mean over fading, so the fading must have a mean power of 1.
+        let mean_power = direct.mul_add(direct, scattered * scattered);
+        self.shadowed(Link { gain: gain / mean_power, direct, scattered }, from, to)
+    }
+
+    /// [`Self::listener_link`] from one jammer or incumbent, which keeps the law of drones where no 3GPP model holds.
+    #[inline(always)]
+    pub fn jammer_to_listener<S: Simd>(&self, from: Point3<f32>, to: [Floats<S>; 3], tag: Words<S>) -> Link<S> {
+        let lanes = Points::splat(tag.simd, from);
+        let is_aerial = self.ground.is_some_and(|model| model.heights_m().contains(&f64::from(from.z)));
+        if is_aerial { self.listener_link(lanes, to, tag) } else { self.link(lanes, to, false) }
+    }
+
+    /// The faded gain from drones to a listener.
+    #[inline(always)]
+    pub fn to_listener<S: Simd>(&self, from: [Floats<S>; 3], to: [Floats<S>; 3], tag: Words<S>) -> Floats<S> {
+        self.faded(self.listener_link(from, to, tag), tag)
     }
 
     /// Splits a path gain into the direct and scattered rays of the fading law.
@@ -135,6 +258,12 @@ impl Medium {
             }
         }
     }
+}
+
+/// Φ, the distribution function of a standard normal, to 0.0002 (Page, 1977).
+#[inline(always)]
+fn normal_cdf<S: Simd>(x: Floats<S>) -> Floats<S> {
+    sigmoid((x * x).mul_add(0.070_566, 1.5976) * x)
 }
 
 #[inline(always)]

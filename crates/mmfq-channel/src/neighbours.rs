@@ -22,7 +22,7 @@ struct Sender {
     power_w: f32,
     pair: u32,
     channel: u32,
-    /// What it adds to a word of the tally: 1 in the half that counts its channel.
+    /// What it adds to a word of the tally: 1 in the half that counts its channel, or nothing if it is idle.
     increment: u32,
     /// The block of the tally that counts its channel.
     block: u32,
@@ -62,11 +62,13 @@ impl Neighbourhood {
             TALLY.with_borrow_mut(|tally| {
                 tally.resize(slot.scene.n_channels.next_multiple_of(CHANNELS_PER_SQUARE) / 2 * LANES);
                 let out = (tally.blocks_mut(), bytemuck::cast_slice_mut(rows), sums);
-                dispatch!(slot.set, simd => match (slot.level, interferes) {
-                    (true, true) => pass.run::<_, true, true>(simd, blocks, out),
-                    (true, false) => pass.run::<_, true, false>(simd, blocks, out),
-                    (false, true) => pass.run::<_, false, true>(simd, blocks, out),
-                    (false, false) => pass.run::<_, false, false>(simd, blocks, out),
+                dispatch!(slot.set, simd => match (slot.level, interferes, slot.has_parts()) {
+                    (true, false, _) => pass.run::<_, true, false, false>(simd, blocks, out),
+                    (true, true, false) => pass.run::<_, true, true, false>(simd, blocks, out),
+                    (true, true, true) => pass.run::<_, true, true, true>(simd, blocks, out),
+                    (false, false, _) => pass.run::<_, false, false, false>(simd, blocks, out),
+                    (false, true, false) => pass.run::<_, false, true, false>(simd, blocks, out),
+                    (false, true, true) => pass.run::<_, false, true, true>(simd, blocks, out),
                 });
             });
         });
@@ -92,7 +94,8 @@ fn gather_senders(slot: &Slot, order: &[Block<u32>], senders: &mut [Block<Sender
             let at = pair as usize;
             let channel = channels[at];
             // Words are read back as pairs of `u16`, in the machine's byte order.
-            let increment = 1 << (16 * ((channel & 1) ^ u32::from(cfg!(target_endian = "big"))));
+            let half = (channel & 1) ^ u32::from(cfg!(target_endian = "big"));
+            let increment = u32::from(power_w[at] > 0.0) << (16 * half);
             *sender = Sender {
                 position: [x[at], y[at], z[at]],
                 power_w: power_w[at],
@@ -113,13 +116,13 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     #[inline(always)]
-    fn run<S: Simd, const LEVEL: bool, const INTERFERES: bool>(
+    fn run<S: Simd, const LEVEL: bool, const INTERFERES: bool, const PARTS: bool>(
         &self,
         simd: S,
         blocks: Range<usize>,
         (tally, rows, sums): (&mut [Block<u32>], &mut [Block<u32>], &mut [Block]),
     ) {
-        let Slot { scene, medium, radius_m, .. } = *self.slot;
+        let Slot { scene, leakage, radius_m, .. } = *self.slot;
         let n_squares = tally.len() / LANES;
         for ((pairs, rows), sum) in self.grid.receivers[blocks].iter().zip(rows.chunks_exact_mut(tally.len())).zip(sums)
         {
@@ -143,7 +146,13 @@ impl Pass<'_> {
                         let before = load_words(simd, count);
                         *count = near.select(before + sender.increment, before).to_array();
                         if INTERFERES {
-                            *hit = (near & own_channel.simd_eq(sender.channel)).to_bitmask() as u16;
+                            let channel = Words::splat(simd, sender.channel);
+                            let is_in_band = if PARTS {
+                                leakage.are_near(channel, own_channel)
+                            } else {
+                                own_channel.simd_eq(channel)
+                            };
+                            *hit = (near & is_in_band).to_bitmask() as u16;
                         }
                     }
                     let (low, high) = (u16x32::from_slice(simd, &hits[..32]), u16x32::from_slice(simd, &hits[32..]));
@@ -153,8 +162,12 @@ impl Pass<'_> {
                         let sender = &senders[at];
                         let lanes = hits[at];
                         interferers &= interferers - 1;
-                        let tag = hearer + scene.sender_tags(Words::splat(simd, sender.pair));
-                        let gain = medium.link(sender.lanes(simd), to, LEVEL).faded(tag);
+                        let channel = Words::splat(simd, sender.channel);
+                        let tag = hearer + self.slot.pair_tags(Words::splat(simd, sender.pair), channel);
+                        let mut gain = self.slot.gain::<_, PARTS>(sender.lanes(simd), to, LEVEL, tag);
+                        if PARTS {
+                            gain *= leakage.lanes(channel, own_channel);
+                        }
                         total =
                             Mask::from_bitmask(simd, lanes.into()).select(gain.mul_add(sender.power_w, total), total);
                     }

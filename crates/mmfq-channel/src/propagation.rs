@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use crate::Aerial;
+use crate::{Aerial, Shadowing};
 
 const SPEED_OF_LIGHT_M_PER_S: f64 = 299_792_458.0;
 
@@ -74,7 +74,7 @@ impl LineOfSight {
     }
 }
 
-/// Small-scale fading, drawn afresh for each link and slot. p is the link's line-of-sight probability.
+/// The law of small-scale fading. p is the link's line-of-sight probability.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fading {
     /// The paper's `|p + (1 − p) CN(0, 1)|²`: Rician with K = p² / (1 − p)² and mean power p² + (1 − p)².
@@ -114,6 +114,10 @@ pub struct Propagation {
     pub line_of_sight: LineOfSight,
     /// The fading law.
     pub fading: Fading,
+    /// The Doppler frequency times the length of a slot. If it is absent, fading is drawn afresh in each slot.
+    pub normalised_doppler: Option<f64>,
+    /// Log-normal shadowing on every link.
+    pub shadowing: Option<Shadowing>,
     /// Replaces the exponent and the curve on links to listeners.
     pub ground: Option<Aerial>,
     /// Replaces the exponent and the curve on every link that `ground` does not cover.
@@ -123,7 +127,15 @@ pub struct Propagation {
 impl Default for Propagation {
     /// Open air over a city at 2 GHz.
     fn default() -> Self {
-        let line_of_sight = LineOfSight::URBAN;
-        Self { carrier_hz: 2e9, exponent: 2.2, line_of_sight, fading: Fading::Mix, ground: None, custom: None }
+        Self {
+            carrier_hz: 2e9,
+            exponent: 2.2,
+            line_of_sight: LineOfSight::URBAN,
+            fading: Fading::Mix,
+            normalised_doppler: None,
+            shadowing: None,
+            ground: None,
+            custom: None,
+        }
     }
 }

@@ -3,7 +3,7 @@
 use mmfq_simd::{Column, Points, noise, prelude::*};
 use nalgebra::Point3;
 
-/// A jammer during one slot.
+/// A jammer during one slot, or any other sender that is not a pair.
 #[derive(Clone, Debug)]
 pub struct Jammer {
     /// Where it is, in metres.
@@ -30,13 +30,13 @@ pub struct Scene<'a> {
     pub tx: &'a Points,
     /// The receivers.
     pub rx: &'a Points,
-    /// Transmit powers.
+    /// Transmit powers. A pair with none is idle, and is nobody's neighbour.
     pub power_w: &'a Column,
     /// The channels in use, each below `n_channels`, as is the padding.
     pub channel: &'a Column<u32>,
     /// The size of the band.
     pub n_channels: usize,
-    /// The jammers.
+    /// The jammers, and then any incumbents.
     pub jammers: &'a [Jammer],
     /// The listeners.
     pub listeners: &'a [Listener],

@@ -1,8 +1,8 @@
 //! What the kernel's passes over one slot share.
 
-use mmfq_simd::{InstructionSet, LANES};
+use mmfq_simd::{InstructionSet, prelude::*};
 
-use crate::{Medium, Scene};
+use crate::{Leakage, Link, Medium, Scene};
 
 /// Blocks of pairs that are worth handing to another thread.
 pub(crate) const GRAIN_BLOCKS: usize = 128;
@@ -11,6 +11,7 @@ pub(crate) const GRAIN_BLOCKS: usize = 128;
 pub(crate) struct Slot<'a> {
     pub scene: &'a Scene<'a>,
     pub medium: &'a Medium,
+    pub leakage: &'a Leakage,
     pub set: InstructionSet,
     pub radius_m: f32,
     /// All pairs fly at one height, so their links need no elevation angles.
@@ -20,6 +21,46 @@ pub(crate) struct Slot<'a> {
 impl Slot<'_> {
     pub fn n_blocks(&self) -> usize {
         self.scene.n_pairs().div_ceil(LANES)
+    }
+
+    /// The part of a link's fading tag that comes from a pair that sends on a channel.
+    #[inline(always)]
+    pub fn pair_tags<S: Simd>(&self, pairs: Words<S>, channels: Words<S>) -> Words<S> {
+        self.scene.sender_tags(pairs) + self.medium.channel_tags(channels)
+    }
+
+    /// Whether there is fading in time, shadowing or leakage. Each hot loop is compiled with and without these `PARTS`,
+    /// since even a branch that is never taken would cost it its registers.
+    pub fn has_parts(&self) -> bool {
+        self.medium.sinusoids().is_some() || self.medium.obstacles().is_some() || self.leakage.reach() > 0
+    }
+
+    /// Links that end at receivers.
+    #[inline(always)]
+    pub fn link<S: Simd, const PARTS: bool>(&self, from: [Floats<S>; 3], to: [Floats<S>; 3], level: bool) -> Link<S> {
+        let path = self.medium.path(from, to, level);
+        match self.medium.obstacles() {
+            Some(obstacles) if PARTS => obstacles.shade(path, obstacles.loss.sum_waves(from, to)),
+            _ => path,
+        }
+    }
+
+    /// Their gain under this slot's fading.
+    #[inline(always)]
+    pub fn faded<S: Simd, const PARTS: bool>(&self, link: Link<S>, tag: Words<S>) -> Floats<S> {
+        if PARTS { self.medium.faded(link, tag) } else { link.faded(tag) }
+    }
+
+    /// Both at once.
+    #[inline(always)]
+    pub fn gain<S: Simd, const PARTS: bool>(
+        &self,
+        from: [Floats<S>; 3],
+        to: [Floats<S>; 3],
+        level: bool,
+        tag: Words<S>,
+    ) -> Floats<S> {
+        self.faded::<_, PARTS>(self.link::<_, PARTS>(from, to, level), tag)
     }
 
     /// Does two jobs, on two threads if the swarm is large.

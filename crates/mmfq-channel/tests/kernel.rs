@@ -1,8 +1,12 @@
 //! The kernel against its plain version and against sums by hand.
 
 mod plain;
+#[path = "plain/parts.rs"]
+mod plain_parts;
 
-use mmfq_channel::{Column, Fading, InstructionSet, Interference, Kernel, Listener, Propagation};
+use mmfq_channel::{
+    Aerial, Column, Fading, InstructionSet, Interference, Jammer, Kernel, Leakage, Listener, Propagation, Shadowing,
+};
 use nalgebra::Point3;
 use plain::{NOISE_W, Swarm};
 use proptest::prelude::*;
@@ -63,6 +67,72 @@ proptest! {
             prop_assert!((db(kernel.sinr_with_all(&scene, n_pairs - 1)) - db(with_all)).abs() < TOLERANCE_DB);
         }
     }
+
+    #[test]
+    fn with_every_optional_law_they_match_too(
+        seed: u64,
+        n_pairs in prop_oneof![4 => 1..40usize, 1 => 195..230usize],
+        n_channels in 1..60usize,
+        is_mixed: bool,
+        is_3gpp: bool,
+        interference in prop_oneof![Just(Interference::All), Just(Interference::Neighbours)],
+        leakage_db in prop::collection::vec(-50.0..0.0, 0..4),
+        normalised_doppler in 0.0..9.0,
+        slot in 0..2000usize,
+        deviation_db in 0.0..8.0,
+        distance_m in 30.0..200.0,
+    ) {
+        // A deep fade magnifies the rounding of the phases.
+        const TOLERANCE_DB: f64 = 0.05;
+        let mut swarm = Swarm::random(seed, n_pairs, n_channels, is_mixed);
+        swarm.power_w.iter_mut().skip(3).step_by(4).for_each(|idle_w| *idle_w = 0.0);
+        if is_3gpp {
+            swarm.tx.z.iter_mut().for_each(|height_m| *height_m = height_m.max(22.5));
+            swarm.jammers.iter_mut().for_each(|jammer| jammer.position.z = jammer.position.z.max(22.5));
+            swarm.listeners.iter_mut().for_each(|listener| listener.position.z = 10.0);
+        }
+        let scene = swarm.scene();
+        let propagation = Propagation {
+            normalised_doppler: Some(normalised_doppler),
+            shadowing: Some(Shadowing { deviation_db, distance_m }),
+            ground: is_3gpp.then_some(Aerial::UrbanMicro),
+            ..Propagation::default()
+        };
+        let mut first = Kernel::new(&propagation, NOISE_W, 150.0, interference).with_leakage(Leakage::new(&leakage_db));
+        first.medium_mut().start_episode(seed);
+        first.medium_mut().set_slot(slot);
+        let laws = plain_parts::Laws {
+            noise_w: NOISE_W,
+            interference,
+            radius_m: 150.0,
+            leakage_db: &leakage_db,
+            normalised_doppler,
+            slot,
+            deviation_db,
+            distance_m,
+            obstacles: first.medium().obstacles().unwrap(),
+            sinusoids: first.medium().sinusoids().unwrap().draws(),
+            is_3gpp,
+        };
+        let senders: Vec<_> = (0..n_pairs).filter(|&pair| scene.power_w[pair] > 0.0).collect();
+        let want: Vec<_> = senders.iter().filter_map(|&pair| Some((pair, laws.sinrs(&scene, pair)?))).collect();
+        let with_all = plain_parts::Laws { interference: Interference::All, ..laws.clone() }.sinrs(&scene, 0);
+        let sensed: Vec<_> = (0..n_channels).map(|channel| laws.sensed(&scene, 0, channel)).collect();
+        for set in InstructionSet::available() {
+            let mut kernel = first.clone().with_instruction_set(set);
+            kernel.transmit(&scene);
+            for &(pair, (sinr, heard)) in &want {
+                prop_assert!((db(kernel.sinr()[pair]) - db(sinr)).abs() < TOLERANCE_DB, "{} {pair}", set.name());
+                prop_assert!((f64::from(kernel.listener_sinr_db().unwrap()[pair]) - db(heard)).abs() < TOLERANCE_DB);
+                let is_near = |&&other: &&usize| other != pair && plain::range_m(scene.tx.get(other), scene.rx.get(pair)) <= 150.0;
+                prop_assert_eq!(kernel.neighbours().of(pair).iter().sum::<u16>(), senders.iter().filter(is_near).count() as u16);
+            }
+            prop_assert!(with_all.is_none_or(|(sinr, _)| (db(kernel.sinr_with_all(&scene, 0)) - db(sinr)).abs() < TOLERANCE_DB));
+            let mut sensed_db = Column::default();
+            kernel.sense_power(&scene, &mut sensed_db);
+            prop_assert!(sensed.iter().zip(&*sensed_db).all(|(&want, &got)| (f64::from(got) - db(want)).abs() < TOLERANCE_DB));
+        }
+    }
 }
 
 #[test]
@@ -109,6 +179,49 @@ fn three_co_channel_links_match_a_sum_by_hand_in_any_order() {
                 assert!((db(kernel.sinr()[pair]) - db(sinr[link])).abs() < 1e-3);
                 assert!((f64::from(kernel.listener_sinr_db().unwrap()[pair]) - db(heard[link])).abs() < 1e-3);
             }
+        }
+    }
+}
+
+#[test]
+fn leakage_matches_a_sum_by_hand() {
+    // The links of the last test are on channels 0, 1 and 3, and a jammer beside the listener is on 2. A tenth of any
+    // power leaks one channel away, a hundredth two, and none three.
+    let line =
+        |shift_m: f32| [0.0, 100.0, 300.0].into_iter().map(|at_m| Point3::new(at_m + shift_m, 0.0, 0.0)).collect();
+    let jammer = Jammer {
+        position: Point3::new(250.0, 0.0, 0.0),
+        power_w: 1.0,
+        share: Column::from_slice(&[0.0, 0.0, 1.0, 0.0]),
+    };
+    let swarm = Swarm {
+        tx: line(0.0),
+        rx: line(10.0),
+        channel: Column::from_slice(&[0, 1, 3]),
+        jammers: vec![jammer],
+        listeners: vec![Listener { position: Point3::new(200.0, 0.0, 0.0), noise_w: 1e-20 }],
+        ..Swarm::random(0, 3, 4, false)
+    };
+    let ratio = |own_m: f64, others: &[(f64, f64)]| {
+        own_m.powi(-2) / others.iter().map(|(share, range_m)| share / range_m.powi(2)).sum::<f64>()
+    };
+    let sinr = [
+        ratio(10.0, &[(0.1, 90.0), (0.01, 240.0)]),
+        ratio(10.0, &[(0.1, 110.0), (0.01, 190.0), (0.1, 140.0)]),
+        ratio(10.0, &[(0.01, 210.0), (0.1, 60.0)]),
+    ];
+    let heard = [
+        ratio(200.0, &[(0.1, 100.0), (0.01, 50.0)]),
+        ratio(100.0, &[(0.1, 200.0), (0.01, 100.0), (0.1, 50.0)]),
+        ratio(100.0, &[(0.01, 100.0), (0.1, 50.0)]),
+    ];
+    for interference in [Interference::All, Interference::Neighbours] {
+        let laws = Propagation { exponent: 2.0, fading: Fading::None, ..Propagation::default() };
+        let mut kernel = Kernel::new(&laws, 1e-20, 1000.0, interference).with_leakage(Leakage::new(&[-10.0, -20.0]));
+        kernel.transmit(&swarm.scene());
+        for pair in 0..3 {
+            assert!((db(kernel.sinr()[pair]) - db(sinr[pair])).abs() < 1e-3);
+            assert!((f64::from(kernel.listener_sinr_db().unwrap()[pair]) - db(heard[pair])).abs() < 1e-3);
         }
     }
 }

@@ -117,15 +117,15 @@ fn rate_has_a_threshold_and_a_cap_and_risk_is_a_sigmoid() {
 
 #[test]
 fn aerial_models_match_their_formulas() {
-    // Worked out separately in double precision, at 2 GHz: height, ground range, then P(LoS) and the two losses.
+    // Worked out separately in double precision, at 2 GHz, to the mast: height, ground range, then P(LoS) and the two losses.
     let cases = [
-        (Aerial::RuralMacro, 20.0, 900.0, [0.8119, 102.1527, 109.4930]),
-        (Aerial::RuralMacro, 200.0, 3000.0, [1.0000, 108.0241, 108.0241]),
-        (Aerial::UrbanMacro, 50.0, 40.0, [1.0000, 73.7612, 82.5734]),
-        (Aerial::UrbanMacro, 50.0, 1500.0, [0.6708, 103.8999, 129.2982]),
-        (Aerial::UrbanMacro, 150.0, 1500.0, [1.0000, 103.9421, 118.7488]),
-        (Aerial::UrbanMicro, 25.0, 300.0, [0.4347, 90.3375, 119.1634]),
-        (Aerial::UrbanMicro, 280.0, 2000.0, [0.1692, 106.4181, 119.7349]),
+        (Aerial::RuralMacro, 20.0, 900.0, [0.8119, 102.1517, 109.4917]),
+        (Aerial::RuralMacro, 200.0, 3000.0, [1.0000, 108.0179, 108.0179]),
+        (Aerial::UrbanMacro, 50.0, 40.0, [1.0000, 70.8412, 78.0464]),
+        (Aerial::UrbanMacro, 50.0, 1500.0, [0.6708, 103.8959, 129.2920]),
+        (Aerial::UrbanMacro, 150.0, 1500.0, [1.0000, 103.9277, 118.7286]),
+        (Aerial::UrbanMicro, 25.0, 300.0, [0.4347, 90.3168, 119.1321]),
+        (Aerial::UrbanMicro, 280.0, 2000.0, [0.1692, 106.4119, 119.7277]),
     ];
     for (model, height_m, ground_range_m, want) in cases {
         for (got, want) in model.evaluate(2e9, height_m, ground_range_m).into_iter().zip(want) {
@@ -139,9 +139,10 @@ fn an_aerial_link_is_clear_as_often_as_its_model_says() {
     let medium =
         Medium::new(&Propagation { ground: Some(Aerial::UrbanMicro), fading: Fading::None, ..Propagation::default() });
     let [probability, clear_db, blocked_db] = Aerial::UrbanMicro.evaluate(2e9, 50.0, 400.0);
+    let mast = Point3::new(0.0, 0.0, 10.0);
     let mut n_clear = 0.0;
     dispatch!(simd => for block in 0..2000 {
-        let (from, to) = (Points::splat(simd, Point3::new(400.0, 0.0, 50.0)), Points::splat(simd, Point3::origin()));
+        let (from, to) = (Points::splat(simd, Point3::new(400.0, 0.0, 50.0)), Points::splat(simd, mast));
         for gain in medium.to_listener(from, to, noise::bits(4, count_from(simd, block * LANES))).to_array() {
             let loss_db = -10.0 * f64::from(gain).log10();
             assert!((loss_db - clear_db).abs().min((loss_db - blocked_db).abs()) < 1e-3);

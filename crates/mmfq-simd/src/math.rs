@@ -1,4 +1,4 @@
-//! Elementary functions as short Chebyshev fits, good to about one part in a million.
+//! Elementary functions as short Chebyshev fits, good to about one part in a million unless they say otherwise.
 
 use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E, LOG10_2, TAU};
 
@@ -58,6 +58,13 @@ pub fn sin_near_zero<S: Simd>(turns: Floats<S>) -> Floats<S> {
 #[inline(always)]
 pub fn cos_turns<S: Simd>(turns: Floats<S>) -> Floats<S> {
     sin_near_zero(splat(turns.simd, 0.25) - (turns - turns.round_ties_even()).abs())
+}
+
+/// cos 2πx to 0.00005, in two thirds of the time of [`cos_turns`].
+#[inline(always)]
+pub fn quick_cos_turns<S: Simd>(turns: Floats<S>) -> Floats<S> {
+    let within_half = turns - turns.round_ties_even();
+    polynomial(within_half * within_half, [0.999_959, -19.730_942, 64.671_44, -82.390_81, 45.621_05])
 }
 
 /// The angle in degrees of a slope with a `rise` and a `run` that are not negative.

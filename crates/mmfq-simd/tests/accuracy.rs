@@ -39,6 +39,7 @@ proptest! {
     fn cosine_is_good_to_a_millionth(turns in -5f32..5.0) {
         let want = (f64::from(turns) * std::f64::consts::TAU).cos();
         assert_close!(simd => math::cos_turns(splat(simd, turns)), want, 1e-6);
+        assert_close!(simd => math::quick_cos_turns(splat(simd, turns)), want, 5e-5);
     }
 
     #[test]

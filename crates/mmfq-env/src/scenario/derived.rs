@@ -87,6 +87,8 @@ impl ScenarioSettings {
                 }
                 FadingKind::None => Fading::None,
             },
+            normalised_doppler: None,
+            shadowing: None,
             ground: match keys.ground {
                 GroundModel::PowerLaw => None,
                 GroundModel::RmaAv => Some(Aerial::RuralMacro),
