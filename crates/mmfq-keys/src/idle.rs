@@ -1,5 +1,7 @@
 //! Keys that exist, but that have no effect on one job.
 
+use std::collections::HashSet;
+
 use toml::{Table, Value};
 
 use crate::table::{covers, join};
@@ -39,6 +41,13 @@ impl IdleKeys {
     pub fn and(mut self, more: Self) -> Self {
         self.0.extend(more.0);
         self
+    }
+
+    /// The keys that every one of some jobs ignores, with the reason that the first gives.
+    pub fn common_to(jobs: &[Self]) -> Self {
+        let mut tried = HashSet::new();
+        let distinct = jobs.iter().flat_map(|job| &job.0).filter(|idle| tried.insert((&idle.key, idle.except)));
+        Self(distinct.filter(|idle| jobs.iter().all(|job| job.contains(&idle.key))).cloned().collect())
     }
 
     /// Whether the job ignores a key.

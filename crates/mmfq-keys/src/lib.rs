@@ -43,5 +43,5 @@ pub use idle::IdleKeys;
 pub use layers::{Entry, Layers, Origin};
 pub use print::to_toml;
 pub use resolve::Keys;
-pub use schema::{Kind, Schema};
+pub use schema::{Kind, Schema, UNSET};
 pub use table::{covers, fold_name, is_same_value, leaves, lookup, to_table};

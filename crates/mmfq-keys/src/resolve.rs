@@ -8,7 +8,7 @@ use toml::Table;
 use crate::error::{SettingsError, invalid};
 use crate::layers::Layers;
 use crate::schema::Schema;
-use crate::table::{below, insert, join, to_table};
+use crate::table::{below, insert, join, remove, to_table};
 
 /// A struct whose fields are keys.
 pub trait Keys: Serialize + DeserializeOwned + JsonSchema + 'static {
@@ -82,6 +82,9 @@ impl Layers {
             let mut value = entry.value.clone();
             of_key.respell(&mut value);
             insert(&mut table, path, value, &entry.key).map_err(|error| entry.blame(error))?;
+            if of_key.is_unset_by(&entry.value) {
+                remove(&mut table, path);
+            }
         }
         Ok(table)
     }

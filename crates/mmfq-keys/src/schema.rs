@@ -14,6 +14,9 @@ use crate::error::{SettingsError, invalid, within};
 use crate::hint::nearest;
 use crate::table::{fold_name, join, leaves_of};
 
+/// The value that leaves an optional number without one.
+pub const UNSET: &str = "none";
+
 /// What one key, or one section of keys, may hold.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Schema {
@@ -21,6 +24,8 @@ pub struct Schema {
     pub doc: String,
     /// Its type and range.
     pub kind: Kind,
+    /// Whether it may be left without a value.
+    pub is_optional: bool,
 }
 
 /// The type of a key, with its range.
@@ -58,7 +63,7 @@ impl Schema {
 
     /// A section that accepts any keys.
     pub fn free() -> Self {
-        Self { doc: String::new(), kind: Kind::Free }
+        Self { doc: String::new(), kind: Kind::Free, is_optional: false }
     }
 
     /// This section with one more key or section.
@@ -101,7 +106,7 @@ impl Schema {
             (Some("string"), _) => Kind::Text,
             _ => Kind::Free,
         };
-        Self { doc, kind }
+        Self { doc, kind, is_optional: json["type"][1] == "null" }
     }
 
     fn any_of(variants: Vec<Self>) -> Kind {
@@ -183,6 +188,12 @@ impl Schema {
         let (section, fields) = sections.next().map_or(("", &[][..]), |(name, fields)| (name, fields));
         let names = fields.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
         if section.is_empty() { format!("choose from {names}") } else { format!("`{section}` has {names}") }
+    }
+
+    /// Whether a value takes an optional number away, as a preset or an earlier layer may have set it.
+    pub(crate) fn is_unset_by(&self, value: &Value) -> bool {
+        let is_a_number = matches!(self.kind, Kind::Whole { .. } | Kind::Number { .. });
+        self.is_optional && is_a_number && value.as_str().is_some_and(|text| fold_name(text) == UNSET)
     }
 
     /// Spells a value as its key wants it: `100.0` for a count, `Circle` for `circle`, one value for a list of one.

@@ -114,3 +114,16 @@ pub(crate) fn insert(table: &mut Table, path: &str, value: Value, key: &str) -> 
     }
     Ok(())
 }
+
+/// Takes the value at a dotted `path` out of a table.
+pub(crate) fn remove(table: &mut Table, path: &str) {
+    let Some((first, rest)) = path.split_once('.') else { return drop(table.remove(path)) };
+    match (table.get_mut(first), rest.split_once('.')) {
+        (Some(Value::Table(inner)), _) => remove(inner, rest),
+        (Some(Value::Array(list)), Some((at, rest))) => {
+            let entry = at.parse().ok().and_then(|at: usize| list.get_mut(at)?.as_table_mut());
+            entry.into_iter().for_each(|inner| remove(inner, rest));
+        }
+        _ => {}
+    }
+}
