@@ -1,12 +1,13 @@
 //! Short results for each preset and policy, pinned to the versions of the model and the method.
 //!
-//! A change that moves one must raise `MODEL_VERSION` or `METHOD_VERSION`. The next run of these tests then writes the
-//! files for the new versions, and fails once so that they are read and committed. A pinned file is never rewritten.
+//! A change that moves one must raise the preset's model version or `METHOD_VERSION`. The next run of these tests then
+//! writes the files for the new versions, and fails once so that they are read and committed. A pinned file is never
+//! rewritten.
 
 use std::fs;
 use std::path::Path;
 
-use mmfq_env::{MODEL_VERSION, Preset};
+use mmfq_env::Preset;
 use mmfq_eval::stats::{mean, variance};
 use mmfq_study::METHOD_VERSION;
 
@@ -14,6 +15,8 @@ use crate::sandbox::Sandbox;
 
 /// For policies that learn nothing more, whose results only the rounding of another instruction set can move.
 const FIXED_TOLERANCE: f64 = 0.001;
+const FIRST_PRESETS: [&str; 3] = ["paper", "open-air", "contested"];
+const RULES: [&str; 7] = ["random", "stay-on-success", "least-used", "first-fit", "planner", "constant", "target-sir"];
 const MEASURES: [&str; 4] = ["reward", "throughput", "success", "risk"];
 
 /// A named result, and how far a later one may lie from it.
@@ -23,8 +26,10 @@ struct Row {
     tolerance: f64,
 }
 
-fn check(group: &str, rows: &[Row]) {
-    let folder = format!("golden/model-{MODEL_VERSION}-method-{METHOD_VERSION}");
+/// `preset` gives the model's version, which all presets of the group share.
+fn check(group: &str, preset: Preset, rows: &[Row]) {
+    let model_version = preset.settings().model_version();
+    let folder = format!("golden/model-{model_version}-method-{METHOD_VERSION}");
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).join(format!("{group}.csv"));
     let Ok(pinned) = fs::read_to_string(&path) else {
         let lines: String =
@@ -46,9 +51,9 @@ fn check(group: &str, rows: &[Row]) {
     }
 }
 
-fn fixed_rows(sandbox: &Sandbox, policies: &[&str], options: &str) -> Vec<Row> {
+fn fixed_rows(sandbox: &Sandbox, presets: &[&str], policies: &[&str], options: &str) -> Vec<Row> {
     let mut rows = Vec::new();
-    for preset in Preset::NAMES {
+    for preset in presets {
         for policy in policies {
             let result = sandbox.evaluate(&format!("{policy} {preset} {options} --episodes 2"));
             rows.extend(MEASURES.map(|measure| Row {
@@ -63,15 +68,22 @@ fn fixed_rows(sandbox: &Sandbox, policies: &[&str], options: &str) -> Vec<Row> {
 
 #[test]
 fn rules_score_as_pinned() {
-    let rules = ["random", "stay-on-success", "least-used", "first-fit", "planner", "constant", "target-sir"];
-    check("rules", &fixed_rows(&Sandbox::new(), &rules, "--set episode.slots=200"));
+    check("rules", Preset::Paper, &fixed_rows(&Sandbox::new(), &FIRST_PRESETS, &RULES, "--set episode.slots=200"));
+}
+
+#[test]
+fn rules_score_as_pinned_on_the_later_presets() {
+    for preset in Preset::ALL.into_iter().filter(|preset| !FIRST_PRESETS.contains(&preset.name())) {
+        let rows = fixed_rows(&Sandbox::new(), &[preset.name()], &RULES, "--set episode.slots=200");
+        check(preset.name(), preset, &rows);
+    }
 }
 
 #[test]
 fn frozen_weights_score_as_pinned() {
     let runs = ["meta", "per-pair", "flat", "independent", "table", "cooperative", "adapted"];
     let sizes = "--set swarm.pairs=12 --set spectrum.channels=8";
-    check("frozen", &fixed_rows(&Sandbox::with_stored("format-1"), &runs, sizes));
+    check("frozen", Preset::Paper, &fixed_rows(&Sandbox::with_stored("format-1"), &FIRST_PRESETS, &runs, sizes));
 }
 
 /// A mean over four seeds may move by one standard deviation of a seed's score, which is pinned with it.
@@ -89,7 +101,7 @@ fn learners_score_as_pinned() {
         ("short", "--algorithm mfq --set train.anneal_slots=50000"),
     ];
     let mut rows = Vec::new();
-    for preset in Preset::NAMES {
+    for preset in FIRST_PRESETS {
         let scenario = format!("{preset} --set swarm.pairs=48 --set spectrum.channels=32 --set episode.slots=500");
         for (label, learner) in learners {
             let (mut learning, mut frozen) = (Vec::new(), Vec::new());
@@ -109,5 +121,5 @@ fn learners_score_as_pinned() {
             }
         }
     }
-    check("learning", &rows);
+    check("learning", Preset::Paper, &rows);
 }

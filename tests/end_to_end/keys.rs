@@ -12,9 +12,14 @@ use crate::sandbox::Sandbox;
 const TINY: &str = "base = 'paper'\nswarm.pairs = 9\nspectrum.channels = 5\nepisode.slots = 110\ntrain.episodes = 3\n";
 
 /// Values for keys that halving the present one would not serve.
-const OTHER_VALUES: [(&str, &str); 31] = [
+const OTHER_VALUES: [(&str, &str); 38] = [
     ("spectrum.rate_cap_bit_s_hz", "2"),
     ("spectrum.decoding_threshold_db", "20"),
+    ("spectrum.leakage_db", "[-3]"),
+    ("traffic.queue_packets", "7"),
+    ("incumbents.0.occupancy", "other-table.csv"),
+    ("incumbents.0.channels", "[3]"),
+    ("incumbents.0.first_row", "1"),
     ("swarm.power_levels_db", "[0,-20]"),
     ("swarm.traces", "['other.csv']"),
     ("jammers.traces", "['other.csv']"),
@@ -42,6 +47,8 @@ const OTHER_VALUES: [(&str, &str); 31] = [
     ("meta.family.jammer_kinds", "['random']"),
     ("meta.family.pairs", "[4]"),
     ("meta.family.same_density", "[true]"),
+    ("meta.family.vary", "{swarm.power_w=[9]}"),
+    ("meta.family.checksum", "abc"),
     ("meta.family.channels", "[3]"),
     ("meta.family.covertness_weights", "[2]"),
 ];
@@ -83,7 +90,7 @@ fn is_of_a_job(key: &str) -> bool {
 fn all_of_the_world(scenario: &Scenario) -> Vec<f32> {
     let mut world = World::new(scenario);
     world.reset_for(Needs { sensed_power: true, ..Needs::default() }, 0, Episode::training(0));
-    let (n_channels, n_levels) = (scenario.spectrum.channels, scenario.swarm.power_levels_db.len());
+    let (n_channels, n_levels) = (scenario.spectrum.channels, scenario.n_power_levels());
     let mut all = Vec::new();
     for slot in 0..30 {
         let action =
@@ -92,6 +99,7 @@ fn all_of_the_world(scenario: &Scenario) -> Vec<f32> {
         let observation = world.observation();
         let columns = [&outcome.reward, &outcome.rate_bit_s, observation.risks(), observation.own_snr_db()];
         columns.into_iter().chain(observation.jammer_distances_m()).for_each(|column| all.extend_from_slice(column));
+        all.extend(observation.backlog().iter().flat_map(|backlog| backlog.queued.iter()));
         for pair in 0..observation.n_pairs() {
             all.extend(observation.jammed(pair).iter().map(|&flag| f32::from(flag)));
             all.extend(observation.neighbours().of(pair).iter().map(|&count| f32::from(count)));
@@ -110,6 +118,8 @@ fn are_alike(first: &[f32], second: &[f32]) -> bool {
 
 fn write_logs(sandbox: &Sandbox) {
     sandbox.write("one.csv", "t,x,y,z\n0,10,10,50\n20,100,50,60\n");
+    sandbox.write("table.csv", "1\n0\n0\n1\n1\n0\n1\n");
+    sandbox.write("other-table.csv", "1\n0\n");
     sandbox.write("flat.csv", "t,x,y\n0,10,10\n20,100,50\n");
     sandbox.write("other.csv", "t,x,y,z\n0,90,10,50\n20,10,90,60\n");
 }
@@ -141,6 +151,11 @@ fn a_key_of_the_scenario_is_idle_just_when_it_changes_nothing_in_the_world() {
         "jammers.count = 0\nlisteners = []\nswarm.groups = [{ pairs = 3, power_w = 2 }]",
         "sensing = { risk_hidden = true, jammer_distance_hidden = true, mean_action_hidden = true }",
         &format!("swarm.groups = [{{ {whole_group}, covertness_weight = 1 }}]"),
+        "traffic.kind = 'poisson'\npropagation = { doppler_hz = 1, shadowing_db = 4 }\nsensing.channels_per_slot = 2",
+        "traffic = { kind = 'on-off', rate_packets_s = 1500, deadline_slots = 4 }\nreward.drop_cost = 0.1",
+        "jammers.count = 0\nincumbents = [{ channels = [1], on_slots = 4, off_slots = 4 }]",
+        "jammers.count = 0\nlisteners = []\nincumbents = [{ channels = [1], off_slots = 0, hidden = true }]",
+        "incumbents = [{ channels = [1], occupancy = 'table.csv', first_row = 3 }]",
         "jammers.traces = ['one.csv']\nlisteners = [{ trace = 'one.csv' }]",
         "jammers.traces = ['flat.csv']\nlisteners = [{ trace = 'flat.csv' }]",
     ] {
@@ -148,11 +163,12 @@ fn a_key_of_the_scenario_is_idle_just_when_it_changes_nothing_in_the_world() {
         let load = |changes: &[&str]| Scenario::load(sandbox.path("base.toml"), changes);
         let before = all_of_the_world(&load(&[]).unwrap());
         // These say how to read or when to refuse a log, which the tests of flight logs cover.
-        let is_about_reading = |key: &str| keys.contains(".csv") && covers("traces", key) && !key.contains("offset");
+        let is_about_reading = |key: &str| keys.contains("traces") && covers("traces", key) && !key.contains("offset");
         for (key, change) in changes(&sandbox, "base.toml", |key| !is_of_a_job(key) && !is_about_reading(key)) {
             let change = change.replace("other.csv", &sandbox.path("other.csv").display().to_string());
+            let change = change.replace("other-table.csv", &sandbox.path("other-table.csv").display().to_string());
             let Ok(scenario) = load(&[&change]) else { continue };
-            let is_idle = scenario.idle_keys(&[]).contains(&key);
+            let is_idle = scenario.idle_keys().contains(&key);
             assert_eq!(is_idle, are_alike(&all_of_the_world(&scenario), &before), "{change} with {keys}");
         }
     }
@@ -234,7 +250,9 @@ fn every_key_on_learning_acts_or_is_refused_by_name() {
                 match result(&sandbox, command, algorithm, &format!("--set {change}")) {
                     Ok(after) => assert!(after != before || is_a_check, "{place} did nothing"),
                     Err(refusal) => {
-                        let names_it = refusal.contains(&format!("`{key}`")) || refusal.contains("`meta.family`");
+                        let names_it = refusal.contains(&format!("`{key}`"))
+                            || refusal.contains("`meta.family`")
+                            || refusal.contains(&format!("`{key}."));
                         assert!(names_it, "{place}: {refusal}");
                     }
                 }
@@ -250,7 +268,7 @@ fn every_command_refuses_just_the_idle_keys_of_the_scenario() {
         let changes = changes(&sandbox, "base.toml", |key| !is_of_a_job(key));
         for (place, (key, change)) in changes.iter().enumerate() {
             let Ok(scenario) = Scenario::load(sandbox.path("base.toml"), &[change]) else { continue };
-            let is_idle = scenario.idle_keys(&[]).contains(key);
+            let is_idle = scenario.idle_keys().contains(key);
             // A refusal is quick. A key that acts takes a whole job to show it, so each algorithm tries one command.
             let commands =
                 COMMANDS.into_iter().enumerate().filter(|(nth, _)| is_idle || (place + at) % COMMANDS.len() == *nth);

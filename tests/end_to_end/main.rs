@@ -9,6 +9,7 @@ mod keys;
 mod logging;
 mod metrics;
 mod own_code;
+mod parts;
 mod programs;
 mod refusals;
 mod runs;

@@ -7,7 +7,13 @@ use mmfq_study::sweep::Measure;
 use crate::sandbox::Sandbox;
 
 /// Every metric has a value in `small.toml` with these changes. A metric of an optional part adds that part here.
-const WITH_EVERY_PART: [&str; 3] = ["reward.switch_cost=0.1", "swarm.retune_share=0.2", "reward.energy_cost=0.1"];
+const WITH_EVERY_PART: [&str; 5] = [
+    "reward.switch_cost=0.1",
+    "swarm.retune_share=0.2",
+    "reward.energy_cost=0.1",
+    "traffic.kind=poisson",
+    "incumbents=[{channels=[0]}]",
+];
 
 fn scenario() -> String {
     WITH_EVERY_PART.iter().fold("small.toml".into(), |line, change| format!("{line} --set {change}"))
@@ -53,7 +59,7 @@ fn every_metric_of_learning_reaches_the_csv_the_checkpoint_and_the_dicts() {
 fn every_measure_reaches_a_sweeps_tables_figures_and_csv() {
     let sandbox = Sandbox::new();
     let names: Vec<_> = Measure::all().map(Measure::name).collect();
-    let keys = "policies = 'mfq'\nseeds = 2\nevaluation_episodes = 1\nbest_response_episodes = 1\nthreshold = 0\n";
+    let keys = "policies = 'mfq'\nseeds = 2\nevaluation_episodes = 1\nbest_response_episodes = 1\nthreshold = -9\n";
     let cases = "scenarios = 'small.toml'\nvary.swarm.pairs = [10, 20]\n";
     sandbox.write("sweep.toml", format!("{keys}{cases}measures = {names:?}"));
     sandbox.run(&format!("sweep {} --out out", scenario().replace("small.toml", "sweep.toml")));

@@ -103,3 +103,28 @@ fn a_sweep_of_format_2_gives_its_report() {
     sandbox.run("report sweep");
     assert!(sandbox.read("sweep/tables/results.md").contains("| pql | 0.300 ± 0.159 |"));
 }
+
+#[test]
+fn a_cell_keeps_its_name_while_the_later_parts_are_off() {
+    let sandbox = Sandbox::with_stored("format-2");
+    sandbox.write(
+        "sweep.toml",
+        "scenarios = 'small.toml'\npolicies = ['first-fit', 'mmfq']\nseeds = 1\nset.train.episodes = 2",
+    );
+    sandbox.run("sweep sweep.toml --out new");
+    assert_eq!(
+        sandbox.files("new/cells").into_keys().collect::<Vec<_>>(),
+        ["950f0c0e9231d1119bac06a5.json", "b6d5fdb1320f6313663e12e2.json"]
+    );
+}
+
+#[test]
+fn a_run_of_model_1_with_3gpp_links_opens_and_adapts_but_does_not_go_on_under_model_2() {
+    let sandbox = Sandbox::with_stored("model-1");
+    assert_close(sandbox.reward("3gpp 3gpp.toml --set propagation.ground=power-law"), 0.322728, "3gpp");
+    assert_eq!(sandbox.evaluate("3gpp 3gpp.toml")["model_version"], 2);
+    sandbox.run("adapt 3gpp 3gpp.toml --out next");
+    let resume = "train 3gpp.toml --set train.replay_slots=10 --set train.hidden_units=16 --out 3gpp --resume";
+    sandbox.refuses(resume, "learned under model version 1, not 2; adapt it");
+    sandbox.refuses("train 3gpp/settings.toml --out again", "assumes a mast of 10 m; set it to that, or leave it out");
+}

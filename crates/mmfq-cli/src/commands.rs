@@ -4,7 +4,7 @@ use std::io::{Write, stdout};
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
-use mmfq_env::{InstructionSet, MODEL_VERSION};
+use mmfq_env::InstructionSet;
 use mmfq_report::replay;
 use mmfq_study::run::{self, BesideRules, Finished, Job};
 use mmfq_study::sweep::{self, Invocation, Options, Plan, Shard};
@@ -33,7 +33,7 @@ pub fn run(command: Command, program: &Program, terminal: &Terminal) -> Result<(
                 let mut object = json!(evaluation);
                 object["policy"] = contender.name().into();
                 object["mmfq_version"] = VERSION.into();
-                object["model_version"] = MODEL_VERSION.into();
+                object["model_version"] = scenario.model_version().into();
                 object["method_version"] = METHOD_VERSION.into();
                 object["instruction_set"] = InstructionSet::best().name().into();
                 format!("{object:#}\n")

@@ -1,6 +1,6 @@
 //! The ways in which a metric adds up the slots of an episode.
 
-use mmfq_simd::{Column, Simd, math::sum};
+use mmfq_simd::{Column, math::sum, prelude::*};
 use rand::RngExt;
 
 use crate::stream::Stream;
@@ -17,6 +17,13 @@ type PairValues = fn(&World) -> Option<&[f32]>;
 pub(crate) enum Accumulation {
     /// The mean over pairs and slots.
     Mean(PairValues),
+    /// The mean over the pair-slots in which the pair sent.
+    WhileSending {
+        /// Each pair's value in the last slot.
+        values: PairValues,
+        /// The metric's value if no pair ever sent.
+        if_none_sent: Option<f64>,
+    },
     /// Σ numerator / Σ denominator over the slots, such as the packets delivered over the packets offered.
     Ratio(fn(&World, &mut Scratch) -> Option<Fraction>),
     /// The mean over pair-slots drawn at random, for a value that costs too much to work out for all.
@@ -47,6 +54,19 @@ impl Fraction {
     #[inline(always)]
     pub fn mean_of<S: Simd>(simd: S, values: &[f32]) -> Self {
         Self { numerator: sum(simd, values), denominator: values.len() as f64 }
+    }
+
+    /// The same for the pairs that sent in a world's last slot.
+    #[inline(always)]
+    pub fn mean_of_senders<S: Simd>(simd: S, world: &World, values: &[f32]) -> Self {
+        let Some(sent) = &world.outcome().sent else { return Self::mean_of(simd, values) };
+        let (blocks, rest) = values.as_chunks();
+        let rest_sent = &sent[blocks.len() * LANES..];
+        let mut numerator = rest.iter().zip(rest_sent).map(|(value, sent)| f64::from(value * sent)).sum();
+        for (values, sent) in blocks.iter().zip(sent.blocks()) {
+            numerator += f64::from((load(simd, values) * load(simd, sent)).reduce_sum());
+        }
+        Self { numerator, denominator: sum(simd, sent) }
     }
 }
 
@@ -80,6 +100,11 @@ impl Accumulator {
             Accumulation::Mean(values) => {
                 if let Some(values) = values(world) {
                     self.add_fraction(Fraction::mean_of(simd, values));
+                }
+            }
+            Accumulation::WhileSending { values, .. } => {
+                if let Some(values) = values(world) {
+                    self.add_fraction(Fraction::mean_of_senders(simd, world, values));
                 }
             }
             Accumulation::Ratio(fraction) => {
@@ -130,6 +155,7 @@ impl Accumulator {
     pub fn value(&self) -> Option<f64> {
         let Fraction { numerator, denominator } = self.total;
         match self.accumulation {
+            Accumulation::WhileSending { if_none_sent, .. } if denominator == 0.0 => if_none_sent,
             _ if denominator == 0.0 => None,
             Accumulation::AcrossPairs { statistic, .. } => statistic(&mut self.total_by_pair.clone(), denominator),
             _ => Some(numerator / denominator),

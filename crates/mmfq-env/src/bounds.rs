@@ -1,9 +1,10 @@
 //! Finite limits that a scenario's state and observations never pass.
 
-use mmfq_channel::{PathLoss, dbm_to_watts};
+use mmfq_channel::{PathLoss, Shadowing, db_to_ratio, dbm_to_watts};
 use nalgebra::{Point3, Vector3};
 
 use crate::Scenario;
+use crate::incumbents::Incumbents;
 use crate::scenario::{ListenerSettings, PathKind, Trace};
 
 /// Covers the rounding of single-precision positions, and keeps a lower limit apart from its upper one.
@@ -61,6 +62,8 @@ pub struct Bounds {
     pub pairs: Extent,
     /// Holds every jammer.
     pub jammers: Extent,
+    /// Holds each incumbent, which may be outside the area.
+    pub incumbents: Vec<Extent>,
     /// Holds each listener, which may be outside the area.
     pub listeners: Vec<Extent>,
     /// The highest transmit power of any pair.
@@ -90,6 +93,9 @@ impl Bounds {
         let jammers = Extent::over_area(scenario, jammers_top_m.unwrap_or(scenario.jammers.height_m))
             .including_flights(scenario, &flights.jammers)
             .with_margin();
+        let around = |place: Point3<f64>| Extent::over_area(scenario, place.z).including(place).with_margin();
+        let incumbents =
+            Incumbents::transmitters(scenario).map(|incumbent| around(incumbent.position.cast())).collect();
         let listeners = (scenario.listeners.iter().zip(&flights.listeners))
             .map(|(keys, trace)| listener_extent(scenario, keys).including_flights(scenario, trace).with_margin())
             .collect();
@@ -99,18 +105,21 @@ impl Bounds {
         let snr = |power_w: f64, range_m: f64| power_w * path_loss.gain(range_m) / noise_w;
         let decibels = |ratio: f64| 10.0 * ratio.log10();
         let max_power_w = kinds.iter().map(|kind| kind.power_w).fold(0.0, f64::max);
+        let shadowing_db = scenario.propagation.shadowing_db.unwrap_or(0.0);
+        let most_shadowing = db_to_ratio(f64::from(Shadowing::MAX_DEVIATIONS) * shadowing_db);
         // A wall can push a receiver right up to its transmitter, and any other transmitter can pass as near.
-        let max_snr = snr(max_power_w, 0.0);
+        let max_snr = snr(max_power_w, 0.0) * most_shadowing;
         let min_snr = kinds.iter().map(|kind| snr(kind.power_w, kind.link_m.1)).fold(f64::INFINITY, f64::min);
         let all_on_one_channel_db = decibels(1.0 + (scenario.swarm.pairs - 1) as f64 * max_snr);
         Self {
             pairs,
             jammers,
+            incumbents,
             listeners,
             max_power_w,
             max_jammer_distance_m: pairs.farthest_m(jammers) + NOISE_DEVIATIONS * sensing.jammer_distance_noise_m,
             max_sensed_power_db: all_on_one_channel_db + NOISE_DEVIATIONS * sensing.sensed_power_noise_db + MARGIN_DB,
-            min_own_snr_db: decibels(min_snr * LEAST_MEAN_FADING) - MARGIN_DB,
+            min_own_snr_db: decibels(min_snr * LEAST_MEAN_FADING / most_shadowing) - MARGIN_DB,
             max_own_snr_db: decibels(max_snr) + MARGIN_DB,
         }
     }

@@ -121,14 +121,14 @@ impl JammerModel for BuiltIn {
     }
 }
 
-/// A group's keys, under `section`, that none of `kinds` uses or that a user's own model leaves without effect.
+/// A group's keys, under `section`, that its kind does not use or that a user's own model leaves without effect.
 pub(crate) fn add_idle_keys(
     section: &str,
     keys: &JammerSettings,
-    kinds: &[JammerKind],
     own_model: Option<&dyn JammerModel>,
     idle: &mut IdleKeys,
 ) {
+    let kind = keys.kind;
     let mut when = |is_idle: bool, names: &[&str], reason: &str| {
         idle.when(is_idle, names.iter().map(|name| format!("{section}.{name}")), reason);
     };
@@ -138,18 +138,18 @@ pub(crate) fn add_idle_keys(
         "a jammer model of your own chooses the channels",
     );
     when(
-        !kinds.contains(&JammerKind::Markov),
+        kind != JammerKind::Markov,
         &["stay_probability", "up_probability"],
         &format!("it is for a random walk; set `{section}.kind` to \"markov\""),
     );
     let always_stay = format!("they always stay; lower `{section}.stay_probability`");
     when(keys.stay_probability == 1.0, &["up_probability"], &always_stay);
     when(
-        !kinds.contains(&JammerKind::Pattern),
+        kind != JammerKind::Pattern,
         &["pattern_channels"],
         &format!("it is for a cycle of channels; set `{section}.kind` to \"pattern\""),
     );
-    let do_any_listen = own_model.map_or(kinds.iter().any(|kind| kind.listens()), JammerModel::listens);
+    let do_any_listen = own_model.map_or(kind.listens(), JammerModel::listens);
     when(
         !do_any_listen,
         &["delay_slots"],
@@ -158,16 +158,16 @@ pub(crate) fn add_idle_keys(
         ),
     );
     when(
-        kinds.iter().all(|kind| kind.stride(keys, keys.width_channels).is_none()),
+        kind.stride(keys, keys.width_channels).is_none(),
         &["stride_channels"],
         &format!("these jammers take no steps; set `{section}.kind` to \"sweep\", \"comb\" or \"markov\""),
     );
-    let mover = if kinds.contains(&JammerKind::Pattern) { "pattern_channels" } else { "stride_channels" };
+    let mover = if kind == JammerKind::Pattern { "pattern_channels" } else { "stride_channels" };
     when(
-        own_model.is_none() && kinds.iter().all(|kind| kind.stands_still(keys)),
+        own_model.is_none() && kind.stands_still(keys),
         &["dwell_slots", "synchronous"],
         &format!("these jammers never hop; change `{section}.kind` or `{section}.{mover}`"),
     );
-    let are_all_markov = own_model.is_none() && kinds.iter().all(|&kind| kind == JammerKind::Markov);
+    let are_all_markov = own_model.is_none() && kind == JammerKind::Markov;
     when(are_all_markov && keys.stay_probability == 1.0, &["synchronous"], &always_stay);
 }

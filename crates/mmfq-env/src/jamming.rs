@@ -11,6 +11,7 @@ use nalgebra::Point3;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
+use crate::incumbents::Incumbents;
 use crate::jammer_kinds::BuiltIn;
 use crate::paths::draw_path;
 use crate::scenario::{JammerSettings, PathKind};
@@ -108,13 +109,13 @@ impl JammerSlot {
     }
 }
 
-/// Jamming is worked out one slot ahead, which lets a central planner see it coming.
+/// The jammers in this slot and the next.
 #[derive(Default)]
 pub(crate) struct Jamming {
     units: Vec<Unit>,
-    /// The jammers in the slot last played.
+    /// The jammers in the slot last played. Any incumbents follow them, and [`Incumbents`] marks their channels.
     pub now: Vec<Jammer>,
-    /// The jammers in the next slot.
+    /// The same in the next slot.
     pub coming: Vec<Jammer>,
 }
 
@@ -148,6 +149,7 @@ impl Jamming {
             let power_w = keys.power_w as f32;
             self.now.push(Jammer { position: Point3::origin(), power_w, share: Column::zeros(n_channels) });
         }
+        self.now.extend(Incumbents::transmitters(scenario));
         self.coming.clone_from(&self.now);
         self.plan(scenario, 0.0, rng);
     }

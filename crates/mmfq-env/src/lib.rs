@@ -33,10 +33,12 @@
 
 mod accumulation;
 mod action;
+mod arrivals;
 mod bounds;
 pub mod codec;
 mod error;
 mod footprint;
+mod incumbents;
 mod jammer_kinds;
 mod jammer_model;
 mod jamming;
@@ -48,7 +50,9 @@ mod metrics;
 mod needs;
 mod observation;
 mod observation_arrays;
+mod on_off;
 mod outcome;
+mod partial_sensing;
 mod paths;
 mod policy;
 pub mod reward;
@@ -58,6 +62,7 @@ mod stream;
 mod swarm;
 mod switching;
 mod tally;
+mod traffic;
 mod watch;
 mod weights;
 mod world;
@@ -66,6 +71,7 @@ pub use action::Action;
 pub use bounds::{Bounds, Extent};
 pub use error::{LearnError, PolicyError, StepError};
 pub use footprint::Footprint;
+pub use incumbents::mark_occupied;
 pub use jammer_model::JammerModel;
 pub use learner::{Batched, Differentiable, Experience, Learner, Recipe, Start};
 pub use lessons::{learn_episode, learn_episodes};
@@ -83,9 +89,12 @@ pub use rand::{Rng, RngExt};
 pub use scenario::{Preset, Scenario, ScenarioSettings};
 pub use stream::{Episode, Purpose, Split, Stream, stream};
 pub use tally::{HeldOutTally, Tally};
+pub use traffic::{Backlog, Packets};
 pub use watch::{Stopped, Unwatched, Watch};
 pub use weights::{Sizes, WeightPart, Weights};
-pub use world::{Snapshot, SnapshotError, World};
+pub use world::{Layout2Snapshot, Snapshot, SnapshotError, World};
 
 /// Rises whenever dynamics, observations or rewards change, so that results of different models are never mixed.
-pub const MODEL_VERSION: u32 = 1;
+///
+/// A result names its own [`ScenarioSettings::model_version`], which is lower if the later changes passed it by.
+pub const MODEL_VERSION: u32 = 2;

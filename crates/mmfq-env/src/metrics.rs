@@ -10,16 +10,20 @@
 //! its group, so that the columns of `metrics.csv` keep their places. `accumulation.rs` has the ways to add slots up.
 
 use mmfq_channel::Interference;
-use mmfq_simd::{dispatch, math::decibels, prelude::*};
+use mmfq_simd::{
+    dispatch,
+    math::{decibels, sum},
+    prelude::*,
+};
 
-use crate::accumulation::Accumulation::{AcrossPairs, Mean, Ratio, Sampled};
+use crate::accumulation::Accumulation::{AcrossPairs, Mean, Ratio, Sampled, WhileSending};
 use crate::accumulation::{Fraction, Scratch};
 use crate::metric_row::{Always, Metric, field, metric_table};
 use crate::world::World;
 
 metric_table! {
     every_episode {
-        /// Throughput − λ × risk, less any costs of switching and energy.
+        /// Throughput − λ × risk, less any costs.
         reward: Always = Metric {
             short_label: Some("reward"),
             rank: 10,
@@ -31,11 +35,14 @@ metric_table! {
             rank: 20,
             ..Metric::new("Throughput", "normalised", Mean(|world| Some(&world.outcome().throughput)))
         },
-        /// The share of packets decoded.
+        /// The share of transmissions that were decoded; 0 if there were none.
         success: Always = Metric {
             short_label: Some("success"),
             rank: 50,
-            ..Metric::new("Packets decoded", "share", Mean(|world| Some(&world.outcome().success)))
+            ..Metric::new("Packets decoded", "share", WhileSending {
+                values: |world| Some(&world.outcome().success),
+                if_none_sent: Some(0.0),
+            })
         },
         /// The risk of being detected, from 0 to 1; 0 without listeners.
         risk: Always = Metric {
@@ -43,13 +50,16 @@ metric_table! {
             rank: 60,
             ..Metric::new("Risk", "0 to 1", Mean(|world| Some(&world.outcome().risk)))
         },
-        /// The mean of the listener's SINR in dB; absent without listeners.
+        /// The mean of the listener's SINR in dB over all transmissions; absent without either.
         listener_sinr_db: Option = Metric {
             short_label: Some("listener SINR (dB)"),
             rank: 70,
             decimals: 1,
             csv_decimals: 4,
-            ..Metric::new("Listener SINR", "dB", Mean(|world| world.outcome().listener_sinr_db.as_deref()))
+            ..Metric::new("Listener SINR", "dB", WhileSending {
+                values: |world| world.outcome().listener_sinr_db.as_deref(),
+                if_none_sent: None,
+            })
         },
         /// One pair's rate.
         rate_bit_s: Always = Metric {
@@ -66,7 +76,7 @@ metric_table! {
             rank: 52,
             ..Metric::new("Channel switches", "share of slots", Mean(|world| world.outcome().switched.as_deref()))
         },
-        /// One pair's mean transmit power, if `reward.energy_cost` is set.
+        /// One pair's mean transmit power, if `reward.energy_cost` is set or pairs can be idle.
         power_w: Option = Metric {
             short_label: Some("transmit power (mW)"),
             unit_size: 1e-3,
@@ -74,6 +84,34 @@ metric_table! {
             rank: 54,
             csv_decimals: 9,
             ..Metric::new("Transmit power", "mW", Mean(transmit_powers_w))
+        },
+        /// The share of pair-slots in which the pair sent, if pairs can be idle.
+        duty_cycle: Option = Metric {
+            short_label: Some("duty cycle"),
+            rank: 53,
+            ..Metric::new("Duty cycle", "share of slots", Mean(|world| world.outcome().sent.as_deref()))
+        },
+        /// The packets delivered over those that arrived, if there are queues.
+        delivered: Option = Metric {
+            short_label: Some("packets delivered"),
+            rank: 55,
+            ..Metric::new("Packets delivered", "share", Ratio(delivered_packets))
+        },
+        /// The mean time from a delivered packet's arrival to the end of the slot that carried it.
+        delay_s: Option = Metric {
+            short_label: Some("delay (ms)"),
+            unit_size: 1e-3,
+            measure: Some("delay-ms"),
+            rank: 56,
+            decimals: 1,
+            csv_decimals: 9,
+            ..Metric::new("Delay", "ms", Ratio(delays_s))
+        },
+        /// The share of pair-slots in which the pair sent on a channel that an incumbent was using.
+        incumbent_collisions: Option = Metric {
+            short_label: Some("collisions with incumbents"),
+            rank: 58,
+            ..Metric::new("Collisions with incumbents", "share of slots", Mean(collisions))
         },
     }
     held_out_only {
@@ -139,12 +177,30 @@ impl Score {
     }
 }
 
-/// Each pair's transmit power, where energy has a cost.
+/// Each pair's transmit power, where energy has a cost or pairs can be idle.
 fn transmit_powers_w(world: &World) -> Option<&[f32]> {
-    world.scenario().reward.energy_cost.map(|_| &**world.scene().power_w)
+    let scenario = world.scenario();
+    (scenario.reward.energy_cost.is_some() || scenario.can_idle()).then(|| &**world.scene().power_w)
 }
 
-/// The detector's error on each pair, at the listener that hears the pair best.
+fn collisions(world: &World) -> Option<&[f32]> {
+    world.outcome().collided.as_deref()
+}
+
+fn delivered_packets(world: &World, _: &mut Scratch) -> Option<Fraction> {
+    let packets = world.outcome().packets.as_ref()?;
+    let (numerator, denominator) = dispatch!(simd => (sum(simd, &packets.delivered), sum(simd, &packets.arrived)));
+    Some(Fraction { numerator, denominator })
+}
+
+fn delays_s(world: &World, _: &mut Scratch) -> Option<Fraction> {
+    let packets = world.outcome().packets.as_ref()?;
+    let (waited_slots, n_packets) =
+        dispatch!(simd => (sum(simd, &packets.waited_slots), sum(simd, &packets.delivered)));
+    Some(Fraction { numerator: waited_slots * world.scenario().episode.slot_s, denominator: n_packets })
+}
+
+/// The detector's error on each pair that sent, at the listener that hears the pair best.
 fn pair_detection_errors(world: &World, Scratch { by_pair, .. }: &mut Scratch) -> Option<Fraction> {
     let heard_db = world.outcome().listener_sinr_db.as_ref()?;
     let detector = world.scenario().detector();
@@ -153,7 +209,7 @@ fn pair_detection_errors(world: &World, Scratch { by_pair, .. }: &mut Scratch) -
         for (errors, heard_db) in by_pair.blocks_mut().iter_mut().zip(heard_db.blocks()) {
             *errors = detector.error_lanes(load(simd, heard_db)).to_array();
         }
-        Fraction::mean_of(simd, by_pair)
+        Fraction::mean_of_senders(simd, world, by_pair)
     }))
 }
 
@@ -172,7 +228,7 @@ fn channel_detection_errors(world: &World, Scratch { by_pair, by_channel }: &mut
         for (errors, channels) in by_pair.blocks_mut().iter_mut().zip(observation.channels().blocks()) {
             *errors = gather(by_channel, channels);
         }
-        Fraction::mean_of(simd, by_pair)
+        Fraction::mean_of_senders(simd, world, by_pair)
     }))
 }
 

@@ -4,7 +4,7 @@ use mmfq_channel::NeighbourCounts;
 use mmfq_simd::{Column, prelude::*};
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, Scenario};
+use crate::{Action, Backlog, Scenario};
 
 /// Every pair's own view of the last slot, after any faults of sensing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,19 +26,29 @@ pub struct Observation {
     /// Empty unless the policy needs the sensed power.
     pub(crate) own_snr_db: Column,
     covertness_weight: Column,
+    pub(crate) throughput: Column,
+    rows_hold_throughput: bool,
+    pub(crate) sent: Option<Column>,
+    pub(crate) backlog: Option<Backlog>,
+    /// A row of whole blocks for each pair; empty unless sensing is partial.
+    pub(crate) age_slots: Column<u16>,
 }
 
 impl Observation {
+    /// The [age](Self::age_slots) of a channel that a pair has not sensed yet, and the most that any reaches.
+    pub const NEVER_SENSED: u16 = u16::MAX;
+
     pub(crate) fn new(scenario: &Scenario) -> Self {
         let n_pairs = scenario.swarm.pairs;
         let n_channels = scenario.spectrum.channels;
         let sensing = &scenario.sensing;
-        let n_views = if sensing.miss_probability > 0.0 || sensing.false_alarm_probability > 0.0 { n_pairs } else { 1 };
+        let n_views = if sensing.has_own_views() { n_pairs } else { 1 };
+        let n_rows_of_ages = if sensing.channels_per_slot.is_some() { n_pairs } else { 0 };
         Self {
             slot: 0,
             n_slots: scenario.episode.slots,
             n_channels,
-            n_power_levels: scenario.swarm.power_levels_db.len(),
+            n_power_levels: scenario.n_power_levels(),
             channel: Column::zeros(n_pairs),
             power_level: Column::zeros(n_pairs),
             success: Column::zeros(n_pairs),
@@ -49,6 +59,11 @@ impl Observation {
             sensed_power_db: Column::default(),
             own_snr_db: Column::default(),
             covertness_weight: scenario.per_pair(|kind| kind.covertness_weight),
+            throughput: Column::zeros(n_pairs),
+            rows_hold_throughput: scenario.rows_hold_throughput(),
+            sent: scenario.can_idle().then(|| Column::zeros(n_pairs)),
+            backlog: scenario.traffic.has_queues().then(|| Backlog::zeros(n_pairs)),
+            age_slots: Column::zeros(n_rows_of_ages * n_channels.next_multiple_of(LANES)),
         }
     }
 
@@ -76,7 +91,7 @@ impl Observation {
         self.n_channels
     }
 
-    /// The number of power levels; 1 without power control.
+    /// The number of power levels; 1 without power control. With `swarm.may_idle` the last is silence.
     #[inline]
     pub fn n_power_levels(&self) -> usize {
         self.n_power_levels
@@ -112,6 +127,50 @@ impl Observation {
         &self.success
     }
 
+    /// Whether a pair sent in the last slot and was not decoded. An idle pair neither succeeds nor fails.
+    #[inline]
+    pub fn failed(&self, pair: usize) -> bool {
+        !self.succeeded(pair) && self.sent.as_ref().is_none_or(|sent| sent[pair] > 0.0)
+    }
+
+    /// For each pair, 1 if it sent in the last slot, or 0 if it was idle; absent where no pair ever is.
+    #[inline]
+    pub fn sent(&self) -> Option<&Column> {
+        self.sent.as_ref()
+    }
+
+    /// Each pair's last throughput.
+    #[inline]
+    pub fn throughputs(&self) -> &Column {
+        &self.throughput
+    }
+
+    /// Whether flat rows of this observation, such as Python's, hold the throughput.
+    pub fn rows_hold_throughput(&self) -> bool {
+        self.rows_hold_throughput
+    }
+
+    /// What each pair has to send in the coming slot; absent under saturated traffic.
+    #[inline]
+    pub fn backlog(&self) -> Option<&Backlog> {
+        self.backlog.as_ref()
+    }
+
+    /// Whether a pair has anything to send in the coming slot.
+    #[inline]
+    pub fn has_packets(&self, pair: usize) -> bool {
+        self.backlog.as_ref().is_none_or(|backlog| backlog.queued[pair] > 0.0)
+    }
+
+    /// For each channel, the slots since the pair sensed it; absent unless sensing is partial.
+    ///
+    /// The jamming, neighbours and power that it observes on a channel are that old, before any delay.
+    #[inline]
+    pub fn age_slots(&self, pair: usize) -> Option<&[u16]> {
+        let start = pair * self.n_channels.next_multiple_of(LANES);
+        self.age_slots.get(start..start + self.n_channels)
+    }
+
     /// Each pair's last risk. That a pair knows this is the paper's assumption.
     #[inline]
     pub fn risks(&self) -> &Column {
@@ -124,13 +183,13 @@ impl Observation {
         &self.jammer_distance_m
     }
 
-    /// Whether all pairs sense the same jamming, as they do without misses and false alarms.
+    /// Whether all pairs sense the same jamming, as they do without misses, false alarms and partial sensing.
     #[inline]
     pub fn is_jamming_common(&self) -> bool {
         self.jammed.len() < self.n_channels + LANES
     }
 
-    /// For each channel, 1 if the pair sensed jamming as the slot ended, or else 0.
+    /// For each channel, 1 if the pair sensed jamming or an incumbent as the slot ended, or else 0.
     #[inline]
     pub fn jammed(&self, pair: usize) -> &[u8] {
         &self.jammed_blocks(pair).as_flattened()[..self.n_channels]

@@ -19,12 +19,20 @@ pub struct ObservationArrays<'a> {
     pub risk: &'a [f32],
     /// (pairs, jammers).
     pub jammer_distance_m: &'a [f32],
-    /// (channels), or (pairs, channels) if the scenario has misses or false alarms.
+    /// (channels), or (pairs, channels) if the scenario has misses, false alarms or partial sensing.
     pub jammed: &'a [bool],
     /// (pairs, channels).
     pub neighbours: &'a [u16],
     /// The sensed power, (pairs, channels), and each pair's own SNR, (pairs), for a policy that needs them.
     pub sensed_power_and_own_snr_db: Option<(&'a [f32], &'a [f32])>,
+    /// (pairs).
+    pub throughput: &'a [f32],
+    /// (pairs), if pairs can be idle.
+    pub sent: Option<&'a [f32]>,
+    /// The packets that are queued and those that are due, (pairs) each, if there are queues.
+    pub queued_and_due: Option<(&'a [f32], &'a [f32])>,
+    /// (pairs, channels), if sensing is partial.
+    pub age_slots: Option<&'a [u16]>,
 }
 
 /// Why arrays are no observation of a scenario.
@@ -46,6 +54,9 @@ pub enum ObservationError {
          give it the same `sensing.miss_probability` and `sensing.false_alarm_probability`"
     )]
     OwnViews,
+    /// The observation lacks a field that the scenario has, or the reverse.
+    #[error("the observation and the scenario differ in whether they have `{array}`; give both the same {keys}")]
+    Part { array: &'static str, keys: &'static str },
 }
 
 impl Observation {
@@ -63,6 +74,7 @@ impl Observation {
         copy_choices("channel", arrays.channel, n_channels, &mut observation.channel)?;
         copy_choices("power_level", arrays.power_level, n_levels, &mut observation.power_level)?;
         observation.success.copy_from_slice(finite("success", arrays.success, n_pairs)?);
+        observation.throughput.copy_from_slice(finite("throughput", arrays.throughput, n_pairs)?);
         observation.risk.copy_from_slice(finite("risk", arrays.risk, n_pairs)?);
 
         let n_jammers = observation.jammer_distance_m.len();
@@ -72,6 +84,7 @@ impl Observation {
                 *distance_m = of_pair[jammer];
             }
         }
+        copy_optional_parts(arrays, &mut observation)?;
         copy_jamming(arrays.jammed, &mut observation)?;
 
         check_length("neighbours", arrays.neighbours.len(), n_pairs * n_channels)?;
@@ -90,6 +103,35 @@ impl Observation {
         }
         Ok(observation)
     }
+}
+
+fn copy_optional_parts(arrays: &ObservationArrays, observation: &mut Observation) -> Result<(), ObservationError> {
+    let n_pairs = observation.n_pairs();
+    let n_channels = observation.n_channels();
+    for (array, keys, is_given, is_wanted) in [
+        ("queued", "`traffic.kind`", arrays.queued_and_due.is_some(), observation.backlog.is_some()),
+        ("sent", "`swarm.may_idle`", arrays.sent.is_some(), observation.sent.is_some()),
+        ("age_slots", "`sensing.channels_per_slot`", arrays.age_slots.is_some(), !observation.age_slots.is_empty()),
+    ] {
+        if is_given != is_wanted {
+            return Err(ObservationError::Part { array, keys });
+        }
+    }
+    if let Some((sent, given)) = observation.sent.as_mut().zip(arrays.sent) {
+        sent.copy_from_slice(finite("sent", given, n_pairs)?);
+    }
+    if let Some((backlog, (queued, due))) = observation.backlog.as_mut().zip(arrays.queued_and_due) {
+        backlog.queued.copy_from_slice(finite("queued", queued, n_pairs)?);
+        backlog.due.copy_from_slice(finite("due", due, n_pairs)?);
+    }
+    if let Some(ages) = arrays.age_slots {
+        check_length("age_slots", ages.len(), n_pairs * n_channels)?;
+        let padded_rows = observation.age_slots.chunks_exact_mut(n_channels.next_multiple_of(LANES));
+        padded_rows
+            .zip(ages.chunks_exact(n_channels))
+            .for_each(|(padded, row)| padded[..n_channels].copy_from_slice(row));
+    }
+    Ok(())
 }
 
 fn check_length(array: &'static str, len: usize, wanted: usize) -> Result<(), ObservationError> {
@@ -144,6 +186,10 @@ mod tests {
         jammed: &[false, true, false],
         neighbours: &[1, 2, 3, 4, 5, 6],
         sensed_power_and_own_snr_db: Some((&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0], &[8.0, 9.0])),
+        throughput: &[0.75, 0.0],
+        sent: None,
+        queued_and_due: None,
+        age_slots: None,
     };
 
     fn build(arrays: ObservationArrays) -> Result<Observation, ObservationError> {
@@ -167,6 +213,7 @@ mod tests {
             (ObservationArrays { neighbours: &[1], ..ARRAYS }, "`neighbours` has 1 values, not 6"),
             (ObservationArrays { jammed: &[], ..ARRAYS }, "`jammed` has 0 values"),
             (ObservationArrays { jammed: &[true; 6], ..ARRAYS }, "`sensing.miss_probability`"),
+            (ObservationArrays { sent: Some(&[1.0, 0.0]), ..ARRAYS }, "the same `swarm.may_idle`"),
             (ObservationArrays { channel: &[0, -1], ..ARRAYS }, "`channel` is -1 for pair 1; give 0 to 2"),
             (ObservationArrays { risk: &[0.0, f32::NAN], ..ARRAYS }, "`risk` holds NaN"),
         ] {

@@ -12,9 +12,10 @@ use rand::Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::jamming::Jamming;
+use crate::partial_sensing::Scan;
 use crate::scenario::{NO_JAMMERS, NOBODY_LISTENS, SensingSettings};
 use crate::swarm::Swarm;
-use crate::{Observation, Outcome, Scenario, Stream};
+use crate::{Backlog, Observation, Outcome, Scenario, Stream};
 
 /// Hands values back some slots late. Until the episode is that old, it repeats the first.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -47,16 +48,21 @@ pub(crate) struct Truth<'a> {
     pub jamming: &'a Jamming,
     pub outcome: &'a Outcome,
     pub kernel: &'a mut Kernel,
+    pub backlog: Option<&'a Backlog>,
+    /// The channels that each pair gets to sense, if not all.
+    pub scan: Option<&'a mut Scan>,
 }
 
 impl Sensors {
     /// Hidden parts are never written, so they keep the zeros that they started with.
-    pub fn sense(&mut self, keys: &SensingSettings, truth: Truth, rng: &mut Stream, observation: &mut Observation) {
+    pub fn sense(&mut self, scenario: &Scenario, mut truth: Truth, rng: &mut Stream, observation: &mut Observation) {
+        let keys = &scenario.sensing;
         let is_first = observation.slot == 0;
-        observation.channel.copy_from_slice(&truth.swarm.channel);
-        observation.power_level.copy_from_slice(&truth.swarm.power_level);
-        observation.success.copy_from_slice(&truth.outcome.success);
-        sense_jamming(keys, truth.jamming, rng, observation);
+        recall_own_slot(&truth, observation);
+        sense_jamming(scenario, truth.jamming, rng, observation);
+        if let Some(scan) = &mut truth.scan {
+            scan.recall_jamming(observation);
+        }
         if !keys.risk_hidden {
             observation.risk.copy_from_slice(&truth.outcome.risk);
             add_noise(&mut observation.risk, keys.risk_noise, 1.0, rng);
@@ -74,6 +80,9 @@ impl Sensors {
             if keys.mean_action_noise_pairs > 0.0 {
                 let key = rng.next_u64();
                 dispatch!(simd => miscount(simd, keys.mean_action_noise_pairs as f32, key, observation));
+            }
+            if let Some(scan) = truth.scan {
+                scan.recall_neighbours(observation);
             }
             self.neighbours.pass(&mut observation.neighbours, keys.mean_action_delay_slots, is_first);
         }
@@ -98,6 +107,9 @@ impl Sensors {
         }
         truth.kernel.sense_power(&swarm.scene(n_channels, &[], &[], 0), &mut observation.sensed_power_db);
         add_noise(&mut observation.sensed_power_db, keys.sensed_power_noise_db, f32::INFINITY, rng);
+        if let Some(scan) = truth.scan {
+            scan.recall_power(observation);
+        }
         self.sensed_power_db.pass(
             &mut observation.sensed_power_db,
             keys.mean_action_delay_slots,
@@ -110,6 +122,21 @@ impl Sensors {
         observation.sensed_power_db.resize(0);
         observation.own_snr_db.resize(0);
         self.sensed_power_db.0.clear();
+    }
+}
+
+/// Copies what a pair knows of itself, which no fault of sensing touches.
+fn recall_own_slot(truth: &Truth, observation: &mut Observation) {
+    observation.channel.copy_from_slice(&truth.swarm.channel);
+    observation.power_level.copy_from_slice(&truth.swarm.power_level);
+    observation.success.copy_from_slice(&truth.outcome.success);
+    observation.throughput.copy_from_slice(&truth.outcome.throughput);
+    if let (Some(known), Some(sent)) = (&mut observation.sent, &truth.outcome.sent) {
+        known.copy_from_slice(sent);
+    }
+    if let (Some(known), Some(backlog)) = (&mut observation.backlog, truth.backlog) {
+        known.queued.copy_from_slice(&backlog.queued);
+        known.due.copy_from_slice(&backlog.due);
     }
 }
 
@@ -168,18 +195,24 @@ fn miscount<S: Simd>(simd: S, deviation: f32, key: u64, observation: &mut Observ
     }
 }
 
-/// Marks the jammed channels. With misses or false alarms, each pair gets a view of its own.
-fn sense_jamming(keys: &SensingSettings, jamming: &Jamming, rng: &mut Stream, observation: &mut Observation) {
+/// Marks the channels that are jammed, or used by an incumbent that is not hidden, in every view.
+fn sense_jamming(scenario: &Scenario, jamming: &Jamming, rng: &mut Stream, observation: &mut Observation) {
+    let keys = &scenario.sensing;
     let n_channels = observation.n_channels();
     let (truth, others) = observation.jammed.split_at_mut(n_channels.next_multiple_of(LANES));
     truth.fill(0);
     jamming.covered().for_each(|channel| truth[channel] = 1);
-    if keys.miss_probability == 0.0 && keys.false_alarm_probability == 0.0 {
-        return;
+    let incumbents = scenario.incumbents.iter().zip(&jamming.now[scenario.jammers.count..]);
+    for (_, incumbent) in incumbents.filter(|(keys, _)| !keys.hidden) {
+        truth.iter_mut().zip(incumbent.share.iter()).for_each(|(flag, &share)| *flag |= u8::from(share > 0.0));
     }
-    others.chunks_exact_mut(truth.len()).for_each(|view| view.copy_from_slice(truth));
-    let key = rng.next_u64();
-    dispatch!(simd => misreport_jamming(simd, keys, n_channels, key, observation.jammed.blocks_mut()));
+    if keys.has_own_views() {
+        others.chunks_exact_mut(truth.len()).for_each(|view| view.copy_from_slice(truth));
+    }
+    if keys.can_err() {
+        let key = rng.next_u64();
+        dispatch!(simd => misreport_jamming(simd, keys, n_channels, key, observation.jammed.blocks_mut()));
+    }
 }
 
 /// Reports a jammed channel with chance `1 − miss_probability`, and a clear one with `false_alarm_probability`.
@@ -202,9 +235,11 @@ fn misreport_jamming<S: Simd>(simd: S, keys: &SensingSettings, n_channels: usize
 /// The keys of `[sensing]` that have no effect.
 pub(crate) fn add_idle_keys(scenario: &Scenario, idle: &mut IdleKeys) {
     let keys = &scenario.sensing;
-    let of_jammers =
-        ["miss_probability", "jammer_distance_hidden", "jammer_distance_delay_slots", "jammer_distance_noise_m"];
-    idle.when(scenario.jammers.count == 0, of_jammers.map(|name| format!("sensing.{name}")), NO_JAMMERS);
+    let has_no_jammers = scenario.jammers.count == 0;
+    let of_distances = ["jammer_distance_hidden", "jammer_distance_delay_slots", "jammer_distance_noise_m"];
+    idle.when(has_no_jammers, of_distances.map(|name| format!("sensing.{name}")), NO_JAMMERS);
+    let senses_no_incumbent = scenario.incumbents.iter().all(|incumbent| incumbent.hidden);
+    idle.when(has_no_jammers && senses_no_incumbent, ["sensing.miss_probability"], NO_JAMMERS);
     idle.when(
         scenario.listeners.is_empty() && keys.risk_noise == 0.0,
         ["sensing.risk_hidden", "sensing.risk_delay_slots"],

@@ -67,6 +67,12 @@ pub enum Purpose {
     Statistics = 10,
     /// Errors in sensed power.
     PowerSensing = 11,
+    /// The obstacles that shadow links, and the sinusoids of fading in time.
+    Medium = 12,
+    /// The arrivals of packets.
+    Traffic = 13,
+    /// The incumbents' spells.
+    Incumbents = 14,
 }
 
 /// The stream for one purpose in one episode.

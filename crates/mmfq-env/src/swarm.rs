@@ -139,6 +139,14 @@ impl Swarm {
         Ok(())
     }
 
+    /// Silences the pairs that have nothing queued, and lets the others send at the level that they chose.
+    pub fn send_only_if_queued(&mut self, queued: &[f32]) {
+        let chosen = self.full_power_w.iter().zip(self.power_level.iter());
+        for ((power_w, (full_w, &level)), &n_packets) in self.power_w.iter_mut().zip(chosen).zip(queued) {
+            *power_w = full_w * self.power_shares[level as usize] * n_packets.min(1.0);
+        }
+    }
+
     pub fn scene<'a>(
         &'a self,
         n_channels: usize,
@@ -198,8 +206,9 @@ pub(crate) fn add_idle_keys(scenario: &Scenario, idle: &mut IdleKeys) {
 
     Trace::add_idle_height_keys(flights, in_swarm_and_groups("height_m"), idle);
     let is_level = !is_logged && swarm.groups.iter().all(|group| group.height_m.is_none());
+    let is_alone = scenario.jammers.count == 0 && scenario.listeners.is_empty() && scenario.incumbents.is_empty();
     idle.when(
-        is_level && scenario.jammers.count == 0 && scenario.listeners.is_empty(),
+        is_level && is_alone && scenario.propagation.shadowing_db.is_none(),
         ["swarm.height_m"],
         "all pairs fly at one height, and there is no jammer or listener at another",
     );

@@ -13,7 +13,7 @@ pub struct Sizes {
     pub channels: usize,
     /// `jammers.count`.
     pub jammers: usize,
-    /// The length of `swarm.power_levels_db`.
+    /// The length of `swarm.power_levels_db`, and one more with `swarm.may_idle`.
     pub power_levels: usize,
 }
 
@@ -23,7 +23,7 @@ impl Sizes {
         let pairs = scenario.swarm.pairs;
         let channels = scenario.spectrum.channels;
         let jammers = scenario.jammers.count;
-        Self { pairs, channels, jammers, power_levels: scenario.swarm.power_levels_db.len() }
+        Self { pairs, channels, jammers, power_levels: scenario.n_power_levels() }
     }
 }
 

@@ -4,9 +4,18 @@ use mmfq_env::{Action, Episode, Needs, Scenario, World};
 
 #[test]
 fn slots_do_not_allocate() {
-    for (preset, pairs) in [("paper", 100), ("contested", 100), ("paper", 1000), ("open-air", 1000)] {
+    for (preset, pairs) in [
+        ("paper", 100),
+        ("contested", 100),
+        ("paper", 1000),
+        ("open-air", 1000),
+        ("half-blind", 90),
+        ("urban", 90),
+        ("quiet", 90),
+    ] {
         let mut world = World::new(&Scenario::load(preset, &[&format!("swarm.pairs={pairs}")]).unwrap());
-        let actions: Vec<_> = (0..pairs).map(|pair| Action { channel: pair % 80, power_level: 0 }).collect();
+        let n_channels = world.scenario().spectrum.channels;
+        let actions: Vec<_> = (0..pairs).map(|pair| Action { channel: pair % n_channels, power_level: 0 }).collect();
         world.reset(0, Episode::training(0));
         let mut play = |slots: usize| (0..slots).for_each(|_| assert!(world.step(&actions).is_ok()));
         // A large swarm's grid changes shape now and then, and its storage grows to the largest.
@@ -27,6 +36,12 @@ fn a_worlds_footprint_is_its_real_peak() {
         "swarm.pairs=5 spectrum.channels=2000 jammers={kind='reactive',count=50,delay_slots=20}",
         "swarm.pairs=5 spectrum.channels=2000 jammers={count=50,groups=[{count=20,kind='reactive',delay_slots=20}]}",
         "swarm.pairs=5 spectrum.channels=2000 jammers={kind='pattern',count=200}",
+        "swarm.pairs=1000 spectrum.channels=500 sensing.channels_per_slot=200",
+        "swarm.pairs=3000 spectrum.channels=1 traffic={kind='poisson',deadline_slots=20,queue_packets=9999}",
+        &format!(
+            "swarm.pairs=5 spectrum={{channels=2000,leakage_db=[-9]}} incumbents=[{}]",
+            "{channels=[1]},".repeat(200)
+        ),
         &format!("swarm.pairs=2000 spectrum.channels=40 listeners=[{}]", "{},".repeat(64)),
     ] {
         let scenario = Scenario::load("open-air", &changes.split(' ').collect::<Vec<_>>()).unwrap();

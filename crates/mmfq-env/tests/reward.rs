@@ -20,9 +20,11 @@ fn rewards<S: Simd>(simd: S, lanes: Lanes, sinr: f32, snr_per_watt: f32, listene
         sinr: splat(simd, sinr),
         best_rate_bit_s_hz: law.best_rate(lanes, splat(simd, snr_per_watt)),
         listener_sinr_db: listener_sinr_db.map(|sinr_db| splat(simd, sinr_db)),
-        // Neither has a price in this scenario.
+        // None of these has a price in this scenario.
         switched: splat(simd, 1.0),
         power_w: splat(simd, 1.0),
+        collided: Some(splat(simd, 1.0)),
+        queue: None,
     };
     law.evaluate(lanes, inputs).reward.to_array()
 }

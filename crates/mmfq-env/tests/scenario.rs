@@ -70,7 +70,7 @@ fn errors_name_the_file_the_key_and_the_mend() {
         Scenario::load("papr", &[])
             .unwrap_err()
             .to_string()
-            .contains("neither a file nor a preset (paper, open-air, contested)")
+            .contains("neither a file nor a preset (paper, open-air, contested, bursty,")
     );
     assert_eq!(refusal(&["swarm.pairs"]), "`swarm.pairs`: write it as KEY=VALUE");
 }

@@ -1,6 +1,6 @@
 //! One held-out episode, slot by slot, as the columns of a table.
 
-use mmfq_env::{Episode, Policy, PolicyError, Scenario, Watch, World, invalid};
+use mmfq_env::{Column, Episode, Packets, Policy, PolicyError, Scenario, Watch, World, invalid};
 
 /// Appends one slot's value for each pair. A column that the scenario lacks appends nothing.
 type Append<T> = fn(&World, &mut Vec<T>);
@@ -12,14 +12,21 @@ const INDICES: [(&str, Append<i64>); 4] = [
     ("power_level", |world, to| to.extend(world.observation().power_levels().iter().copied().map(i64::from))),
 ];
 
-const MEASURES: [(&str, Append<f32>); 14] = [
+const MEASURES: [(&str, Append<f32>); 21] = [
     ("reward", |world, to| to.extend_from_slice(&world.outcome().reward)),
     ("throughput", |world, to| to.extend_from_slice(&world.outcome().throughput)),
     ("rate_bit_s", |world, to| to.extend_from_slice(&world.outcome().rate_bit_s)),
     ("success", |world, to| to.extend_from_slice(&world.outcome().success)),
     ("risk", |world, to| to.extend_from_slice(&world.outcome().risk)),
-    ("listener_sinr_db", |world, to| to.extend_from_slice(world.outcome().listener_sinr_db.as_deref().unwrap_or(&[]))),
-    ("switched", |world, to| to.extend_from_slice(world.outcome().switched.as_deref().unwrap_or(&[]))),
+    ("listener_sinr_db", |world, to| append(world.outcome().listener_sinr_db.as_ref(), to)),
+    ("switched", |world, to| append(world.outcome().switched.as_ref(), to)),
+    ("sent", |world, to| append(world.outcome().sent.as_ref(), to)),
+    ("collided", |world, to| append(world.outcome().collided.as_ref(), to)),
+    ("arrived", |world, to| append(packets(world).map(|packets| &packets.arrived), to)),
+    ("delivered", |world, to| append(packets(world).map(|packets| &packets.delivered), to)),
+    ("dropped", |world, to| append(packets(world).map(|packets| &packets.dropped), to)),
+    ("waited_slots", |world, to| append(packets(world).map(|packets| &packets.waited_slots), to)),
+    ("queued", |world, to| append(world.observation().backlog().map(|backlog| &backlog.queued), to)),
     ("jamming", append_jamming),
     ("tx_x_m", |world, to| to.extend(world.scene().tx.iter().map(|point| point.x))),
     ("tx_y_m", |world, to| to.extend(world.scene().tx.iter().map(|point| point.y))),
@@ -29,6 +36,14 @@ const MEASURES: [(&str, Append<f32>); 14] = [
     ("rx_z_m", |world, to| to.extend(world.scene().rx.iter().map(|point| point.z))),
 ];
 
+fn append(column: Option<&Column>, to: &mut Vec<f32>) {
+    to.extend_from_slice(column.map_or(&[], |column| column));
+}
+
+fn packets(world: &World) -> Option<&Packets> {
+    world.outcome().packets.as_ref()
+}
+
 fn pairs(world: &World) -> std::ops::Range<usize> {
     0..world.observation().n_pairs()
 }
@@ -36,7 +51,7 @@ fn pairs(world: &World) -> std::ops::Range<usize> {
 /// The share of the slot that a pair's channel was jammed for, summed over the jammers.
 fn append_jamming(world: &World, to: &mut Vec<f32>) {
     let scene = world.scene();
-    let share = |channel: usize| scene.jammers.iter().fold(0.0, |sum, jammer| sum + jammer.share[channel]);
+    let share = |channel: usize| world.jammers().iter().fold(0.0, |sum, jammer| sum + jammer.share[channel]);
     to.extend(scene.channel.iter().map(|&channel| share(channel as usize)));
 }
 
@@ -50,7 +65,7 @@ pub struct EpisodeTrace {
 }
 
 impl EpisodeTrace {
-    /// The most rows, which take 1.7 GB.
+    /// The most rows, which take 1.7 GB, or 2.3 GB with every optional column.
     pub const MAX_ROWS: usize = 20_000_000;
 
     /// Plays the held-out episode that [`crate::evaluate`] plays under the same seed and number.

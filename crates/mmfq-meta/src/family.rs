@@ -1,12 +1,19 @@
 //! Families of tasks: scenarios that differ in some keys.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
 use mmfq_env::scenario::JammerKind;
 use mmfq_env::{Episode, Purpose, RngExt, Scenario, ScenarioSettings, SettingsError, Stream, invalid, stream};
-use mmfq_keys::IdleKeys;
+use mmfq_keys::{IdleKeys, Kind, Layers};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use toml::{Table, Value};
+
+use crate::varied_keys::{SECTION, VariedKey, locate_files};
+
+/// The most combinations of extreme values, each of which is checked before a run.
+const MAX_COMBINATIONS: usize = 4096;
 
 /// `[meta.family]`. Each task draws one value from every list; an empty list keeps the scenario's value.
 ///
@@ -26,6 +33,12 @@ pub struct Family {
     pub covertness_weights: Vec<f64>,
     /// Whether each listener is placed anywhere in the area.
     pub listeners_anywhere: bool,
+    /// Values of any other keys of the scenario, each list under its key.
+    #[serde(skip_serializing_if = "Table::is_empty")]
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
+    pub vary: Table,
+    /// Tells the files that `vary` names from others. A run records it, so that it is not repeated on other files.
+    pub checksum: Option<String>,
 }
 
 impl Family {
@@ -43,8 +56,9 @@ impl Family {
         if *self == Self::default() {
             return Ok(scenario.clone());
         }
-        let mut task = scenario.settings().clone();
         let rng = &mut stream(seed, Purpose::Task, episode);
+        let varied = self.varied_keys()?;
+        let mut task = changed(scenario, varied.iter().map(|varied| (&*varied.key, varied.draw(rng))))?;
         pick(&mut task.jammers.kind, &self.jammer_kinds, rng);
         pick(&mut task.swarm.pairs, &self.pairs, rng);
         let mut is_same_density = false;
@@ -70,11 +84,20 @@ impl Family {
         if *self == Self::default() {
             return Ok(vec![scenario.clone()]);
         }
-        let mut first = scenario.settings().clone();
-        for listener in first.listeners.iter_mut().filter(|_| self.listeners_anywhere) {
-            (listener.x_m, listener.y_m) = (Some(0.0), Some(0.0));
+        let in_family = |error: SettingsError| invalid("meta.family", format!("holds a task in which {error}"));
+        let varied = self.varied_keys()?;
+        let mut tasks = Vec::new();
+        let with_two_extremes =
+            [self.pairs.len(), self.channels.len(), self.covertness_weights.len(), self.same_density.len()];
+        let n_named = with_each_jammer_kind(scenario.settings().clone(), &self.jammer_kinds).len()
+            << with_two_extremes.iter().filter(|&&n_values| n_values > 0).count();
+        for changes in combinations(&varied, MAX_COMBINATIONS / n_named)? {
+            let mut task = changed(scenario, changes).map_err(in_family)?;
+            for listener in task.listeners.iter_mut().filter(|_| self.listeners_anywhere) {
+                (listener.x_m, listener.y_m) = (Some(0.0), Some(0.0));
+            }
+            tasks.extend(with_each_jammer_kind(task, &self.jammer_kinds));
         }
-        let mut tasks = with_each_jammer_kind(first, &self.jammer_kinds);
         tasks = with_extremes(tasks, &self.pairs, |task, pairs| task.swarm.pairs = pairs);
         tasks = with_extremes(tasks, &self.channels, |task, channels| task.spectrum.channels = channels);
         tasks = with_extremes(tasks, &self.covertness_weights, |task, weight| task.risk.covertness_weight = weight);
@@ -83,58 +106,129 @@ impl Family {
                 keep_density(task, scenario.swarm.pairs);
             }
         });
-        let checked = tasks.into_iter().map(|task| scenario.with_settings(task)).collect::<Result<_, _>>();
-        checked.map_err(|error| invalid("meta.family", format!("holds a task in which {error}")))
+        tasks.into_iter().map(|task| scenario.with_settings(task).map_err(in_family)).collect()
+    }
+
+    /// Makes the paths under `vary` absolute, and takes the checksum of their files. Gives the extreme tasks.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::extremes`], or if the files are not those that a given checksum was taken from.
+    pub fn read_files(&mut self, scenario: &Scenario, given: &Layers) -> Result<Vec<Scenario>, SettingsError> {
+        self.vary.iter_mut().for_each(|(name, value)| locate_files(&format!("{SECTION}.{name}"), value, given));
+        let tasks = self.extremes(scenario)?;
+        let checksums = |task: &Scenario| {
+            let of_tables = task.incumbents.iter().filter_map(|incumbent| incumbent.checksum.clone());
+            of_tables.chain(task.traces.checksum.clone()).collect::<BTreeSet<_>>()
+        };
+        let of_tasks: BTreeSet<_> = tasks.iter().flat_map(checksums).collect();
+        let checksum: String = of_tasks.difference(&checksums(scenario)).map(String::as_str).collect();
+        const KEY: &str = "meta.family.checksum";
+        let has_lapsed = !given.is_changed(KEY) && given.is_changed(SECTION);
+        if self.checksum.as_ref().is_some_and(|recorded| *recorded != checksum && !has_lapsed) {
+            let mend = "restore them, or delete this key to use them as they are now";
+            return Err(invalid(KEY, format!("is not that of the files in `{SECTION}`; {mend}")));
+        }
+        self.checksum = Some(checksum).filter(|checksum| !checksum.is_empty());
+        Ok(tasks)
+    }
+
+    /// The lists under `vary`. One for a key that has a list of its own is refused.
+    fn varied_keys(&self) -> Result<Vec<VariedKey>, SettingsError> {
+        let varied = VariedKey::all_in(&self.vary)?;
+        for VariedKey { key, .. } in &varied {
+            let is_a_place = key.starts_with("listeners.") && (key.ends_with(".x_m") || key.ends_with(".y_m"));
+            let own_list = self.named_lists().find(|(_, listed)| listed == key).map(|(list, _)| list);
+            if let Some(list) = own_list.or((self.listeners_anywhere && is_a_place).then_some("listeners_anywhere")) {
+                return Err(invalid(
+                    &format!("{SECTION}.{key}"),
+                    format!("and `meta.family.{list}` both draw it; keep one"),
+                ));
+            }
+        }
+        Ok(varied)
+    }
+
+    /// Each list that is in use, by its name and the key that it draws.
+    fn named_lists(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let lists = [
+            (self.jammer_kinds.len(), "jammer_kinds", "jammers.kind"),
+            (self.pairs.len(), "pairs", "swarm.pairs"),
+            (self.channels.len(), "channels", "spectrum.channels"),
+            (self.covertness_weights.len(), "covertness_weights", "risk.covertness_weight"),
+        ];
+        lists.into_iter().filter(|&(n_values, ..)| n_values > 0).map(|(_, list, key)| (list, key))
     }
 
     /// The scenario's keys that every task replaces. They matter only where the scenario itself is played too.
     pub fn replaced_keys(&self, scenario: &Scenario) -> IdleKeys {
         let mut idle = IdleKeys::default();
-        let mut replaces = |is_replaced: bool, keys: &[String], list: &str| {
-            idle.when(is_replaced, keys, &format!("every task draws it by `meta.family.{list}`"));
-        };
-        replaces(!self.jammer_kinds.is_empty(), &["jammers.kind".into()], "jammer_kinds");
+        let drawn_by = |list: &str| format!("every task draws it by `meta.family.{list}`");
         // The scenario's own swarm says what the same density is.
-        replaces(!self.pairs.is_empty() && !self.same_density.contains(&true), &["swarm.pairs".into()], "pairs");
-        replaces(!self.channels.is_empty(), &["spectrum.channels".into()], "channels");
-        replaces(!self.covertness_weights.is_empty(), &["risk.covertness_weight".into()], "covertness_weights");
+        let is_replaced = |key: &str| key != "swarm.pairs" || !self.same_density.contains(&true);
+        for (list, key) in self.named_lists() {
+            idle.when(is_replaced(key), [key], &drawn_by(list));
+        }
+        // A section's values replace only the keys that they hold.
+        let is_a_section = |key: &str| Scenario::schema().get(key).is_none_or(|of| matches!(of.kind, Kind::Section(_)));
+        for VariedKey { key, .. } in self.varied_keys().unwrap_or_default() {
+            idle.when(is_replaced(&key) && !is_a_section(&key), [&key], &drawn_by("vary"));
+        }
         for at in 0..scenario.listeners.len() {
-            replaces(
-                self.listeners_anywhere,
-                &["x_m", "y_m"].map(|axis| format!("listeners.{at}.{axis}")),
-                "listeners_anywhere",
-            );
+            let place = ["x_m", "y_m"].map(|axis| format!("listeners.{at}.{axis}"));
+            idle.when(self.listeners_anywhere, place, &drawn_by("listeners_anywhere"));
         }
         idle
     }
 
-    /// The keys under `meta.family.` that vary nothing in a scenario.
-    pub fn idle_keys(&self, scenario: &Scenario) -> IdleKeys {
+    /// The keys under `meta.family.` that vary nothing in a scenario, given the keys that are `idle_in_all_tasks`.
+    pub fn idle_keys(&self, idle_in_all_tasks: &IdleKeys) -> IdleKeys {
         let mut idle = IdleKeys::default();
+        let varied = self.varied_keys().unwrap_or_default();
         idle.when(
-            self.pairs.is_empty(),
+            self.pairs.is_empty() && varied.iter().all(|varied| varied.key != "swarm.pairs"),
             ["meta.family.same_density"],
             "the swarm's size does not vary; set `meta.family.pairs`",
         );
-        idle.when(
-            scenario.jammers.count == 0,
-            ["meta.family.jammer_kinds"],
-            "there are no jammers; raise `jammers.count`",
-        );
-        let jammers = &scenario.jammers;
-        let with_own_kind = jammers.groups.iter().filter(|group| group.kind.is_some());
-        idle.when(
-            with_own_kind.map(|group| group.count).sum::<usize>() == jammers.count,
-            ["meta.family.jammer_kinds"],
-            "every jammer is in a group that sets its own kind; remove `kind` from one of `jammers.groups`",
-        );
-        idle.when(
-            scenario.listeners.is_empty(),
-            ["meta.family.covertness_weights", "meta.family.listeners_anywhere"],
-            "nobody listens; add an entry to `listeners`",
-        );
+        let named = self.named_lists().map(|(list, key)| (format!("meta.family.{list}"), key));
+        for (list, key) in named.chain(varied.iter().map(|varied| (format!("{SECTION}.{}", varied.key), &*varied.key)))
+        {
+            idle_in_all_tasks.reason(key).into_iter().for_each(|reason| idle.all_but(&list, &[], reason));
+        }
+        // The keys of risk are idle just where nobody listens.
+        let nobody_listens = idle_in_all_tasks.reason("risk");
+        nobody_listens.into_iter().for_each(|reason| idle.all_but("meta.family.listeners_anywhere", &[], reason));
         idle
     }
+}
+
+/// A scenario's settings with some keys changed.
+fn changed<'a>(
+    scenario: &Scenario,
+    values: impl IntoIterator<Item = (&'a str, &'a Value)>,
+) -> Result<ScenarioSettings, SettingsError> {
+    let mut changes = Layers::default();
+    values.into_iter().try_for_each(|(key, value)| changes.set(key, value.clone()))?;
+    scenario.changed_settings(&changes)
+}
+
+/// Every way to give each key one of its extreme values, if there is `room` for them.
+fn combinations(varied: &[VariedKey], room: usize) -> Result<Vec<Vec<(&str, &Value)>>, SettingsError> {
+    let mut combinations = vec![Vec::new()];
+    for varied in varied {
+        let values = varied.extremes();
+        if combinations.len() * values.len() > room {
+            let mend = "vary fewer keys, or list whole sections as the values of one";
+            return Err(invalid(
+                SECTION,
+                format!("gives the family over {MAX_COMBINATIONS} combinations to check; {mend}"),
+            ));
+        }
+        let with = |earlier: &Vec<_>, value| [&earlier[..], &[(&*varied.key, value)]].concat();
+        combinations =
+            combinations.iter().flat_map(|earlier| values.iter().map(move |&value| with(earlier, value))).collect();
+    }
+    Ok(combinations)
 }
 
 /// A task with each of `kinds` once, or as it is if there are none. Kinds have no order, and so no extremes.

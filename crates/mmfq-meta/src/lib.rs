@@ -22,6 +22,7 @@ mod family;
 mod meta_loop;
 mod settings;
 mod trainer;
+mod varied_keys;
 
 pub use family::Family;
 pub use meta_loop::{Data, MetaLoop, Task};

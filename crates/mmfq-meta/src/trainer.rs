@@ -4,11 +4,12 @@ use std::ops::ControlFlow;
 
 use mmfq_env::{Episode, Footprint, PolicyError, Scenario, SettingsError, Split, Tally, Watch, World};
 use mmfq_env::{LearnError, Learner, Recipe, Start, WeightPart, Weights};
-use mmfq_keys::Keys;
+use mmfq_keys::{Keys, invalid};
 use serde::{Deserialize, Serialize};
 
 use crate::meta_loop::{Data, MetaLoop, Task};
 use crate::settings::{MetaSettings, Method};
+use crate::varied_keys::SECTION;
 
 /// All that a [`MetaTrainer`] needs to go on.
 ///
@@ -58,6 +59,7 @@ impl<'a> MetaTrainer<'a> {
         let mut weights = learner.weights()?;
         weights.values.truncate(weights.values.len() / weights.sets);
         weights.sets = 1;
+        check_tasks_share_weights(recipe, &settings.family.extremes(scenario)?, &weights)?;
         let state = MetaState { episodes: 0, meta_loop: MetaLoop::new(weights.values.clone()) };
         Ok(Self {
             recipe,
@@ -164,6 +166,21 @@ impl<'a> MetaTrainer<'a> {
             watch,
         })
     }
+}
+
+/// One start serves all tasks, so it must fit those that have other jammers or power levels than the scenario.
+fn check_tasks_share_weights(recipe: &dyn Recipe, tasks: &[Scenario], start: &Weights) -> Result<(), PolicyError> {
+    let mut known = vec![(start.sizes.jammers, start.sizes.power_levels)];
+    for task in tasks {
+        let counts = (task.jammers.count, task.n_power_levels());
+        if !known.contains(&counts) {
+            known.push(counts);
+            let unfit =
+                |error| invalid(SECTION, format!("holds a task that cannot share the others' weights: {error}"));
+            recipe.learner(task, Start::Adapt(start), 0, Episode::training(0)).map_err(unfit)?;
+        }
+    }
+    Ok(())
 }
 
 const NO_GRADIENTS: LearnError = LearnError::Unable("give gradients to the meta loop; set `meta.method` to \"none\"");

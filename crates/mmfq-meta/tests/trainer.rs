@@ -47,6 +47,7 @@ fn a_family_varies_each_key_and_is_checked_beforehand() {
         channels: vec![8, 16],
         covertness_weights: vec![0.0, 2.0],
         listeners_anywhere: true,
+        ..Family::default()
     };
     let keys = |index| {
         let task = family.draw(&scenario, 0, Episode::training(index)).unwrap();

@@ -11,6 +11,7 @@ mod own;
 mod pickle;
 mod picture;
 mod registry;
+mod rows;
 mod runs;
 mod scoring;
 mod seeding;

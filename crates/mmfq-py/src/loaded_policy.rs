@@ -119,7 +119,7 @@ impl LoadedPolicy {
             array(py, values, observation.shape(), &[]).into_bound(py).into_any()
         };
         let channels = column(|action| action.channel);
-        if self.scenario.swarm.power_levels_db.len() == 1 {
+        if self.scenario.n_power_levels() == 1 {
             return Ok(channels);
         }
         Ok((channels, column(|action| action.power_level)).into_pyobject(py)?.into_any())

@@ -1,6 +1,6 @@
 //! Observations as NumPy arrays that belong to the user.
 
-use mmfq_env::{Bounds, ObservationArrays, Scenario, Sizes};
+use mmfq_env::{ObservationArrays, Sizes};
 use mmfq_simd::dispatch;
 use numpy::ndarray::{ArrayD, IxDyn};
 use numpy::{Element, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
@@ -8,7 +8,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple, PyType};
 
-use crate::pickle::{attribute, attributes, reduced};
+use crate::pickle::{attribute, attributes, later_attribute, reduced};
+use crate::rows::RowLayout;
 
 pub type Array<T> = Py<PyArrayDyn<T>>;
 
@@ -38,6 +39,12 @@ pub struct Copied {
     jammer_distance_m: Vec<f32>,
     jammed: Vec<u8>,
     power_db: Option<(Vec<f32>, Vec<f32>)>,
+    throughput: Vec<f32>,
+    rows_hold_throughput: bool,
+    sent: Option<Vec<f32>>,
+    queued: Option<Vec<f32>>,
+    due: Option<Vec<f32>>,
+    age_slots: Option<Vec<u16>>,
 }
 
 impl Copied {
@@ -69,6 +76,11 @@ impl Copied {
                 stack(all.iter().map(|observation| &**observation.own_snr_db()), n_pairs),
             )
         });
+        // The worlds share a scenario, so a field is in all of them or in none.
+        let optional = |of: fn(&mmfq_env::Observation) -> Option<&[f32]>| {
+            of(first).map(|_| stack(all.iter().map(|observation| of(observation).unwrap_or_default()), n_pairs))
+        };
+        let ages = || rows(n_pairs).map(|(observation, pair)| observation.age_slots(pair).unwrap_or_default());
         Self {
             slot: first.slot(),
             is_last: first.is_last(),
@@ -80,6 +92,12 @@ impl Copied {
             jammed: stack(rows(n_views).map(|(observation, pair)| observation.jammed(pair)), n_channels),
             jammer_distance_m,
             power_db,
+            throughput: stack(all.iter().map(|observation| &**observation.throughputs()), n_pairs),
+            rows_hold_throughput: first.rows_hold_throughput(),
+            sent: optional(|observation| Some(observation.sent()?)),
+            queued: optional(|observation| Some(&observation.backlog()?.queued)),
+            due: optional(|observation| Some(&observation.backlog()?.due)),
+            age_slots: first.age_slots(0).map(|_| stack(ages(), n_channels)),
         }
     }
 
@@ -101,6 +119,12 @@ impl Copied {
             neighbours,
             sensed_power_db: sensed_db.map(|values| array(py, values, worlds, &[n_pairs, n_channels])),
             own_snr_db: own_db.map(|values| array(py, values, worlds, &[n_pairs])),
+            throughput: array(py, self.throughput, worlds, &[n_pairs]),
+            rows_hold_throughput: self.rows_hold_throughput,
+            sent: self.sent.map(|values| array(py, values, worlds, &[n_pairs])),
+            queued: self.queued.map(|values| array(py, values, worlds, &[n_pairs])),
+            due: self.due.map(|values| array(py, values, worlds, &[n_pairs])),
+            age_slots: self.age_slots.map(|values| array(py, values, worlds, &[n_pairs, n_channels])),
             shape: [worlds, &[n_pairs]].concat(),
         }
     }
@@ -133,7 +157,18 @@ pub struct Observation {
     sensed_power_db: Option<Array<f32>>,
     #[pyo3(get)]
     own_snr_db: Option<Array<f32>>,
+    #[pyo3(get)]
+    throughput: Array<f32>,
+    #[pyo3(get)]
+    sent: Option<Array<f32>>,
+    #[pyo3(get)]
+    queued: Option<Array<f32>>,
+    #[pyo3(get)]
+    due: Option<Array<f32>>,
+    #[pyo3(get)]
+    age_slots: Option<Array<u16>>,
     jammed: Array<bool>,
+    rows_hold_throughput: bool,
     /// That of `channel`.
     shape: Vec<usize>,
 }
@@ -160,6 +195,7 @@ impl Observation {
 
     /// Each pair's observation as one row: success, risk, each jammer's distance in km, then for each channel whether
     /// it was the pair's, whether it was jammed, and the mean action; with power control, also which level it used.
+    /// Optional parts add its throughput, whether it sent, its packets queued and due, and 1 / (1 + age) of each channel.
     /// With `sensed_power`, the row ends with the power sensed on each channel and the pair's own SNR, both in dB.
     #[pyo3(signature = (*, sensed_power=false))]
     fn vector(&self, py: Python, sensed_power: bool) -> PyResult<Array<f32>> {
@@ -168,17 +204,19 @@ impl Observation {
                 "this observation holds no sensed power; set `sensed_power` to True on the worlds or the policy",
             ));
         }
-        let sizes = self.sizes(py);
-        let n_powers = if sensed_power { sizes.channels + 1 } else { 0 };
-        let width = 2 + sizes.jammers + 3 * sizes.channels + n_level_flags(sizes) + n_powers;
-        let mut rows = Vec::with_capacity(self.shape.iter().product::<usize>() * width);
+        let layout = RowLayout {
+            sizes: self.sizes(py),
+            has_throughput: self.rows_hold_throughput,
+            has_sensed_power: sensed_power,
+        };
         self.with_arrays(py, |worlds| {
+            let width = layout.width(&worlds[0]);
+            let mut rows = Vec::with_capacity(self.shape.iter().product::<usize>() * width);
             dispatch!(_simd => for world in worlds {
-                append_rows(world, sizes, sensed_power, &mut rows);
+                layout.append(world, &mut rows);
             });
-            Ok(())
-        })?;
-        Ok(array(py, rows, &self.shape, &[width]))
+            Ok(array(py, rows, &self.shape, &[width]))
+        })
     }
 
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {
@@ -195,22 +233,29 @@ impl Observation {
             "neighbours",
             "sensed_power_db",
             "own_snr_db",
+            "throughput",
+            "sent",
+            "queued",
+            "due",
+            "age_slots",
         ];
         let state = attributes(this, &names)?;
         // The attribute `jammed` repeats a common view for every pair, which a pickle would write out in full.
         state.set_item("jammed", &this.get().jammed)?;
+        state.set_item("rows_hold_throughput", this.get().rows_hold_throughput)?;
         reduced(this, state)
     }
 
     #[classmethod]
     fn _restore(_class: &Bound<PyType>, state: &Bound<PyDict>) -> PyResult<Self> {
         let channel: Array<i64> = attribute(state, "channel")?;
+        let shape = channel.bind(state.py()).shape().to_vec();
+        let zeros = || PyArrayDyn::zeros(state.py(), &shape[..], false).unbind();
         Ok(Self {
             slot: attribute(state, "slot")?,
             is_last: attribute(state, "is_last")?,
             n_channels: attribute(state, "n_channels")?,
             n_power_levels: attribute(state, "n_power_levels")?,
-            shape: channel.bind(state.py()).shape().to_vec(),
             channel,
             power_level: attribute(state, "power_level")?,
             success: attribute(state, "success")?,
@@ -220,6 +265,13 @@ impl Observation {
             sensed_power_db: attribute(state, "sensed_power_db")?,
             own_snr_db: attribute(state, "own_snr_db")?,
             jammed: attribute(state, "jammed")?,
+            throughput: later_attribute(state, "throughput")?.unwrap_or_else(zeros),
+            rows_hold_throughput: later_attribute(state, "rows_hold_throughput")?.unwrap_or(false),
+            sent: later_attribute(state, "sent")?,
+            queued: later_attribute(state, "queued")?,
+            due: later_attribute(state, "due")?,
+            age_slots: later_attribute(state, "age_slots")?,
+            shape,
         })
     }
 }
@@ -261,11 +313,15 @@ impl Observation {
         let jammer_distance_m = self.jammer_distance_m.bind(py).try_readonly()?;
         let jammed = self.jammed.bind(py).try_readonly()?;
         let neighbours = self.neighbours.bind(py).try_readonly()?;
-        let sensed_db = self.sensed_power_db.as_ref().map(|array| array.bind(py).try_readonly()).transpose()?;
-        let own_snr_db = self.own_snr_db.as_ref().map(|array| array.bind(py).try_readonly()).transpose()?;
+        let throughput = self.throughput.bind(py).try_readonly()?;
+        let sensed_db = lend(py, &self.sensed_power_db)?;
+        let own_snr_db = lend(py, &self.own_snr_db)?;
+        let sent = lend(py, &self.sent)?;
+        let queued = lend(py, &self.queued)?;
+        let due = lend(py, &self.due)?;
+        let age_slots = lend(py, &self.age_slots)?;
         let of_world = |world: usize| -> PyResult<ObservationArrays> {
-            let sensed_db = sensed_db.as_ref().map(|array| part(array, world, n_worlds)).transpose()?;
-            let own_snr_db = own_snr_db.as_ref().map(|array| part(array, world, n_worlds)).transpose()?;
+            let optional = |array| optional_part(array, world, n_worlds);
             Ok(ObservationArrays {
                 slot: self.slot,
                 channel: part(&channel, world, n_worlds)?,
@@ -275,39 +331,27 @@ impl Observation {
                 jammer_distance_m: part(&jammer_distance_m, world, n_worlds)?,
                 jammed: part(&jammed, world, n_worlds)?,
                 neighbours: part(&neighbours, world, n_worlds)?,
-                sensed_power_and_own_snr_db: sensed_db.zip(own_snr_db),
+                sensed_power_and_own_snr_db: optional(&sensed_db)?.zip(optional(&own_snr_db)?),
+                throughput: part(&throughput, world, n_worlds)?,
+                sent: optional(&sent)?,
+                queued_and_due: optional(&queued)?.zip(optional(&due)?),
+                age_slots: optional_part(&age_slots, world, n_worlds)?,
             })
         };
         work(&(0..n_worlds).map(of_world).collect::<PyResult<Vec<_>>>()?)
     }
 }
 
-/// Without power control, a row of [`Observation::vector`] leaves the level out.
-fn n_level_flags(sizes: Sizes) -> usize {
-    if sizes.power_levels > 1 { sizes.power_levels } else { 0 }
+fn lend<'py, T: Element>(py: Python<'py>, array: &Option<Array<T>>) -> PyResult<Option<PyReadonlyArrayDyn<'py, T>>> {
+    Ok(array.as_ref().map(|array| array.bind(py).try_readonly()).transpose()?)
 }
 
-/// Appends one world's rows of [`Observation::vector`].
-#[inline(always)]
-fn append_rows(world: &ObservationArrays, sizes: Sizes, sensed_power: bool, rows: &mut Vec<f32>) {
-    let n_channels = sizes.channels;
-    let n_jammers = sizes.jammers;
-    let view_stride = if world.jammed.len() == n_channels { 0 } else { n_channels };
-    let powers = world.sensed_power_and_own_snr_db.filter(|_| sensed_power);
-    for (pair, counts) in world.neighbours.chunks_exact(n_channels).enumerate() {
-        let distances_m = &world.jammer_distance_m[pair * n_jammers..][..n_jammers];
-        let own_channel = world.channel[pair] as i32;
-        rows.extend([world.success[pair], world.risk[pair]]);
-        rows.extend(distances_m.iter().map(|distance_m| distance_m / 1000.0));
-        rows.extend((0..n_channels as i32).map(|channel| f32::from(channel == own_channel)));
-        rows.extend(world.jammed[pair * view_stride..][..n_channels].iter().map(|&flag| f32::from(flag)));
-        rows.extend(mmfq_env::mean_action(counts));
-        rows.extend((0..n_level_flags(sizes) as i64).map(|level| f32::from(level == world.power_level[pair])));
-        if let Some((sensed_db, own_snr_db)) = powers {
-            rows.extend_from_slice(&sensed_db[pair * n_channels..][..n_channels]);
-            rows.push(own_snr_db[pair]);
-        }
-    }
+fn optional_part<'a, T: Element>(
+    array: &'a Option<PyReadonlyArrayDyn<T>>,
+    world: usize,
+    n_worlds: usize,
+) -> PyResult<Option<&'a [T]>> {
+    array.as_ref().map(|array| part(array, world, n_worlds)).transpose()
 }
 
 /// One world's values in an array that holds those of `n_worlds`.
@@ -315,23 +359,4 @@ pub fn part<'a, T: Element>(array: &'a PyReadonlyArrayDyn<T>, world: usize, n_wo
     let values = array.as_slice()?;
     let len = values.len() / n_worlds;
     Ok(&values[world * len..][..len])
-}
-
-/// The least and the greatest value of each entry of [`Observation::vector`].
-pub fn vector_limits(scenario: &Scenario, sensed_power: bool) -> Vec<(f64, f64)> {
-    const SHARE: (f64, f64) = (0.0, 1.0);
-    let bounds = Bounds::of(scenario);
-    let n_channels = scenario.spectrum.channels;
-    let n_levels = scenario.swarm.power_levels_db.len();
-    let mut limits = vec![SHARE; 2];
-    limits.extend([(0.0, bounds.max_jammer_distance_m / 1000.0)].repeat(scenario.jammers.count));
-    limits.extend([SHARE].repeat(3 * n_channels));
-    if n_levels > 1 {
-        limits.extend([SHARE].repeat(n_levels));
-    }
-    if sensed_power {
-        limits.extend([(0.0, bounds.max_sensed_power_db)].repeat(n_channels));
-        limits.push((bounds.min_own_snr_db, bounds.max_own_snr_db));
-    }
-    limits
 }

@@ -1,13 +1,13 @@
 //! A slot's results as NumPy arrays that belong to the user.
 
-use mmfq_env::Column;
+use mmfq_env::{Column, Packets};
 use numpy::{PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple, PyType};
 
 use crate::observation::{Array, array, part, stack};
-use crate::pickle::{attribute, attributes, reduced};
+use crate::pickle::{attribute, attributes, later_attribute, reduced};
 
 /// The true result of a slot, with one value for each pair.
 #[pyclass(frozen, get_all, module = "mmfq")]
@@ -19,12 +19,32 @@ pub struct Outcome {
     risk: Array<f32>,
     listener_sinr_db: Option<Array<f32>>,
     switched: Option<Array<f32>>,
+    sent: Option<Array<f32>>,
+    collided: Option<Array<f32>>,
+    arrived: Option<Array<f32>>,
+    delivered: Option<Array<f32>>,
+    dropped: Option<Array<f32>>,
+    waited_slots: Option<Array<f32>>,
 }
 
 #[pymethods]
 impl Outcome {
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {
-        let names = ["reward", "throughput", "rate_bit_s", "success", "risk", "listener_sinr_db", "switched"];
+        let names = [
+            "reward",
+            "throughput",
+            "rate_bit_s",
+            "success",
+            "risk",
+            "listener_sinr_db",
+            "switched",
+            "sent",
+            "collided",
+            "arrived",
+            "delivered",
+            "dropped",
+            "waited_slots",
+        ];
         reduced(this, attributes(this, &names)?)
     }
 
@@ -37,7 +57,13 @@ impl Outcome {
             success: attribute(state, "success")?,
             risk: attribute(state, "risk")?,
             listener_sinr_db: attribute(state, "listener_sinr_db")?,
-            switched: attribute(state, "switched")?,
+            switched: later_attribute(state, "switched")?,
+            sent: later_attribute(state, "sent")?,
+            collided: later_attribute(state, "collided")?,
+            arrived: later_attribute(state, "arrived")?,
+            delivered: later_attribute(state, "delivered")?,
+            dropped: later_attribute(state, "dropped")?,
+            waited_slots: later_attribute(state, "waited_slots")?,
         })
     }
 }
@@ -62,6 +88,12 @@ impl Outcome {
             risk: column(|outcome| &outcome.risk),
             listener_sinr_db: optional(|outcome| outcome.listener_sinr_db.as_deref()),
             switched: optional(|outcome| outcome.switched.as_deref()),
+            sent: optional(|outcome| outcome.sent.as_deref()),
+            collided: optional(|outcome| outcome.collided.as_deref()),
+            arrived: optional(|outcome| Some(&outcome.packets.as_ref()?.arrived)),
+            delivered: optional(|outcome| Some(&outcome.packets.as_ref()?.delivered)),
+            dropped: optional(|outcome| Some(&outcome.packets.as_ref()?.dropped)),
+            waited_slots: optional(|outcome| Some(&outcome.packets.as_ref()?.waited_slots)),
         }
     }
 
@@ -79,6 +111,15 @@ impl Outcome {
                 }
                 Ok(Column::from_slice(part(&array, world, n_worlds)?))
             };
+            let packets = match (&self.arrived, &self.delivered, &self.dropped, &self.waited_slots) {
+                (Some(arrived), Some(delivered), Some(dropped), Some(waited_slots)) => Some(Packets {
+                    arrived: column(arrived)?,
+                    delivered: column(delivered)?,
+                    dropped: column(dropped)?,
+                    waited_slots: column(waited_slots)?,
+                }),
+                _ => None,
+            };
             Ok(mmfq_env::Outcome {
                 reward: column(&self.reward)?,
                 throughput: column(&self.throughput)?,
@@ -88,6 +129,9 @@ impl Outcome {
                 listener_sinr_db: self.listener_sinr_db.as_ref().map(column).transpose()?,
                 switched: self.switched.as_ref().map(column).transpose()?,
                 effect: None,
+                sent: self.sent.as_ref().map(column).transpose()?,
+                collided: self.collided.as_ref().map(column).transpose()?,
+                packets,
             })
         };
         (0..n_worlds).map(of_world).collect()

@@ -4,6 +4,8 @@ use mmfq_env::World;
 
 const LONG_SIDE: f64 = 640.0;
 const WARM: [u8; 3] = [213, 94, 0];
+const LICENSED: [u8; 3] = [204, 121, 167];
+const IDLE: [u8; 3] = [190; 3];
 
 pub struct Picture {
     pub pixels: Vec<u8>,
@@ -13,13 +15,18 @@ pub struct Picture {
 }
 
 impl Picture {
-    /// Pairs run from purple to green with their channel; failed links and jammers are orange, and listeners black.
+    /// Pairs run from purple to green with their channel, and are grey while idle. Failed links and jammers are orange,
+    /// incumbents pink, and listeners black.
     pub fn of(world: &World) -> Self {
         let (scene, area) = (world.scene(), world.scenario().area);
         let per_m = LONG_SIDE / area.width_m.max(area.depth_m);
         let [width, height] = [area.width_m, area.depth_m].map(|side_m| ((side_m * per_m).round() as usize).max(1));
         let mut picture = Self { pixels: vec![255; 3 * width * height], width, height, per_m: per_m as f32 };
         for (pair, (tx, rx)) in scene.tx.iter().zip(scene.rx.iter()).enumerate() {
+            if scene.power_w[pair] == 0.0 {
+                picture.disc(tx.x, tx.y, 3, IDLE);
+                continue;
+            }
             let place = scene.channel[pair] as f32 / scene.n_channels as f32;
             let colour = [(68.0, 94.0), (1.0, 201.0), (120.0, 98.0)]
                 .map(|(low, high): (f32, f32)| (low + (high - low) * place) as u8);
@@ -29,7 +36,9 @@ impl Picture {
             }
             picture.disc(tx.x, tx.y, 3, colour);
         }
-        scene.jammers.iter().for_each(|jammer| picture.disc(jammer.position.x, jammer.position.y, 7, WARM));
+        for (senders, colour) in [(world.jammers(), WARM), (world.incumbents(), LICENSED)] {
+            senders.iter().for_each(|sender| picture.disc(sender.position.x, sender.position.y, 7, colour));
+        }
         scene.listeners.iter().for_each(|listener| picture.disc(listener.position.x, listener.position.y, 6, [0; 3]));
         picture
     }

@@ -2,8 +2,8 @@
 
 use mmfq_env::{Bounds, Extent, Scenario, World};
 
-/// For each pair the x, y and z of its transmitter and receiver, its channel and its power; for each jammer its x, y
-/// and z and its share of each channel; and each listener's x, y and z.
+/// For each pair the x, y and z of its transmitter and receiver, its channel and its power; for each jammer and
+/// then each incumbent its x, y and z and its share of each channel; each listener's x, y and z; and any queues.
 pub fn row(world: &World) -> Vec<f32> {
     let scene = world.scene();
     let mut row = Vec::new();
@@ -12,6 +12,7 @@ pub fn row(world: &World) -> Vec<f32> {
     }
     scene.jammers.iter().for_each(|jammer| row.extend(jammer.position.iter().chain(jammer.share.iter())));
     scene.listeners.iter().for_each(|listener| row.extend(listener.position.iter()));
+    row.extend(world.observation().backlog().iter().flat_map(|backlog| backlog.queued.iter()));
     row
 }
 
@@ -27,10 +28,13 @@ pub fn limits(scenario: &Scenario) -> Vec<(f64, f64)> {
         limits.extend(axes(&bounds.pairs).repeat(2));
         limits.extend([channel, (0.0, bounds.max_power_w)]);
     }
-    for _ in 0..scenario.jammers.count {
-        limits.extend(axes(&bounds.jammers));
+    for extent in std::iter::repeat_n(&bounds.jammers, scenario.jammers.count).chain(&bounds.incumbents) {
+        limits.extend(axes(extent));
         limits.extend([(0.0, Bounds::MAX_JAMMER_SHARE)].repeat(n_channels));
     }
     limits.extend(bounds.listeners.iter().flat_map(axes));
+    if scenario.traffic.has_queues() {
+        limits.extend([(0.0, scenario.traffic.queue_packets.into())].repeat(scenario.swarm.pairs));
+    }
     limits
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use mmfq_env::keys::to_table;
-use mmfq_env::scenario::{MAX_CELLS, SavedScenario};
-use mmfq_env::{Action, Episode, Needs, PolicyError, Scenario, Snapshot, StepError, World, within};
+use mmfq_env::scenario::{Layout2Scenario, MAX_CELLS, SavedScenario};
+use mmfq_env::{Action, Episode, Layout2Snapshot, Needs, PolicyError, Scenario, Snapshot, StepError, World, within};
 use mmfq_simd::share_out;
 use numpy::{PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::PyIndexError;
@@ -15,12 +15,13 @@ use pyo3::types::{PyBytes, PyDict, PyTuple, PyType};
 use serde::{Deserialize, Serialize};
 
 use crate::convert::{Changes, layers, raise, raise_step, scenario_of, settings_dict};
-use crate::observation::{Array, Copied, Observation, array, vector_limits};
+use crate::observation::{Array, Copied, Observation, array};
 use crate::outcome::Outcome;
+use crate::pickle::Pickled;
 use crate::picture::Picture;
 use crate::seeding::Seeding;
 use crate::threads::{GRAIN_PAIRS, Threads, is_slot_large};
-use crate::{actions, pickle, state};
+use crate::{actions, pickle, rows, state};
 
 /// Worlds of one scenario, each on an episode of its own.
 #[pyclass(module = "mmfq")]
@@ -41,8 +42,8 @@ pub struct Worlds {
 
 /// All that a copy of [`Worlds`] needs beside the scenario.
 #[derive(Serialize, Deserialize)]
-struct SavedWorlds {
-    snapshots: Vec<Snapshot>,
+struct SavedWorlds<S = Snapshot> {
+    snapshots: Vec<S>,
     threads: Option<i64>,
     sensed_power: bool,
     seeding: Seeding,
@@ -69,10 +70,9 @@ impl Worlds {
         // Beside each world lie the arrays of its last two observations.
         let world = scenario.footprint(Needs { sensed_power, ..Needs::default() });
         let cells = scenario.swarm.pairs.max(16) * scenario.spectrum.channels.max(128);
-        let arrays = 2.0
-            * scenario.swarm.pairs as f64
-            * scenario.spectrum.channels as f64
-            * if sensed_power { 7.0 } else { 3.0 };
+        let of_ages = if scenario.sensing.channels_per_slot.is_some() { 2.0 } else { 0.0 };
+        let bytes_per_cell = of_ages + if sensed_power { 7.0 } else { 3.0 };
+        let arrays = 2.0 * scenario.swarm.pairs as f64 * scenario.spectrum.channels as f64 * bytes_per_cell;
         let footprint = world.with("swarm.pairs", arrays);
         footprint.check("one world").map_err(raise)?;
         within("count", count, 1..=(MAX_CELLS / cells).clamp(1, footprint.most_at_once())).map_err(raise)?;
@@ -132,17 +132,12 @@ impl Worlds {
             &mut action.channel
         })?;
         match power_levels {
-            Some(levels) => actions::read(
-                "power levels",
-                levels,
-                &shape,
-                scenario.swarm.power_levels_db.len(),
-                &mut self.actions,
-                |action| &mut action.power_level,
-            )?,
-            None if scenario.swarm.power_levels_db.len() > 1 => {
-                self.actions.iter_mut().for_each(|action| action.power_level = 0)
+            Some(levels) => {
+                actions::read("power levels", levels, &shape, scenario.n_power_levels(), &mut self.actions, |action| {
+                    &mut action.power_level
+                })?
             }
+            None if scenario.n_power_levels() > 1 => self.actions.iter_mut().for_each(|action| action.power_level = 0),
             None => {}
         }
         let observation =
@@ -151,7 +146,8 @@ impl Worlds {
     }
 
     /// One world's true state: for each pair the x, y and z of its transmitter and receiver, its channel and its power;
-    /// for each jammer its x, y and z and its share of each channel; and each listener's x, y and z.
+    /// for each jammer and then each incumbent its x, y and z and its share of each channel; each listener's x, y and
+    /// z; and with traffic, each pair's queue.
     #[pyo3(signature = (world=0))]
     fn state(&mut self, py: Python, world: usize) -> PyResult<Array<f32>> {
         let row = state::row(self.world(world)?);
@@ -167,7 +163,7 @@ impl Worlds {
     /// The least and the greatest value of each entry of a row of `Observation.vector`.
     #[pyo3(signature = (*, sensed_power=false))]
     fn vector_bounds(&self, py: Python, sensed_power: bool) -> (Array<f32>, Array<f32>) {
-        low_and_high(py, &vector_limits(&self.scenario, sensed_power))
+        low_and_high(py, &rows::limits(&self.scenario, sensed_power))
     }
 
     /// One world from above: (height, width, RGB).
@@ -189,14 +185,27 @@ impl Worlds {
 
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {
         let mut worlds = this.try_borrow_mut()?;
-        let bytes = pickle::to_bytes(&(SavedScenario::of(&worlds.scenario), worlds.save()?));
+        let bytes =
+            pickle::to_bytes(worlds.scenario.model_version(), &(SavedScenario::of(&worlds.scenario), worlds.save()?));
         pickle::reduced(this, PyBytes::new(this.py(), &bytes))
     }
 
     #[classmethod]
     fn _restore(class: &Bound<PyType>, bytes: &[u8]) -> PyResult<Self> {
-        let (scenario, saved): (SavedScenario, SavedWorlds) = pickle::from_bytes(bytes)?;
-        Self::from_saved(class.py(), scenario.restore().map_err(raise)?, saved)
+        let pickled = Pickled::of(bytes)?;
+        let restore = |scenario: SavedScenario| {
+            let scenario = scenario.restore().map_err(|error| pickle::unfit(&error.to_string()))?;
+            pickled.check_model(scenario.model_version()).map(|()| scenario)
+        };
+        if pickled.layout_version > 2 {
+            let (scenario, saved): (SavedScenario, SavedWorlds) = pickled.content()?;
+            return Self::from_saved(class.py(), restore(scenario)?, saved);
+        }
+        let (scenario, saved): (Layout2Scenario, SavedWorlds<Layout2Snapshot>) = pickled.content()?;
+        let scenario = restore(scenario.into())?;
+        let SavedWorlds { snapshots, threads, sensed_power, seeding, has_begun } = saved;
+        let snapshots = snapshots.into_iter().map(|snapshot| snapshot.upgrade(&scenario)).collect();
+        Self::from_saved(class.py(), scenario, SavedWorlds { snapshots, threads, sensed_power, seeding, has_begun })
     }
 }
 

@@ -63,6 +63,24 @@ def test_the_viewer_shows_the_smallest_world_under_any_name(page, tmp_path):
     page.goto((tmp_path / "replay.html").as_uri())
     page.click("#play")
     assert page.inner_text("h2").startswith("</script><b>&") and page.inner_text(".status").startswith("0 of 1")
+    assert "incumbent" not in page.inner_text(".legend") and "idle" not in page.inner_text(".legend")
+
+
+def test_the_viewer_shows_idling_queues_levels_and_incumbents(page, tmp_path):
+    changes = {"swarm.power_levels_db": [0, -10], "incumbents": [{"channels": [3, 4, 5], "x_m": 100}]}
+    changes |= {"episode.slots": 400}
+    mmfq.replay("random", "bursty", tmp_path / "replay.html", versus="planner", set=changes)
+    table = {name: column.reshape(400, 40) for name, column in mmfq.trace("random", "bursty", set=changes).items()}
+    slot, pair = (int(at[-1]) for at in table["collided"].nonzero())
+    page.goto((tmp_path / "replay.html").as_uri())
+    page.fill("#scrub", str(slot))
+    sent, decoded = (int(table[name][slot].sum()) for name in ["sent", "success"])
+    assert page.inner_text(".status").startswith(f"{sent - decoded} of {sent} links failed, {40 - sent} idle")
+    assert "incumbent" in page.inner_text(".legend")
+    look(page, "replay-parts")
+    page.fill("#follow", str(pair))
+    queued = int(table["queued"][slot, pair])
+    assert f" at 0 dB, collided with an incumbent, {queued} packets queued" in page.inner_text(".status")
 
 
 def test_the_report_leads_with_claims_that_open(page, tmp_path):

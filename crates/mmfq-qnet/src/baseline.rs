@@ -22,5 +22,5 @@ impl RewardBaseline {
 /// About the greatest size of a reward: a throughput of 1, or the greatest λ with every cost.
 pub(crate) fn reward_scale(scenario: &mmfq_env::ScenarioSettings) -> f64 {
     let greatest_weight = scenario.kinds().iter().map(|kind| kind.covertness_weight).fold(0.0, f64::max);
-    1.0 + greatest_weight + scenario.reward.greatest_cost()
+    1.0 + greatest_weight + scenario.greatest_cost()
 }

@@ -245,7 +245,8 @@ impl BuiltIn {
 
 const PER_PAIR: &str = "each pair has weights of its own; keep the number, or train a network with shared weights";
 const PER_ACTION: &str = "it has weights for each action; keep the number, or train a channel-wise network";
-const POWER: &str = "power control adds inputs to the network; train with it if it is to be used";
+const POWER: &str =
+    "power control adds inputs to the network, as does `swarm.may_idle`; train with it if it is to be used";
 const PER_JAMMER: &str = "each jammer's distance is an input of the network; keep the number, or train again";
 
 /// Gives a function trained weights. A single set goes to each of its networks.

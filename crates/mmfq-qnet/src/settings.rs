@@ -11,6 +11,7 @@ pub(crate) const CHANNEL_WISE: &str = "channel-wise";
 pub(crate) const FLAT: &str = "flat";
 pub(crate) const PAPER: &str = "paper";
 pub(crate) const SENSING: &str = "sensing";
+pub(crate) const EXTENDED: &str = "extended";
 
 const MAX_RATE: f64 = 1e6;
 const MAX_TEMPERATURE: f64 = 1e6;
@@ -96,7 +97,7 @@ pub struct TrainSettings {
     pub episodes: u64,
     /// Who owns the weights.
     pub weights: Sharing,
-    /// What the network is told: `paper`, `sensing`, or a feature set of your own.
+    /// What the network is told: `paper`, `sensing`, `extended`, or a feature set of your own.
     pub features: String,
     /// The network: `channel-wise`, `flat`, or one of your own.
     pub network: String,

@@ -15,12 +15,12 @@ const NEIGHBOUR_COST: u32 = 1000;
 /// A rule that each pair follows by itself. As a policy it has the default [`RuleOptions`].
 ///
 /// Its [scores](Policy::scores) are its costs, negated. They say where a pair goes if it moves; `least-used` and
-/// `first-fit` also stay where they are by chance.
+/// `first-fit` also stay where they are by chance, and while they have nothing to send.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
     /// Hops to any channel in every slot. No channel costs anything.
     Random,
-    /// Keeps a channel until a packet fails. After a success every other channel costs 1.
+    /// Keeps a channel until a packet fails. Unless one just did, every other channel costs 1.
     StayOnSuccess,
     /// Leaves a jammed or shared channel for the clear one with the fewest neighbours. A channel costs
     /// `neighbours + 100 × jammed`.
@@ -36,7 +36,7 @@ pub enum Rule {
 /// A rule's `options.…` keys.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RuleOptions {
-    /// The entry of `swarm.power_levels_db` that every pair sends at; 0 is full power.
+    /// The entry of `swarm.power_levels_db` that every pair sends at; 0 is full power, and one past the last is silence.
     pub power_level: usize,
     /// The channel of `constant`.
     pub channel: usize,
@@ -69,7 +69,7 @@ impl Rule {
     ///
     /// If the scenario has no such power level or channel.
     pub fn with(self, options: RuleOptions, scenario: &Scenario) -> Result<impl Policy + use<>, SettingsError> {
-        within("options.power_level", options.power_level, 0..=scenario.swarm.power_levels_db.len() - 1)?;
+        within("options.power_level", options.power_level, 0..=scenario.n_power_levels() - 1)?;
         within("options.channel", options.channel, 0..=scenario.spectrum.channels - 1)?;
         Ok(Configured { rule: self, options })
     }
@@ -115,7 +115,8 @@ impl Configured {
             let own = action.channel;
             action.power_level = options.power_level;
             action.channel = match rule {
-                Rule::StayOnSuccess if observation.succeeded(pair) => own,
+                Rule::StayOnSuccess if !observation.failed(pair) => own,
+                Rule::LeastUsed | Rule::FirstFit if !observation.has_packets(pair) => own,
                 Rule::Random | Rule::StayOnSuccess => rng.random_range(0..observation.n_channels() as u32) as usize,
                 Rule::LeastUsed => least_used(own, observation.neighbours().of(pair), observation.jammed(pair), rng),
                 Rule::FirstFit => first_fit(own, observation.neighbours().of(pair), rng),
@@ -129,7 +130,7 @@ impl Configured {
         let is_own = channel == observation.last_action(pair).channel;
         match self.rule {
             Rule::Random => 0,
-            Rule::StayOnSuccess => u32::from(observation.succeeded(pair) && !is_own),
+            Rule::StayOnSuccess => u32::from(!observation.failed(pair) && !is_own),
             Rule::LeastUsed => least_used_cost(n_neighbours, observation.jammed(pair)[channel]),
             Rule::FirstFit => first_fit_cost(channel as u32, n_neighbours),
             Rule::Constant => u32::from(channel != self.options.channel),

@@ -41,7 +41,7 @@ pub struct TargetSirOptions {
     pub power_level: usize,
 }
 
-/// Now and then moves to the channel whose sensed SIR is nearest a target.
+/// While it has packets to send, now and then moves to the channel whose sensed SIR is nearest a target.
 ///
 /// Its [scores](Policy::scores) are its costs in dB, negated and without the blur.
 pub struct TargetSir {
@@ -83,7 +83,7 @@ impl Policy for TargetSir {
         let TargetSirOptions { move_chance, margin_db, blur_db, power_level, .. } = self.options;
         for (pair, action) in actions.iter_mut().enumerate() {
             action.power_level = power_level;
-            if !rng.random_bool(move_chance) {
+            if !observation.has_packets(pair) || !rng.random_bool(move_chance) {
                 continue;
             }
             let cost_db = |channel: usize| self.cost_db(observation, pair, channel);

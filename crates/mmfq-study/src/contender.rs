@@ -117,7 +117,7 @@ impl Contender {
     /// Notes which of the given keys act when it plays a scenario.
     pub(crate) fn add_to(&self, audit: &mut Audit, scenario: &Scenario, given: &Layers) {
         let unchecked = given.filter(|entry| !self.checked_keys.contains(&entry.key.as_str()));
-        audit.add(&unchecked, &models::idle_keys(scenario, &[]).and(self.idle.clone()));
+        audit.add(&unchecked, &models::idle_keys(scenario).and(self.idle.clone()));
     }
 
     /// The rule's or the algorithm's name.

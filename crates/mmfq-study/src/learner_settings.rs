@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mmfq_env::{LearnError, Recipe};
+use mmfq_env::{LearnError, Recipe, Scenario};
 use mmfq_keys::{IdleKeys, Layers, Origin, SettingsError, hint, invalid, is_same_value, lookup, to_table};
 use mmfq_meta::{MetaSettings, Method};
 use schemars::JsonSchema;
@@ -103,6 +103,13 @@ impl LearnerSettings {
             keys_of_algorithm,
             family: family.clone(),
         })
+    }
+
+    /// Finds the files of its task family, and records them among its keys. Gives the family's extreme tasks.
+    pub(crate) fn read_family(&mut self, scenario: &Scenario, given: &Layers) -> Result<Vec<Scenario>, SettingsError> {
+        let tasks = self.meta.family.read_files(scenario, given)?;
+        self.keys.insert("meta".into(), to_table(&self.meta).into());
+        Ok(tasks)
     }
 
     /// Its own keys as the lowest layer.

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use mmfq_env::Scenario;
-use mmfq_env::scenario::JammerKind;
 use mmfq_keys::{IdleKeys, Layers, SettingsError, fold_name, hint, invalid};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -84,10 +83,9 @@ impl Models {
     }
 }
 
-/// The keys that change nothing in a scenario, those under `models.` included. Its jammers may also be of any of
-/// `jammer_kinds`.
-pub(crate) fn idle_keys(scenario: &Scenario, jammer_kinds: &[JammerKind]) -> IdleKeys {
-    let mut idle = scenario.idle_keys(jammer_kinds);
+/// The keys that change nothing in a scenario, those under `models.` included.
+pub(crate) fn idle_keys(scenario: &Scenario) -> IdleKeys {
+    let mut idle = scenario.idle_keys();
     idle.when(scenario.jammers.count == 0, ["models.jammer"], "there are no jammers; raise `jammers.count`");
     idle
 }

@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use mmfq_env::{Footprint, Preset, Scenario};
-use mmfq_keys::{Audit, IdleKeys, Layers, Schema, SettingsError, covers, invalid, lookup, to_table, to_toml};
+use mmfq_keys::{Audit, IdleKeys, Layers, Schema, SettingsError, UNSET, covers, invalid, lookup, to_table, to_toml};
 use mmfq_meta::{MetaSettings, MetaTrainer, Method};
 use mmfq_qnet::{AdaptSettings, TrainSettings};
-use toml::Table;
+use toml::{Table, Value};
 
 use crate::models::{self, ModelSettings, Models};
 use crate::run::Record;
@@ -34,6 +34,8 @@ pub struct Settings {
     models: Models,
     pub(crate) given: Layers,
     pub(crate) idle: IdleKeys,
+    /// The latest model version among the scenario and its tasks.
+    pub(crate) model_version: u32,
 }
 
 impl Settings {
@@ -70,16 +72,17 @@ impl Settings {
     /// For learning from scratch. The caller audits the changes.
     pub(crate) fn for_training(registry: &Registry, given: &Layers) -> Result<Self, SettingsError> {
         let (scenario, models) = resolve_scenario(registry, given)?;
-        let learner = LearnerSettings::for_training(registry, given)?;
-        let family = &learner.meta.family;
+        let mut learner = LearnerSettings::for_training(registry, given)?;
+        let tasks = learner.read_family(&scenario, given).map_err(|error| given.blame(error))?;
         if learner.get("train.network").is_some_and(|network| network.as_str() == Some("flat"))
-            && family.channels.iter().any(|&channels| channels != scenario.spectrum.channels)
+            && tasks.iter().any(|task| task.spectrum.channels != scenario.spectrum.channels)
         {
-            let problem = "cannot vary under a flat network; use a channel-wise one";
-            return Err(given.blame(invalid("meta.family.channels", problem)));
+            let key = if learner.meta.family.channels.is_empty() { "meta.family.vary" } else { "meta.family.channels" };
+            return Err(
+                given.blame(invalid(key, "cannot vary the channels under a flat network; use a channel-wise one"))
+            );
         }
-        family.extremes(&scenario).map_err(|error| given.blame(error))?;
-        Ok(Self::new(scenario, models, learner, given))
+        Ok(Self::new(scenario, &tasks, models, learner, given))
     }
 
     /// For going on from weights that `trained` learned. The caller audits the changes.
@@ -89,16 +92,19 @@ impl Settings {
         given: &Layers,
     ) -> Result<Self, Error> {
         let (scenario, models) = resolve_scenario(registry, given)?;
-        Ok(Self::new(scenario, models, trained.for_adaptation(given)?, given))
+        Ok(Self::new(scenario, &[], models, trained.for_adaptation(given)?, given))
     }
 
-    fn new(scenario: Scenario, models: Models, learner: LearnerSettings, given: &Layers) -> Self {
-        let family = &learner.meta.family;
-        let idle = models::idle_keys(&scenario, &family.jammer_kinds)
+    /// A key of the scenario acts if it does in the scenario itself, or in any of the `tasks` of its family.
+    fn new(scenario: Scenario, tasks: &[Scenario], models: Models, learner: LearnerSettings, given: &Layers) -> Self {
+        let idle_in_each: Vec<_> = [&scenario].into_iter().chain(tasks).map(models::idle_keys).collect();
+        let idle_in_tasks = IdleKeys::common_to(&idle_in_each[tasks.len().min(1)..]);
+        let idle = IdleKeys::common_to(&idle_in_each)
             .and(learner.idle.clone())
-            .and(family.idle_keys(&scenario))
+            .and(learner.meta.family.idle_keys(&idle_in_tasks))
             .and(models.idle_meta_keys());
-        Self { scenario, learner, models, given: given.clone(), idle }
+        let model_version = tasks.iter().map(|task| task.model_version()).fold(scenario.model_version(), u32::max);
+        Self { scenario, learner, models, given: given.clone(), idle, model_version }
     }
 
     /// The scenario alone, for a job with no learner or policy of ours.
@@ -114,7 +120,7 @@ impl Settings {
             Scenario::JOB_SECTIONS,
             "only the scenario is used here, and nothing of ours learns or acts",
         );
-        Audit::of(given, &models::idle_keys(&scenario, &[]).and(for_jobs.for_another_command())).finish()?;
+        Audit::of(given, &models::idle_keys(&scenario).and(for_jobs.for_another_command())).finish()?;
         Ok(scenario)
     }
 
@@ -145,7 +151,7 @@ impl Settings {
     /// so that they still follow the algorithm, the command and each other.
     pub fn to_toml(&self) -> String {
         let is_about_a_job = |key: &str| Scenario::JOB_SECTIONS.iter().any(|section| covers(section, key));
-        let is_derived = |key: &str| is_about_a_job(key) || key == "traces.checksum";
+        let is_derived = |key: &str| is_about_a_job(key) || key.ends_with(".checksum");
         self.print(self.to_table(), &|key| !self.given.is_given(key) && (is_derived(key) || self.idle.contains(key)))
     }
 
@@ -161,10 +167,12 @@ impl Settings {
         })
     }
 
-    fn print(&self, table: Table, is_comment: &dyn Fn(&str) -> bool) -> String {
+    fn print(&self, mut table: Table, is_comment: &dyn Fn(&str) -> bool) -> String {
         let flights = self.scenario.flights().iter().map(|trace| format!("Read {}: {}", trace.name, trace.description));
         let flights: String = flights.map(|line| format!("# {}\n", line.replace(char::is_control, " "))).collect();
-        let base = Preset::base_of(&self.given).unwrap_or(Preset::OpenAir).name();
+        let preset = Preset::base_of(&self.given).unwrap_or(Preset::OpenAir);
+        let base = preset.name();
+        mark_unset(&mut table, &to_table(&preset.settings()));
         let is_unset = |key: &String| lookup(&table, key).is_none();
         let optional = Schema::of::<mmfq_env::ScenarioSettings>().keys().into_iter().map(|(key, _)| key);
         let unset: String = optional.filter(is_unset).map(|key| format!("#   {key}\n")).collect();
@@ -173,6 +181,15 @@ impl Settings {
              # Optional keys that are not set:\n{unset}",
             to_toml(&table, is_comment)
         )
+    }
+}
+
+/// Marks the keys that a preset sets and `table` does not, or a printed file would get the preset's values back.
+fn mark_unset(table: &mut Table, of_preset: &Table) {
+    for (name, value) in of_preset {
+        if let (Value::Table(inner), Value::Table(of_preset)) = (table.entry(name).or_insert(UNSET.into()), value) {
+            mark_unset(inner, of_preset);
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! What each optional part of a scenario costs, and reading a long flight log.
+//! What each optional part of a scenario costs, and reading long files.
 
 use std::fmt::Write;
 
@@ -9,7 +9,9 @@ use mmfq_env::mobility::logs::LogReader;
 use super::jobs;
 use super::timing::{header, in_turns, stretch, time};
 
-const PARTS: [(&str, &str); 11] = [
+const THE_LAST_NINE: &str = "The last nine together";
+
+const PARTS: [(&str, &str); 21] = [
     ("Four listeners, one moving", "listeners=[{},{x_m=0},{y_m=0},{path='circle'}]"),
     ("Energy detector as the risk", "risk.model=energy-detector"),
     ("A group at another height", "swarm.groups=[{pairs=10,height_m=40,power_w=0.5}]"),
@@ -20,12 +22,24 @@ const PARTS: [(&str, &str); 11] = [
     ("Everything delayed", "sensing={risk_delay_slots=5,jammer_distance_delay_slots=5,mean_action_delay_slots=5}"),
     ("Everything noised", "sensing={risk_noise=0.1,jammer_distance_noise_m=5,mean_action_noise_pairs=1}"),
     ("Rician fading and 3GPP links", "propagation={fading='rician',ground='uma-av'}"),
+    ("Costs of switching and energy", "swarm.retune_share=0.2 reward={switch_cost=0.1,energy_cost=0.1}"),
+    ("Silence as an action", "swarm.may_idle=true"),
+    ("Groups of synchronous and pattern jammers", "jammers={synchronous=true,groups=[{count=1,kind='pattern'}]}"),
+    ("Fading in time", "propagation.doppler_hz=1"),
+    ("Shadowing", "propagation.shadowing_db=6"),
+    ("Leakage over two channels", "spectrum.leakage_db=[-30,-43]"),
+    ("On-off traffic with deadlines", "traffic={kind='on-off',deadline_slots=5} reward.drop_cost=0.01"),
+    ("Two incumbents", "incumbents=[{channels=[0,1,2,3]},{channels=[8,9,10,11]}] reward.incumbent_cost=1"),
+    ("Partial sensing, of four channels", "sensing.channels_per_slot=4"),
+    (THE_LAST_NINE, ""),
     ("Sensed power and effects, for `cooperative`", ""),
 ];
 
 pub fn table() -> Result<()> {
     header(&["Time of an `open-air` slot with the part, over that without", "100 × 80", "1,500 × 200"]);
-    for (label, changes) in PARTS {
+    for (at, (label, changes)) in PARTS.into_iter().enumerate() {
+        let together = || PARTS[at - 9..at].iter().map(|(_, changes)| *changes).collect::<Vec<_>>().join(" ");
+        let changes = &if label == THE_LAST_NINE { together() } else { changes.to_owned() };
         let cell = |(pairs, channels): (usize, usize)| {
             let job = |changes: &str, needs| {
                 jobs::settings(&format!("open-air {} {changes}", jobs::sized(pairs, channels)))
@@ -62,14 +76,21 @@ pub fn table() -> Result<()> {
     std::fs::write(&swarm, (0..30_000).map(order).collect::<String>())?;
     let mut flown = mmfq_env::Preset::OpenAir.settings();
     flown.swarm.traces = vec![swarm.display().to_string()];
-    header(&["Flight logs", "Time"]);
+    header(&["Files", "Time"]);
     println!(
-        "| Read a million rows, seconds | {} |",
+        "| Read a flight log of a million rows, seconds | {} |",
         time(Box::new(|| Ok(LogReader::default().read(&log).map(|_| 1)?)))?
     );
     println!(
         "| A slot of 100 pairs on logged flights, µs | {} |",
         time(jobs::simulation(&mmfq_env::Scenario::new(flown)?, Needs::default()))?.times(1e6)
     );
+
+    let table = folder.path().join("occupancy.csv");
+    let row = |slot: usize| (0..100).map(|channel| format!(";{}", slot * channel / 7 % 2)).collect::<String>();
+    std::fs::write(&table, (0..10_000).map(|slot| format!("{slot}{}\r\n", row(slot))).collect::<String>())?;
+    let incumbent = format!("incumbents=[{{occupancy={table:?}}}]");
+    let load = || Ok(mmfq_env::Scenario::load("open-air", &["spectrum.channels=100", &incumbent]).map(|_| 1)?);
+    println!("| Load an occupancy table of a million cells, seconds | {} |", time(Box::new(load))?);
     Ok(())
 }

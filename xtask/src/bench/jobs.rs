@@ -44,7 +44,7 @@ pub fn simulation(scenario: &Scenario, needs: mmfq_env::Needs) -> Job<'static> {
     let mut rng = stream(0, Purpose::Policy, Episode::training(0));
     let mut draw = |_| Action {
         channel: rng.random_range(0..scenario.spectrum.channels),
-        power_level: rng.random_range(0..scenario.swarm.power_levels_db.len()),
+        power_level: rng.random_range(0..scenario.n_power_levels()),
     };
     let actions: Vec<Vec<_>> = (0..(1_000_000 / scenario.swarm.pairs).clamp(2, 64))
         .map(|_| (0..scenario.swarm.pairs).map(&mut draw).collect())

@@ -1,10 +1,10 @@
 //! The rules that tie a scenario's keys together. Each key's own range is beside its field.
 
 use std::f64::consts::PI;
-use std::ops::RangeInclusive;
 
 use mmfq_keys::{Keys, SettingsError, invalid, within};
 
+use super::ground;
 use super::jammer_settings::{JammerKind, MAX_JAMMERS, PathKind};
 use super::settings::*;
 use crate::Needs;
@@ -14,14 +14,15 @@ pub const MAX_CELLS: usize = 200_000_000;
 /// Counts are 16 bits wide. Half of that range leaves room for any crowd that chance can gather.
 const MAX_NEIGHBOURS: f64 = 32_000.0;
 
-/// The tallest mast of the 3GPP deployments.
-pub(super) const MAX_MAST_M: f64 = 35.0;
+const MAX_LEAKAGE_CHANNELS: usize = 16;
+const MAX_ARRIVALS_PER_SLOT: f64 = 10_000.0;
+const MAX_INCUMBENTS: usize = 256;
 
 type Checked = Result<(), SettingsError>;
 
 pub(super) fn check(all: &ScenarioSettings) -> Checked {
     all.check_ranges("")?;
-    [swarm, propagation, interference, jammers, listeners, traces, ground]
+    [spectrum, swarm, traffic, propagation, interference, jammers, incumbents, listeners, traces, ground::check]
         .iter()
         .try_for_each(|section| section(all))?;
     all.footprint_with(Needs::default(), None).check("one world")
@@ -35,6 +36,15 @@ fn fits_area(all: &ScenarioSettings, key: &str, value_m: f64, span_m: f64) -> Ch
             key,
             format!("is {value_m}, but `area.{side}_m` is {side_m}; lower it, or raise that to {span_m}"),
         ));
+    }
+    Ok(())
+}
+
+fn spectrum(all: &ScenarioSettings) -> Checked {
+    let shares_db = &all.spectrum.leakage_db;
+    if shares_db.len() > MAX_LEAKAGE_CHANNELS || !shares_db.iter().all(|share_db| (-200.0..=0.0).contains(share_db)) {
+        let mend = format!("list up to {MAX_LEAKAGE_CHANNELS} shares between -200 and 0 dB, such as [-30, -45]");
+        return Err(invalid("spectrum.leakage_db", format!("is {shares_db:?}; {mend}")));
     }
     Ok(())
 }
@@ -62,7 +72,7 @@ fn swarm(all: &ScenarioSettings) -> Checked {
     }
     // The swarm's own values come first, so that a group is not blamed for what it inherited.
     for (at, kind) in all.kinds().iter().enumerate().rev() {
-        let key = |name: &str| format!("{}.{name}", owner(all, at));
+        let key = |name: &str| format!("{}.{name}", all.section_of_kind(at));
         let (shortest_m, longest_m) = kind.link_m;
         if shortest_m > longest_m {
             let problem =
@@ -74,9 +84,25 @@ fn swarm(all: &ScenarioSettings) -> Checked {
     Ok(())
 }
 
-/// The section that sets one of [`ScenarioSettings::kinds`].
-fn owner(all: &ScenarioSettings, kind_idx: usize) -> String {
-    if kind_idx < all.swarm.groups.len() { format!("swarm.groups.{kind_idx}") } else { "swarm".into() }
+fn traffic(all: &ScenarioSettings) -> Checked {
+    let keys = &all.traffic;
+    if !keys.has_queues() {
+        return Ok(());
+    }
+    let per_slot = keys.rate_packets_s * all.episode.slot_s;
+    if per_slot > MAX_ARRIVALS_PER_SLOT {
+        let mend = "lower it and raise `traffic.packet_bits`, or lower `episode.slot_s`";
+        let problem = format!("gives {per_slot:.0} packets a slot, past the limit of {MAX_ARRIVALS_PER_SLOT}; {mend}");
+        return Err(invalid("traffic.rate_packets_s", problem));
+    }
+    // No link gets past 64 bit/s/Hz, cap or none.
+    let most_bits = all.spectrum.rate_cap_bit_s_hz.min(64.0) * all.spectrum.bandwidth_hz * all.episode.slot_s;
+    if keys.packet_bits as f64 > most_bits.round() {
+        let mend = "lower it, or raise `episode.slot_s` or `spectrum.bandwidth_hz`";
+        let problem = format!("is {}, but a slot carries {most_bits:.0} bits at most; {mend}", keys.packet_bits);
+        return Err(invalid("traffic.packet_bits", problem));
+    }
+    Ok(())
 }
 
 fn propagation(all: &ScenarioSettings) -> Checked {
@@ -147,6 +173,32 @@ fn jammers(all: &ScenarioSettings) -> Checked {
     Ok(())
 }
 
+fn incumbents(all: &ScenarioSettings) -> Checked {
+    if all.incumbents.len() > MAX_INCUMBENTS {
+        return Err(invalid(
+            "incumbents",
+            format!("has {} entries; keep {MAX_INCUMBENTS} at most", all.incumbents.len()),
+        ));
+    }
+    let n_channels = all.spectrum.channels;
+    for (at, keys) in all.incumbents.iter().enumerate() {
+        let key = |name: &str| format!("incumbents.{at}.{name}");
+        if keys.channels.is_empty() && keys.occupancy.is_none() {
+            let mend = format!("list the channels that it uses, such as [0, 1], or set `{}`", key("occupancy"));
+            return Err(invalid(&key("channels"), format!("is empty; {mend}")));
+        }
+        if !keys.channels.is_sorted_by(|a, b| a < b) || keys.channels.last() >= Some(&n_channels) {
+            let mend = format!("list each channel once, in rising order, from 0 to {}", n_channels - 1);
+            return Err(invalid(&key("channels"), format!("is {:?}; {mend}", keys.channels)));
+        }
+        if keys.off_slots > 0.0 && keys.off_slots < 1.0 {
+            let mend = "set it to 1 or more, or to 0 for an incumbent that is always on";
+            return Err(invalid(&key("off_slots"), format!("is {}, but a spell lasts a slot; {mend}", keys.off_slots)));
+        }
+    }
+    Ok(())
+}
+
 fn listeners(all: &ScenarioSettings) -> Checked {
     if all.listeners.len() > 64 {
         return Err(invalid("listeners", format!("has {} entries; keep 64 at most", all.listeners.len())));
@@ -166,43 +218,6 @@ fn traces(all: &ScenarioSettings) -> Checked {
             "traces.origin_latitude_deg",
             "and `traces.origin_longitude_deg` go together; set both or neither",
         ));
-    }
-    Ok(())
-}
-
-/// The 3GPP models are refused outside the range that they were measured in.
-fn ground(all: &ScenarioSettings) -> Checked {
-    let Some(model) = all.built_in_propagation().ground.filter(|_| !all.listeners.is_empty()) else { return Ok(()) };
-    let in_range = |key: &str, value: f64, range: RangeInclusive<f64>| match range.contains(&value) {
-        true => Ok(()),
-        false => {
-            let (low, high) = range.into_inner();
-            Err(invalid(
-                key,
-                format!("is {value}, but `propagation.ground` holds only from {low} to {high} m; change either"),
-            ))
-        }
-    };
-    for (at, kind) in all.kinds().iter().enumerate().rev().filter(|(_, kind)| kind.pairs > 0) {
-        in_range(&format!("{}.height_m", owner(all, at)), kind.height_m, model.heights_m())?;
-    }
-    for (group_idx, group) in all.jammers.occupied_groups() {
-        in_range(&all.jammers.key_of(group_idx, "height_m"), group.height_m, model.heights_m())?;
-    }
-    for (at, keys) in all.listeners.iter().enumerate() {
-        in_range(&format!("listeners.{at}.height_m"), keys.height_m, 0.0..=MAX_MAST_M)?;
-        let farthest = |at_m: Option<f64>, side_m: f64| match keys.path {
-            PathKind::Line => side_m,
-            _ => at_m.map_or(side_m / 2.0, |at_m| at_m.abs().max((side_m - at_m).abs())),
-        };
-        let circling_m = if keys.path == PathKind::Circle { keys.circle_radius_m } else { 0.0 };
-        let range_m = farthest(keys.x_m, all.area.width_m).hypot(farthest(keys.y_m, all.area.depth_m)) + circling_m;
-        if range_m > model.reach_m() {
-            let mend = "shrink `area.width_m` and `area.depth_m`, or move the listener";
-            let problem =
-                format!("holds to {} m, but drones can be {range_m:.0} m from listener {at}; {mend}", model.reach_m());
-            return Err(invalid("propagation.ground", problem));
-        }
     }
     Ok(())
 }

@@ -1,9 +1,12 @@
 //! Quantities that follow from a scenario's keys.
 
-use mmfq_channel::{Aerial, Fading, LineOfSight, PathLoss, Propagation, Rate, db_to_ratio, dbm_to_watts};
+use mmfq_channel::{
+    Aerial, Fading, Leakage, LineOfSight, PathLoss, Propagation, Rate, Shadowing, db_to_ratio, dbm_to_watts,
+};
 use mmfq_keys::IdleKeys;
 
 use super::settings::*;
+use crate::arrivals::most_arrivals;
 
 /// A run of pairs that are alike: a group, or the rest of the swarm.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +41,16 @@ impl ScenarioSettings {
         swarm.groups.iter().chain([&GroupSettings { pairs, ..GroupSettings::default() }]).map(kind).collect()
     }
 
+    /// The section that sets one of [`Self::kinds`].
+    pub(super) fn section_of_kind(&self, kind_idx: usize) -> String {
+        if kind_idx < self.swarm.groups.len() { format!("swarm.groups.{kind_idx}") } else { "swarm".into() }
+    }
+
+    /// The oldest [`crate::MODEL_VERSION`] that plays this scenario as this release does. Results name this one.
+    pub fn model_version(&self) -> u32 {
+        if self.aerial_model().is_some() { 2 } else { 1 }
+    }
+
     /// One value for each pair, from its kind.
     pub fn per_pair<C: FromIterator<f32>>(&self, value: impl Fn(&Kind) -> f64) -> C {
         self.kinds().iter().flat_map(|kind| std::iter::repeat_n(value(kind) as f32, kind.pairs)).collect()
@@ -63,9 +76,50 @@ impl ScenarioSettings {
         Rate { threshold, cap_bit_s_hz: self.spectrum.rate_cap_bit_s_hz as f32 }
     }
 
+    /// How power leaks between channels.
+    pub fn leakage(&self) -> Leakage {
+        Leakage::new(&self.spectrum.leakage_db)
+    }
+
+    /// The number of power levels that a pair chooses from, silence included.
+    pub fn n_power_levels(&self) -> usize {
+        self.swarm.power_levels_db.len() + usize::from(self.swarm.may_idle)
+    }
+
+    /// The power level that is silence, if pairs may choose it.
+    pub fn idle_level(&self) -> Option<usize> {
+        self.swarm.may_idle.then_some(self.swarm.power_levels_db.len())
+    }
+
+    /// Whether a pair can be idle, by its choice or for want of packets.
+    pub fn can_idle(&self) -> bool {
+        self.swarm.may_idle || self.traffic.has_queues()
+    }
+
     /// The share of full power at each power level.
     pub fn power_shares(&self) -> Vec<f32> {
-        self.swarm.power_levels_db.iter().map(|&db| db_to_ratio(db) as f32).collect()
+        let shares = self.swarm.power_levels_db.iter().map(|&db| db_to_ratio(db) as f32);
+        shares.chain(self.swarm.may_idle.then_some(0.0)).collect()
+    }
+
+    /// The most that a pair can pay in one slot, besides its risk.
+    pub fn greatest_cost(&self) -> f64 {
+        let RewardSettings { switch_cost, energy_cost, drop_cost, incumbent_cost } = self.reward;
+        // Packets that expire together arrived in one slot, and as many again may find the queue full.
+        let most_dropped = 2.0 * most_arrivals(self.traffic.rate_packets_s * self.episode.slot_s);
+        let of_drops = drop_cost.filter(|_| self.traffic.has_queues()).map(|cost| cost * most_dropped);
+        [switch_cost, energy_cost, of_drops, incumbent_cost].into_iter().flatten().sum()
+    }
+
+    /// Whether a flat row of a pair's observation holds its last throughput. Without these parts, rows keep their shape.
+    pub fn rows_hold_throughput(&self) -> bool {
+        let propagation = &self.propagation;
+        self.can_idle()
+            || self.sensing.channels_per_slot.is_some()
+            || propagation.doppler_hz.is_some()
+            || propagation.shadowing_db.is_some()
+            || !self.spectrum.leakage_db.is_empty()
+            || !self.incumbents.is_empty()
     }
 
     pub(super) fn built_in_propagation(&self) -> Propagation {
@@ -87,8 +141,9 @@ impl ScenarioSettings {
                 }
                 FadingKind::None => Fading::None,
             },
-            normalised_doppler: None,
-            shadowing: None,
+            normalised_doppler: keys.doppler_hz.map(|doppler_hz| doppler_hz * self.episode.slot_s),
+            shadowing: (keys.shadowing_db)
+                .map(|deviation_db| Shadowing { deviation_db, distance_m: keys.shadowing_distance_m }),
             ground: match keys.ground {
                 GroundModel::PowerLaw => None,
                 GroundModel::RmaAv => Some(Aerial::RuralMacro),
@@ -123,6 +178,21 @@ impl ScenarioSettings {
             self.interference.neighbour_threshold_dbm.is_some(),
             ["interference.neighbour_radius_m"],
             "`interference.neighbour_threshold_dbm` sets the radius",
+        );
+        idle.when(
+            keys.fading == FadingKind::None,
+            ["propagation.doppler_hz"],
+            "nothing fades; set `propagation.fading` to \"mix\" or \"rician\"",
+        );
+        idle.when(
+            keys.shadowing_db.is_none_or(|deviation_db| deviation_db == 0.0 && self.aerial_model().is_none()),
+            ["propagation.shadowing_distance_m"],
+            "there is no shadowing; set `propagation.shadowing_db`",
+        );
+        idle.when(
+            self.spectrum.channels == 1,
+            ["spectrum.leakage_db"],
+            "there is no other channel to leak into; raise `spectrum.channels`",
         );
         idle.when(self.listeners.is_empty(), ["propagation.ground"], NOBODY_LISTENS);
     }

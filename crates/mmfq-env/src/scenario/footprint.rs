@@ -9,7 +9,7 @@ use crate::{Footprint, Needs};
 /// Flight, the kernel's sorted copies, the outcome, the observation, the actions and an evaluation's totals.
 const BYTES_PER_PAIR: f64 = 600.0;
 /// A thread's tallies for one block of receivers, and an evaluation's values for each channel.
-const BYTES_PER_CHANNEL: f64 = 128.0;
+const BYTES_PER_CHANNEL: f64 = 192.0;
 /// A column keeps a little room to grow.
 const SLACK: f64 = 1.1;
 /// What a vector costs beyond its values.
@@ -29,15 +29,21 @@ impl ScenarioSettings {
         let column = 4.0 * pairs + VECTOR_BYTES;
         let neighbour_counts = 2.0 * pairs * self.spectrum.channels.next_multiple_of(2 * LANES) as f64 + column;
         let sensed_power = if needs.sensed_power { 4.0 * pairs * channels } else { 0.0 };
-        let has_own_views = sensing.miss_probability > 0.0 || sensing.false_alarm_probability > 0.0;
-        let views_of_jamming = if has_own_views { pairs * channels } else { 0.0 };
+        let views_of_jamming = if sensing.has_own_views() { pairs * channels } else { 0.0 };
         // The kernel and the observation each hold the counts, and growing either briefly takes a third copy.
         let of_pairs = BYTES_PER_PAIR * pairs + SLACK * (3.0 * neighbour_counts + sensed_power + views_of_jamming);
+        // A pair remembers each channel's age, jamming, neighbours and power, and lists the channels that it senses.
+        let scan_bytes =
+            |per_slot: usize| pairs * (5.0 * channels + 4.0 * channels.min(per_slot as f64)) + sensed_power;
+        // Each sender that is no pair has shares of the channels for this slot and the next, and with leakage a third.
+        let share_bytes = 4.0 * channels + 2.0 * VECTOR_BYTES;
         Footprint::default()
-            .with("swarm.pairs", of_pairs)
+            .with("swarm.pairs", of_pairs + SLACK * sensing.channels_per_slot.map_or(0.0, scan_bytes))
+            .with("traffic.queue_packets", pairs * self.queue_bytes())
+            .with("incumbents", self.incumbents.len() as f64 * SLACK * 3.0 * share_bytes)
             .with("spectrum.channels", BYTES_PER_CHANNEL * channels)
             .with("episode.slots", 8.0 * self.episode.slots as f64)
-            .with("listeners", self.listeners.len() as f64 * (2.0 * column + 12.0 * channels))
+            .with("listeners", self.listeners.len() as f64 * (2.0 * column + 20.0 * channels))
             .with("jammers.count", n_jammers * (column + 24.0 * channels + 1000.0))
             .and(self.footprint_of_hopping(own_model_listens))
             .with("sensing.risk_delay_slots", sensing.risk_delay_slots as f64 * column)
@@ -49,6 +55,13 @@ impl ScenarioSettings {
                 "sensing.mean_action_delay_slots",
                 sensing.mean_action_delay_slots as f64 * SLACK * (neighbour_counts + sensed_power),
             )
+    }
+
+    /// One pair's queue: its columns, and an entry for each slot whose packets can still be in it, with room to grow.
+    fn queue_bytes(&self) -> f64 {
+        let keys = &self.traffic;
+        let n_batches = keys.queue_packets.min(keys.deadline_slots.unwrap_or(u32::MAX)).min(self.episode.slots as u32);
+        if keys.has_queues() { 2.0 * VECTOR_BYTES + 8.0 * f64::from(n_batches.max(4).next_power_of_two()) } else { 0.0 }
     }
 
     /// What the jammers that listen have heard, and the cycles of those that follow a pattern.

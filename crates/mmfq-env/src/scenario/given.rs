@@ -7,7 +7,7 @@ use mmfq_keys::{Layers, Origin, Schema, SettingsError, invalid};
 use super::jammer_settings::JammerSettings;
 use super::settings::{ScenarioSettings, SwarmSettings};
 use super::traces::Traces;
-use super::{Preset, Scenario, check};
+use super::{Preset, Scenario, check, occupancy};
 
 /// The keys that decide where logged flights go, and so their checksum.
 const KEYS_OF_FLIGHTS: [&str; 8] = [
@@ -71,11 +71,29 @@ impl Scenario {
     ///
     /// As [`Self::new`], or if the flight logs are not those that `traces.checksum` was taken from.
     pub fn resolve(given: &Layers) -> Result<Self, SettingsError> {
-        let settings = given.resolve("", &Preset::base_of(given)?.settings())?;
+        let mut settings = given.resolve("", &Preset::base_of(given)?.settings())?;
+        settings.stand_listeners_on_masts(given);
         Self::with_logs(given, settings).map_err(|error| given.blame(error))
     }
 
-    /// Makes the logs' paths absolute, and takes the numbers of pairs and jammers from them unless those were given.
+    /// This scenario's keys under some changes, unchecked but for their ranges. Paths among the changes stay as given.
+    ///
+    /// # Errors
+    ///
+    /// If a change names no key of a scenario, or its value is of another type or out of range.
+    pub fn changed_settings(&self, changes: &Layers) -> Result<ScenarioSettings, SettingsError> {
+        changes.check_known(Schema::of::<ScenarioSettings>())?;
+        let mut settings = changes.resolve("", self.settings())?;
+        settings.stand_listeners_on_masts(changes);
+        Ok(settings)
+    }
+
+    /// Whether a key, or the last part of one, names a file or a list of files.
+    pub fn is_a_path(key: &str) -> bool {
+        ["traces", "trace", "occupancy"].contains(&key.rsplit('.').next().unwrap_or_default())
+    }
+
+    /// Makes the files' paths absolute, and takes the numbers of pairs and jammers from logs unless those were given.
     fn with_logs(given: &Layers, mut settings: ScenarioSettings) -> Result<Self, SettingsError> {
         let locate = |key: String, file: &mut String| *file = given.locate(&key, file).to_string_lossy().into_owned();
         for (key, files) in [("swarm", &mut settings.swarm.traces), ("jammers", &mut settings.jammers.traces)] {
@@ -83,6 +101,9 @@ impl Scenario {
         }
         for (at, listener) in settings.listeners.iter_mut().enumerate() {
             listener.trace.iter_mut().for_each(|file| locate(format!("listeners.{at}.trace"), file));
+        }
+        for (at, incumbent) in settings.incumbents.iter_mut().enumerate() {
+            incumbent.occupancy.iter_mut().for_each(|file| locate(format!("incumbents.{at}.occupancy"), file));
         }
         // The groups are checked against the numbers of pairs and jammers once those are known.
         let swarm = SwarmSettings { groups: Vec::new(), ..settings.swarm.clone() };
@@ -99,8 +120,24 @@ impl Scenario {
         }
         check::check(&settings)?;
         check_flights(given, &settings, &traces)?;
-        Self::with_traces(settings, traces)
+        let tables = occupancy::read(&settings, |_| None)?;
+        check_tables(given, &settings, &tables)?;
+        Self::with_files(settings, traces, tables)
     }
+}
+
+/// A file's checksum speaks of the file's own table, so it lapses once the user names another on purpose.
+fn check_tables(given: &Layers, settings: &ScenarioSettings, tables: &occupancy::Tables) -> Result<(), SettingsError> {
+    for (at, (keys, table)) in settings.incumbents.iter().zip(tables).enumerate() {
+        let (Some(recorded), Some(table)) = (&keys.checksum, table) else { continue };
+        let key = format!("incumbents.{at}.checksum");
+        let has_lapsed = !given.is_changed(&key) && given.is_changed(&format!("incumbents.{at}.occupancy"));
+        if !has_lapsed && table.checksum() != *recorded {
+            let mend = "restore the table, or delete this key to use it as it is now";
+            return Err(invalid(&key, format!("is {recorded:?}, but the table has changed since; {mend}")));
+        }
+    }
+    Ok(())
 }
 
 /// A file's checksum speaks of the file's own flights, so it lapses once the user changes those on purpose.

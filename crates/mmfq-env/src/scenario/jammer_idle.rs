@@ -2,17 +2,16 @@
 
 use mmfq_keys::{IdleKeys, Schema};
 
-use super::jammer_settings::{JammerGroupSettings, JammerKind, JammerSettings};
+use super::jammer_settings::{JammerGroupSettings, JammerSettings};
 use super::settings::NO_JAMMERS;
 use super::traces::Trace;
 use crate::paths::add_idle_path_keys;
 use crate::{JammerModel, jammer_kinds};
 
-/// `flights` are the jammers' logs, and `task_kinds` the values that a task family gives `jammers.kind`.
+/// `flights` are the jammers' logs.
 pub(super) fn add_idle_keys(
     jammers: &JammerSettings,
     flights: &[Trace],
-    task_kinds: &[JammerKind],
     own_model: Option<&dyn JammerModel>,
     idle: &mut IdleKeys,
 ) {
@@ -27,9 +26,7 @@ pub(super) fn add_idle_keys(
         let own_flights = flights.get(first_jammer..first_jammer + group.count).unwrap_or_default();
         first_jammer += group.count;
         add_idle_flight_keys(&section, &group, own_flights, &mut in_groups);
-        let task_kinds = if jammers.inherits(group_idx, "kind") { task_kinds } else { &[] };
-        let kinds = [task_kinds, &[group.kind]].concat();
-        jammer_kinds::add_idle_keys(&section, &group, &kinds, own_model, &mut in_groups);
+        jammer_kinds::add_idle_keys(&section, &group, own_model, &mut in_groups);
     }
 
     let occupied: Vec<_> = jammers.occupied_groups().map(|(group_idx, _)| group_idx).collect();

@@ -4,10 +4,14 @@ mod check;
 mod derived;
 mod footprint;
 mod given;
+mod ground;
 mod idle;
+mod incumbent_settings;
 mod jammer_groups;
 mod jammer_idle;
 mod jammer_settings;
+mod occupancy;
+mod occupancy_table;
 mod preset;
 mod saved;
 mod settings;
@@ -15,6 +19,7 @@ mod trace_fit;
 mod trace_keys;
 mod trace_settings;
 mod traces;
+mod traffic_settings;
 
 use std::fmt;
 use std::ops::Deref;
@@ -22,14 +27,18 @@ use std::sync::{Arc, OnceLock};
 
 pub use check::MAX_CELLS;
 pub use derived::Kind;
+pub use incumbent_settings::IncumbentSettings;
 pub use jammer_settings::*;
 use mmfq_channel::{ChannelModel, EnergyDetector, Propagation, Risk};
+use mmfq_keys::{leaves, lookup, to_table};
 use mmfq_mobility::Mobility;
+pub use occupancy_table::Occupancy;
 pub use preset::Preset;
-pub use saved::SavedScenario;
+pub use saved::{Layout2Scenario, SavedScenario};
 pub use settings::*;
 pub use trace_settings::*;
 pub use traces::{Trace, Traces};
+pub use traffic_settings::{TrafficKind, TrafficSettings};
 
 use crate::{Footprint, JammerModel, Needs, SettingsError};
 
@@ -41,6 +50,8 @@ type Factory<T> = Option<Arc<dyn Fn() -> Box<T> + Send + Sync>>;
 pub struct Scenario {
     settings: Arc<ScenarioSettings>,
     traces: Arc<Traces>,
+    tables: Arc<occupancy::Tables>,
+    settings_checksum: Arc<OnceLock<u32>>,
     detector: Arc<OnceLock<Arc<EnergyDetector>>>,
     channel_model: Option<Arc<dyn ChannelModel>>,
     pub(crate) mobility: Factory<dyn Mobility>,
@@ -48,23 +59,42 @@ pub struct Scenario {
 }
 
 impl Scenario {
-    /// Checks settings, before anything of their size is allocated, and reads their flight logs.
+    /// Checks settings, before anything of their size is allocated, and reads the files that they name.
     ///
     /// # Errors
     ///
     /// Names the first key whose value cannot be used, and the mend.
     pub fn new(settings: ScenarioSettings) -> Result<Self, SettingsError> {
-        check::check(&settings)?;
-        let traces = Traces::read(&settings)?;
-        Self::with_traces(settings, traces)
+        Self::reading(settings, |_| None)
     }
 
-    fn with_traces(mut settings: ScenarioSettings, traces: Traces) -> Result<Self, SettingsError> {
+    /// [`Self::new`], where some occupancy tables are `known` by their file and need not be read again.
+    fn reading(
+        settings: ScenarioSettings,
+        known: impl Fn(&str) -> Option<Arc<Occupancy>>,
+    ) -> Result<Self, SettingsError> {
+        check::check(&settings)?;
+        let traces = Traces::read(&settings)?;
+        let tables = occupancy::read(&settings, known)?;
+        Self::with_files(settings, traces, tables)
+    }
+
+    fn with_files(
+        mut settings: ScenarioSettings,
+        traces: Traces,
+        tables: occupancy::Tables,
+    ) -> Result<Self, SettingsError> {
         traces.check(&settings)?;
+        occupancy::check(&settings, &tables)?;
         settings.traces.checksum = traces.checksum();
+        for (keys, table) in settings.incumbents.iter_mut().zip(&tables) {
+            keys.checksum = table.as_deref().map(Occupancy::checksum);
+        }
         Ok(Self {
             settings: Arc::new(settings),
             traces: Arc::new(traces),
+            tables: Arc::new(tables),
+            settings_checksum: Arc::default(),
             detector: Arc::default(),
             channel_model: None,
             mobility: None,
@@ -79,7 +109,11 @@ impl Scenario {
     /// As [`Self::new`].
     pub fn with_settings(&self, settings: ScenarioSettings) -> Result<Self, SettingsError> {
         let Self { channel_model, mobility, jammer_model, .. } = self.clone();
-        Ok(Self { channel_model, mobility, jammer_model, ..Self::new(settings)? })
+        let known = |file: &str| {
+            let at = self.incumbents.iter().position(|keys| keys.occupancy.as_deref() == Some(file))?;
+            self.tables[at].clone()
+        };
+        Ok(Self { channel_model, mobility, jammer_model, ..Self::reading(settings, known)? })
     }
 
     /// Replaces `propagation.exponent` and the line-of-sight curve.
@@ -105,6 +139,24 @@ impl Scenario {
     /// The flights that come from logs.
     pub fn flights(&self) -> &Traces {
         &self.traces
+    }
+
+    /// One incumbent's measured table, if it has one.
+    pub fn occupancy(&self, incumbent_idx: usize) -> Option<&Occupancy> {
+        self.tables.get(incumbent_idx)?.as_deref()
+    }
+
+    /// Tells scenarios apart. The settings hold the checksums of files; of own models only their presence is known.
+    pub(crate) fn checksum(&self) -> u32 {
+        // Keys at their defaults are left out, so that a later release's new keys leave the checksum as it was.
+        let of_settings = self.settings_checksum.get_or_init(|| {
+            let defaults = to_table(&ScenarioSettings::default());
+            let table = to_table(self.settings());
+            let changed = leaves(&table).into_iter().filter(|(key, value)| lookup(&defaults, key) != Some(value));
+            crc32fast::hash(changed.map(|(key, value)| format!("{key}={value}\n")).collect::<String>().as_bytes())
+        });
+        let has_own_models = [self.mobility.is_some(), self.jammer_model.is_some(), self.channel_model.is_some()];
+        has_own_models.into_iter().fold(*of_settings, |checksum, has| checksum.rotate_left(1) ^ u32::from(has))
     }
 
     /// The most memory that one world holds while a policy with `needs` plays in it.

@@ -6,14 +6,29 @@ use mmfq_mobility::Track;
 use mmfq_mobility::logs::Vertical;
 use serde::{Deserialize, Serialize};
 
+use super::occupancy_table::Occupancy;
 use super::traces::{Trace, Traces};
 use super::{Scenario, ScenarioSettings, check};
 use crate::SettingsError;
 use crate::keys::to_table;
 
-/// A scenario's settings with the flights of its logs. Models of your own are code, so add them again once restored.
+/// A scenario's settings with the flights of its logs and its occupancy tables. Models of your own are code, so add
+/// them again once restored.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SavedScenario {
+    with_flights: Layout2Scenario,
+    tables: Vec<Option<Occupancy>>,
+}
+
+impl From<Layout2Scenario> for SavedScenario {
+    fn from(with_flights: Layout2Scenario) -> Self {
+        Self { with_flights, tables: Vec::new() }
+    }
+}
+
+/// A [`SavedScenario`] without occupancy tables, which is how Python's pickles of layout 2 hold it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Layout2Scenario {
     /// The settings go as text, since binary formats cannot tell which keys were left out.
     settings_toml: String,
     pairs: Vec<SavedTrace>,
@@ -25,33 +40,34 @@ impl SavedScenario {
     /// Copies what a scenario holds.
     pub fn of(scenario: &Scenario) -> Self {
         let Traces { pairs, jammers, listeners, .. } = scenario.flights();
-        Self {
+        let with_flights = Layout2Scenario {
             settings_toml: to_table(scenario.settings()).to_string(),
             pairs: pairs.iter().map(SavedTrace::of).collect(),
             jammers: jammers.iter().map(SavedTrace::of).collect(),
             listeners: listeners.iter().map(|trace| trace.as_ref().map(SavedTrace::of)).collect(),
-        }
+        };
+        Self { with_flights, tables: scenario.tables.iter().map(|table| table.as_deref().cloned()).collect() }
     }
 
-    /// The scenario again, whatever has become of the logs that its settings name.
+    /// The scenario again, whatever has become of the files that its settings name.
     ///
     /// # Errors
     ///
     /// If another release saved settings that this one cannot read or does not accept.
     pub fn restore(self) -> Result<Scenario, SettingsError> {
-        let settings: ScenarioSettings =
-            toml::from_str(&self.settings_toml).map_err(|error| SettingsError::Syntax {
-                origin: "the saved scenario".into(),
-                problem: format!("{}; load it with the release of mmfq that saved it", error.message()),
-            })?;
+        let Layout2Scenario { settings_toml, pairs, jammers, listeners } = self.with_flights;
+        let settings: ScenarioSettings = toml::from_str(&settings_toml).map_err(|error| SettingsError::Syntax {
+            origin: "the saved scenario".into(),
+            problem: format!("{}; load it with the release of mmfq that saved it", error.message()),
+        })?;
         check::check(&settings)?;
         let traces = Traces {
-            pairs: self.pairs.into_iter().map(SavedTrace::restore).collect(),
-            jammers: self.jammers.into_iter().map(SavedTrace::restore).collect(),
-            listeners: self.listeners.into_iter().map(|trace| trace.map(SavedTrace::restore)).collect(),
+            pairs: pairs.into_iter().map(SavedTrace::restore).collect(),
+            jammers: jammers.into_iter().map(SavedTrace::restore).collect(),
+            listeners: listeners.into_iter().map(|trace| trace.map(SavedTrace::restore)).collect(),
             ..Traces::default()
         };
-        Scenario::with_traces(settings, traces)
+        Scenario::with_files(settings, traces, self.tables.into_iter().map(|table| table.map(Arc::new)).collect())
     }
 }
 

@@ -6,8 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
+use super::incumbent_settings::IncumbentSettings;
 use super::jammer_settings::{JammerSettings, MAX_DELAY_SLOTS, MAX_LENGTH_M, PathKind};
 use super::trace_settings::TraceSettings;
+use super::traffic_settings::TrafficSettings;
 
 /// The most pairs in a swarm.
 pub const MAX_PAIRS: usize = 1_000_000;
@@ -31,12 +33,18 @@ pub struct ScenarioSettings {
     pub spectrum: SpectrumSettings,
     /// The pairs.
     pub swarm: SwarmSettings,
+    /// What the pairs have to send.
+    #[serde(default)]
+    pub traffic: TrafficSettings,
     /// How signals travel.
     pub propagation: PropagationSettings,
     /// Who disturbs whom.
     pub interference: InterferenceSettings,
     /// The jammers.
     pub jammers: JammerSettings,
+    /// The licensed transmitters; may be empty.
+    #[serde(default)]
+    pub incumbents: Vec<IncumbentSettings>,
     /// The listeners; may be empty.
     #[default(vec![ListenerSettings::default()])]
     pub listeners: Vec<ListenerSettings>,
@@ -90,6 +98,9 @@ pub struct SpectrumSettings {
     #[default(8.0)]
     #[schemars(range(min = 0.01))]
     pub rate_cap_bit_s_hz: f64,
+    /// The share of a sender's power that is heard one, two, … channels away.
+    #[serde(default)]
+    pub leakage_db: Vec<f64>,
 }
 
 /// `[swarm]`.
@@ -106,6 +117,9 @@ pub struct SwarmSettings {
     /// The powers to choose from, relative to full power and falling from 0.
     #[default(vec![0.0])]
     pub power_levels_db: Vec<f64>,
+    /// Whether a pair may keep silent, which is one more power level after the last.
+    #[serde(default)]
+    pub may_idle: bool,
     /// The share of a slot's throughput that a pair loses when it changes channel. If set, `switches` is measured.
     #[schemars(range(min = 0.0, max = 1.0))]
     pub retune_share: Option<f64>,
@@ -195,9 +209,24 @@ pub struct PropagationSettings {
     /// For Rician fading, one K factor for every link.
     #[schemars(range(min = -100.0, max = 100.0))]
     pub rician_k_db: Option<f64>,
+    /// The greatest Doppler shift, which correlates fading in time. If not set, fading is drawn afresh in each slot.
+    #[schemars(range(min = 0.0, max = 1e6))]
+    pub doppler_hz: Option<f64>,
+    /// The standard deviation of log-normal shadowing. If set, a 3GPP link also keeps its state as it moves.
+    #[schemars(range(min = 0.0, max = 20.0))]
+    pub shadowing_db: Option<f64>,
+    /// The move of one end after which the shadowing's correlation has fallen to 1/e.
+    #[default(usual_shadowing_distance_m())]
+    #[serde(default = "usual_shadowing_distance_m")]
+    #[schemars(range(min = 1.0, max = MAX_LENGTH_M))]
+    pub shadowing_distance_m: f64,
     /// The model of links to listeners.
     #[default(GroundModel::PowerLaw)]
     pub ground: GroundModel,
+}
+
+fn usual_shadowing_distance_m() -> f64 {
+    50.0
 }
 
 /// The built-up areas of Al-Hourani's line-of-sight model.
@@ -265,7 +294,7 @@ pub struct ListenerSettings {
     /// The y of its place, of a line's start or of a circle's middle; the area's centre if not set.
     #[schemars(range(min = -MAX_LENGTH_M, max = MAX_LENGTH_M))]
     pub y_m: Option<f64>,
-    /// Its height.
+    /// Its height. Under a 3GPP model it is that of the model's mast.
     #[schemars(range(min = 0.0, max = MAX_LENGTH_M))]
     pub height_m: f64,
     /// Its noise on one channel; `spectrum.noise_dbm` if not set.
@@ -320,7 +349,7 @@ pub enum RiskModel {
     EnergyDetector,
 }
 
-/// `[reward]`: costs in units of throughput. A cost that is set, even to 0, also has its quantity measured.
+/// `[reward]`: costs in units of throughput.
 ///
 /// A cost is off by being absent, so that it is no part of the settings that name a sweep's stored cells.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -331,19 +360,20 @@ pub struct RewardSettings {
     /// The cost of a slot at full power; a lower power costs in proportion. If set, `power_w` is measured.
     #[schemars(range(min = 0.0, max = 100.0))]
     pub energy_cost: Option<f64>,
-}
-
-impl RewardSettings {
-    /// The most that a pair can pay in one slot.
-    pub fn greatest_cost(&self) -> f64 {
-        let Self { switch_cost, energy_cost } = *self;
-        switch_cost.unwrap_or(0.0) + energy_cost.unwrap_or(0.0)
-    }
+    /// The cost of each packet that is dropped.
+    #[schemars(range(min = 0.0, max = 100.0))]
+    pub drop_cost: Option<f64>,
+    /// The cost of sending on a channel that an incumbent is using.
+    #[schemars(range(min = 0.0, max = 100.0))]
+    pub incumbent_cost: Option<f64>,
 }
 
 /// `[sensing]`. The default is faultless.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SensingSettings {
+    /// The channels that a pair senses in a slot, its own included; all if not set.
+    #[schemars(range(min = 1, max = MAX_CHANNELS))]
+    pub channels_per_slot: Option<usize>,
     /// A pair's chance to take a jammed channel for a clear one.
     #[schemars(range(min = 0.0, max = 1.0))]
     pub miss_probability: f64,
@@ -377,4 +407,16 @@ pub struct SensingSettings {
     /// The standard deviation of normal noise on the power sensed on each channel.
     #[schemars(range(min = 0.0, max = 100.0))]
     pub sensed_power_noise_db: f64,
+}
+
+impl SensingSettings {
+    /// Whether pairs can take jamming for a clear channel, or the reverse.
+    pub fn can_err(&self) -> bool {
+        self.miss_probability > 0.0 || self.false_alarm_probability > 0.0
+    }
+
+    /// Whether each pair has a view of the jamming of its own. Otherwise all share one.
+    pub fn has_own_views(&self) -> bool {
+        self.can_err() || self.channels_per_slot.is_some()
+    }
 }

@@ -2,7 +2,6 @@
 
 use mmfq_mobility::logs::Vertical;
 
-use super::check::MAX_MAST_M;
 use super::settings::ScenarioSettings;
 use super::trace_settings::{AtEnd, Clock};
 use super::traces::{Trace, Traces};
@@ -14,6 +13,8 @@ const SLACK_M: f64 = 1e-6;
 const SLACK_S: f64 = 1e-6;
 /// A drone on the ground reads a little under its take-off height.
 const GROUND_SLACK_M: f64 = 1.0;
+/// A logged height of a listener on a mast may be this far off.
+const MAST_SLACK_M: f64 = 2.0;
 /// Positions are simulated in single precision, whose steps are 6 cm this far out.
 const MAX_DISTANCE_M: f64 = 1e6;
 /// A pause between flights that is longer than this is more likely a difference between clocks or time zones.
@@ -158,7 +159,7 @@ impl Traces {
 
     /// The first flight that leaves the range of a 3GPP model.
     fn outside_ground_model(&self, all: &ScenarioSettings, episode_s: f64) -> Option<Mend<'_>> {
-        let model = all.built_in_propagation().ground.filter(|_| !all.listeners.is_empty())?;
+        let model = all.aerial_model()?;
         let drone = self.drones().find(|trace| {
             let (low, high) = trace.track.bounds(0.0, episode_s);
             !model.heights_m().contains(&low.z) || !model.heights_m().contains(&high.z)
@@ -166,11 +167,11 @@ impl Traces {
         let listener = self.listeners.iter().flatten().find(|trace| {
             let (low, high) = trace.track.bounds(0.0, episode_s);
             let farthest = |axis: usize, side_m: f64| high[axis].max(side_m - low[axis]);
-            high.z > MAX_MAST_M || farthest(0, all.area.width_m).hypot(farthest(1, all.area.depth_m)) > model.reach_m()
+            let is_off_mast = high.z > model.mast_m() + MAST_SLACK_M || low.z < model.mast_m() - MAST_SLACK_M;
+            is_off_mast || farthest(0, all.area.width_m).hypot(farthest(1, all.area.depth_m)) > model.reach_m()
         });
-        let range =
-            format!("drones {:?} m high and listeners on the ground within {} m", model.heights_m(), model.reach_m())
-                .replace("..=", " to ");
+        let drones = format!("drones {:?} m high", model.heights_m()).replace("..=", " to ");
+        let range = format!("{drones} and listeners on a mast of {} m within {} m", model.mast_m(), model.reach_m());
         Some((
             drone.or(listener)?,
             format!("`propagation.ground` holds only for {range}; change it, `traces.offset_z_m` or `traces.start_s`"),

@@ -3,10 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Streams, World};
+use crate::incumbents::Incumbents;
 use crate::jamming::JammerState;
+use crate::partial_sensing::Scan;
 use crate::sensing::Sensors;
 use crate::swarm::SwarmState;
-use crate::{Episode, Needs, Observation, Outcome, Scenario, Split};
+use crate::traffic::Traffic;
+use crate::{Column, Episode, Needs, Observation, Outcome, Scenario, Split};
 
 /// Why a world could not be saved or restored.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,7 +24,7 @@ pub enum SnapshotError {
     OtherScenario,
 }
 
-/// All that a [`World`] holds beyond its scenario. Its size does not grow as the episode goes on.
+/// All that a [`World`] holds beyond its scenario. Only its queues grow as the episode goes on.
 ///
 /// ```
 /// use mmfq_env::{Action, Episode, Scenario, World};
@@ -37,15 +40,33 @@ pub enum SnapshotError {
 /// ```
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Snapshot {
-    scenario_checksum: u32,
+    pub(super) scenario_checksum: u32,
     /// Absent before the world's first reset.
-    episode: Option<EpisodeState>,
+    pub(super) episode: Option<EpisodeState>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct EpisodeState {
+    pub world: WorldState,
+    pub outcome: Outcome,
+    pub observation: Observation,
+    pub parts: PartsState,
+}
+
+/// The state of the optional parts that have any.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct PartsState {
+    incumbents: Option<Incumbents>,
+    /// Each incumbent's channels in the last slot and in the next.
+    incumbent_shares: Vec<[Column; 2]>,
+    traffic: Option<Traffic>,
+    scan: Option<Scan>,
 }
 
 /// An episode's name, and what has changed since its start. What is drawn only at the start, such as the jammers'
 /// paths, is drawn again from the name.
 #[derive(Clone, Serialize, Deserialize)]
-struct EpisodeState {
+pub(super) struct WorldState {
     seed: u64,
     #[serde(with = "SavedSplit")]
     split: Split,
@@ -57,8 +78,6 @@ struct EpisodeState {
     jammers: Vec<JammerState>,
     fading_key: u64,
     sensors: Sensors,
-    outcome: Outcome,
-    observation: Observation,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -85,7 +104,7 @@ impl World {
     /// If a mobility or jammer model of your own does not implement `save`.
     pub fn snapshot(&self) -> Result<Snapshot, SnapshotError> {
         let state = |(seed, episode): (u64, Episode)| {
-            Ok(EpisodeState {
+            let world = WorldState {
                 seed,
                 split: episode.split,
                 index: episode.index,
@@ -95,11 +114,17 @@ impl World {
                 jammers: self.jamming.save().ok_or(SnapshotError::OwnModel("JammerModel"))?,
                 fading_key: self.fading_key,
                 sensors: self.sensors.clone(),
-                outcome: self.outcome.clone(),
-                observation: self.observation.clone(),
-            })
+            };
+            let incumbents = self.jamming.now.iter().zip(&self.jamming.coming).skip(self.jammers().len());
+            let parts = PartsState {
+                incumbents: self.incumbents.clone(),
+                incumbent_shares: incumbents.map(|(now, coming)| [now.share.clone(), coming.share.clone()]).collect(),
+                traffic: self.traffic.clone(),
+                scan: self.scan.clone(),
+            };
+            Ok(EpisodeState { world, outcome: self.outcome.clone(), observation: self.observation.clone(), parts })
         };
-        Ok(Snapshot { scenario_checksum: checksum(&self.scenario), episode: self.begun.map(state).transpose()? })
+        Ok(Snapshot { scenario_checksum: self.scenario.checksum(), episode: self.begun.map(state).transpose()? })
     }
 
     /// A world that goes on from a snapshot, as the one that it was taken of would. It costs about two slots.
@@ -108,19 +133,29 @@ impl World {
     ///
     /// If the snapshot was taken on another scenario.
     pub fn restore(scenario: &Scenario, snapshot: Snapshot) -> Result<Self, SnapshotError> {
-        if snapshot.scenario_checksum != checksum(scenario) {
+        if snapshot.scenario_checksum != scenario.checksum() {
             return Err(SnapshotError::OtherScenario);
         }
         let mut world = Self::new(scenario);
-        let Some(state) = snapshot.episode else { return Ok(world) };
+        let Some(EpisodeState { world: state, outcome, observation, parts }) = snapshot.episode else {
+            return Ok(world);
+        };
         world.reset_for(state.needs, state.seed, Episode { split: state.split, index: state.index });
         world.streams = state.streams;
         world.swarm.restore(scenario, state.swarm);
         world.jamming.restore(state.jammers);
         world.fading_key = state.fading_key;
         world.sensors = state.sensors;
-        world.outcome = state.outcome;
-        world.observation = state.observation;
+        world.outcome = outcome;
+        world.observation = observation;
+        world.incumbents = parts.incumbents;
+        for (at, [now, coming]) in (scenario.jammers.count..).zip(parts.incumbent_shares) {
+            world.jamming.now[at].share = now;
+            world.jamming.coming[at].share = coming;
+        }
+        world.traffic = parts.traffic;
+        world.scan = parts.scan;
+        world.kernel.medium_mut().set_slot(world.observation.slot);
         world.listeners.place(scenario, world.observation.slot);
         // The kernel carries nothing from slot to slot, but callers read the last slot's SINRs from it.
         let scene =
@@ -128,11 +163,4 @@ impl World {
         world.kernel.transmit(&scene);
         Ok(world)
     }
-}
-
-/// Tells scenarios apart. The settings hold the flights' checksum; of a user's own models only their presence is known.
-fn checksum(scenario: &Scenario) -> u32 {
-    let has_own_models =
-        [scenario.mobility.is_some(), scenario.jammer_model.is_some(), scenario.propagation_laws().custom.is_some()];
-    crc32fast::hash(format!("{:?}{has_own_models:?}", scenario.settings()).as_bytes())
 }

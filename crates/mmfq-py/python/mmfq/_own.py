@@ -41,7 +41,7 @@ class Maker(NamedTuple):
     @property
     def sizes(self) -> Sizes:
         swarm, spectrum, jammers = (self.scenario[section] for section in ("swarm", "spectrum", "jammers"))
-        return swarm["pairs"], spectrum["channels"], jammers["count"], len(swarm["power_levels_db"])
+        return swarm["pairs"], spectrum["channels"], jammers["count"], len(swarm["power_levels_db"]) + swarm["may_idle"]
 
     def resized(self, sizes: Sizes) -> "Maker":
         n_pairs, n_channels, n_jammers, n_levels = sizes
@@ -49,6 +49,8 @@ class Maker(NamedTuple):
         scenario["swarm"]["pairs"] = n_pairs
         scenario["spectrum"]["channels"] = n_channels
         scenario["jammers"]["count"] = n_jammers
+        scenario["swarm"]["may_idle"] &= n_levels > 1
+        n_levels -= scenario["swarm"]["may_idle"]
         scenario["swarm"]["power_levels_db"] = (scenario["swarm"]["power_levels_db"] * n_levels)[:n_levels]
         return self._replace(scenario=scenario)
 

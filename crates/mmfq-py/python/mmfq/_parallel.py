@@ -17,6 +17,9 @@ from mmfq._core import Observation, Outcome, Worlds
 Row = NDArray[np.float32]
 Info = dict[str, float]
 
+# The fields of an outcome that only some scenarios have.
+_OPTIONAL_INFOS = ("switched", "sent", "collided", "arrived", "delivered", "dropped", "waited_slots")
+
 # Living copies of environments, by the seed and the state that their first reset gave them.
 _copies_by_start: WeakValueDictionary[tuple[int | None, int], "SwarmEnv"] = WeakValueDictionary()
 
@@ -46,7 +49,7 @@ class SwarmEnv(ParallelEnv):  # type: ignore[misc]
         )
         settings = self._worlds.scenario
         self._n_channels: int = settings["spectrum"]["channels"]
-        self._n_actions = self._n_channels * len(settings["swarm"]["power_levels_db"])
+        self._n_actions = self._n_channels * (len(settings["swarm"]["power_levels_db"]) + settings["swarm"]["may_idle"])
         self.max_cycles: int = settings["episode"]["slots"]
         self.possible_agents = [f"pair_{pair}" for pair in range(settings["swarm"]["pairs"])]
         self.agents: list[str] = []
@@ -121,9 +124,10 @@ class SwarmEnv(ParallelEnv):  # type: ignore[misc]
         """`reset` gives the same keys as `step`, since TorchRL keeps only those that it has seen at a reset."""
         parts = zip(self.possible_agents, outcome.throughput[0].tolist(), outcome.risk[0].tolist(), strict=True)
         infos = {agent: {"throughput": throughput, "risk": risk} for agent, throughput, risk in parts}
-        if outcome.switched is not None:
-            for info, switched in zip(infos.values(), outcome.switched[0].tolist(), strict=True):
-                info["switched"] = switched
+        for name in _OPTIONAL_INFOS:
+            if (values := getattr(outcome, name)) is not None:
+                for info, value in zip(infos.values(), values[0].tolist(), strict=True):
+                    info[name] = value
         return infos
 
     def _in_order(self, actions: dict[str, int]) -> NDArray[np.int64]:

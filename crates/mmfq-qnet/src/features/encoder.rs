@@ -7,8 +7,9 @@ use mmfq_simd::fearless_simd::{u8x16, u16x16};
 use mmfq_simd::{dispatch, prelude::*, share_out};
 
 use super::encode::Encode;
+use super::extended::Scales;
 use super::packed::{FeatureSet, PackedFormat};
-use super::sensing::RiskMemory;
+use super::sensing::{self, RiskMemory};
 use super::sweep_guess::SweepGuess;
 use crate::q_function::Moment;
 
@@ -21,7 +22,8 @@ const MOST_NEIGHBOURS: u16 = 3;
 pub struct Encoder {
     format: PackedFormat,
     per_diagonal: f32,
-    /// Each pair has its own view of the jamming if sensing can err, and otherwise all share one.
+    scales: Scales,
+    /// Each pair has its own view of the jamming if sensing can err or is partial, and otherwise all share one.
     n_views: usize,
     /// One for each view.
     guesses: Vec<SweepGuess>,
@@ -38,11 +40,11 @@ pub struct Encoder {
 impl Encoder {
     /// An encoder for one scenario.
     pub fn new(format: PackedFormat, scenario: &ScenarioSettings) -> Self {
-        let can_err = scenario.sensing.miss_probability > 0.0 || scenario.sensing.false_alarm_probability > 0.0;
         Self {
             format,
             per_diagonal: scenario.area.diagonal_m().recip() as f32,
-            n_views: if can_err { scenario.swarm.pairs } else { 1 },
+            scales: Scales::of(scenario),
+            n_views: if scenario.sensing.has_own_views() { scenario.swarm.pairs } else { 1 },
             guesses: Vec::new(),
             jamming: Vec::new(),
             earlier_jamming: Vec::new(),
@@ -95,7 +97,7 @@ impl Encoder {
         let (successes, risks) = (&**observation.successes(), &**observation.risks());
         let most = if format.mean_action { MOST_NEIGHBOURS } else { 0 };
         let words_per_view = if observation.is_jamming_common() { 0 } else { format.n_channel_blocks() };
-        if format.set != FeatureSet::Sensing {
+        if !format.set.senses_power() {
             self.pack_jammer_distances(observation, pairs.clone(), rows);
         }
         for (pair, row) in pairs.zip(rows.chunks_exact_mut(format.row_len())) {
@@ -114,13 +116,17 @@ impl Encoder {
                 *words = [planes as u32, jamming];
             }
             match format.set {
-                FeatureSet::Sensing => {
+                FeatureSet::Sensing | FeatureSet::Extended => {
                     // This set only asks whether a channel has neighbours, which frees a plane for what is due.
                     for (words, due) in words.iter_mut().zip(&self.due[pair * words_per_view..]) {
                         words[0] = (words[0] | words[0] >> 16) & 0xffff | due << 16;
                     }
-                    let (of_pair, sensed) = (bytemuck::cast_slice_mut(of_pair), bytemuck::cast_slice_mut(floats));
+                    let (of_pair, added) = bytemuck::cast_slice_mut(of_pair).split_at_mut(sensing::N_PAIR_INPUTS);
+                    let (sensed, staleness) = bytemuck::cast_slice_mut(floats).split_at_mut(words.len() * LANES);
                     self.memory.describe(simd, observation, pair, format.mean_action, of_pair, sensed);
+                    if format.set == FeatureSet::Extended {
+                        self.scales.describe(simd, observation, pair, added, staleness);
+                    }
                 }
                 FeatureSet::PaperWhole if format.mean_action => {
                     floats
@@ -145,12 +151,12 @@ impl Encoder {
 
 impl Encode for Encoder {
     fn needs(&self) -> Needs {
-        Needs { sensed_power: self.format.set == FeatureSet::Sensing, ..Needs::default() }
+        Needs { sensed_power: self.format.set.senses_power(), ..Needs::default() }
     }
 
     fn encode(&mut self, observation: &Observation, moment: Moment) {
         self.pack_jamming(observation, moment);
-        if self.format.set == FeatureSet::Sensing && moment != Moment::Again {
+        if self.format.set.senses_power() && moment != Moment::Again {
             self.memory.update(observation, moment == Moment::First);
         }
         let mut rows = std::mem::take(&mut self.rows);

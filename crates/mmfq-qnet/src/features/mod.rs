@@ -3,6 +3,7 @@
 mod action_inputs;
 mod encode;
 mod encoder;
+mod extended;
 mod own;
 mod packed;
 mod sensing;

@@ -8,9 +8,9 @@ use mmfq_simd::{dispatch, prelude::*};
 
 use super::action_inputs::{ActionInputs, where_set};
 use super::encode::Numbering;
-use super::sensing;
+use super::{extended, sensing};
 use crate::q_function::{InputShape, RowFormat};
-use crate::settings::{FLAT, SENSING, TrainSettings};
+use crate::settings::{EXTENDED, FLAT, SENSING, TrainSettings};
 
 /// The built-in feature sets. None ever changes, since stored weights depend on it; new inputs get a new name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,9 +22,19 @@ pub(crate) enum FeatureSet {
     PaperWhole,
     /// `sensing`.
     Sensing,
+    /// `extended`.
+    Extended,
 }
 
-/// The rows of a built-in feature set. With power control, `Paper` and `Sensing` add two inputs to each action: its
+impl FeatureSet {
+    /// Whether it has the inputs of `sensing`.
+    #[inline(always)]
+    pub fn senses_power(self) -> bool {
+        matches!(self, Self::Sensing | Self::Extended)
+    }
+}
+
+/// The rows of a built-in feature set. With power control, all but `PaperWhole` add two inputs to each action: its
 /// level in 0…1, and whether that was the pair's last.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PackedFormat {
@@ -40,6 +50,7 @@ impl PackedFormat {
     pub fn new(train: &TrainSettings, sizes: Sizes) -> Self {
         let set = match (train.features.as_str(), train.network.as_str()) {
             (SENSING, _) => FeatureSet::Sensing,
+            (EXTENDED, _) => FeatureSet::Extended,
             (_, FLAT) => FeatureSet::PaperWhole,
             _ => FeatureSet::Paper,
         };
@@ -54,7 +65,11 @@ impl PackedFormat {
 
     #[inline(always)]
     pub(crate) fn n_pair_inputs(&self) -> usize {
-        if self.set == FeatureSet::Sensing { sensing::N_PAIR_INPUTS } else { 3 + self.sizes.jammers }
+        match self.set {
+            FeatureSet::Paper | FeatureSet::PaperWhole => 3 + self.sizes.jammers,
+            FeatureSet::Sensing => sensing::N_PAIR_INPUTS,
+            FeatureSet::Extended => sensing::N_PAIR_INPUTS + extended::N_PAIR_INPUTS,
+        }
     }
 
     #[inline(always)]
@@ -69,6 +84,7 @@ impl PackedFormat {
             FeatureSet::Paper => 6,
             FeatureSet::PaperWhole => 3,
             FeatureSet::Sensing => sensing::N_CHANNEL_INPUTS,
+            FeatureSet::Extended => sensing::N_CHANNEL_INPUTS + extended::N_CHANNEL_INPUTS,
         }
     }
 
@@ -85,8 +101,12 @@ impl PackedFormat {
 
     #[inline(always)]
     pub(crate) fn row_len(&self) -> usize {
-        let floats_per_block = if self.set == FeatureSet::Paper { 0 } else { LANES };
-        self.n_pair_inputs() + 1 + self.n_channel_blocks() * (2 + floats_per_block)
+        let floats_per_channel = match self.set {
+            FeatureSet::Paper => 0,
+            FeatureSet::PaperWhole | FeatureSet::Sensing => 1,
+            FeatureSet::Extended => 2,
+        };
+        self.n_pair_inputs() + 1 + self.n_channel_blocks() * (2 + floats_per_channel * LANES)
     }
 
     /// How a row numbers its last action, and the fused ops theirs.
@@ -123,12 +143,19 @@ impl PackedFormat {
         let index = to_floats(count_from(simd, block * LANES)).mul_add(step, -1.0);
         out.push(2, self.channel_index, index * f32::from(self.channel_index));
         out.push_flags(simd, 3, own);
-        if self.set == FeatureSet::Sensing {
+        if self.set.senses_power() {
             let sensed = Floats::from_slice(simd, bytemuck::cast_slice(&floats[block * LANES..][..LANES]));
             sensing::of_channels(self.of_pair(row), counts, sensed, out);
         } else {
             out.push(4, counts != 0, where_set(simd, counts, 0.5) + where_set(simd, counts >> 16, 1.0));
             out.push_flags(simd, 5, counts | counts >> 16);
+        }
+        if self.set == FeatureSet::Extended {
+            let staleness = bytemuck::cast_slice(&floats[(self.n_channel_blocks() + block) * LANES..][..LANES]);
+            let of_pair = &self.of_pair(row)[sensing::N_PAIR_INPUTS..];
+            let is_last_level = level + 1 == self.sizes.power_levels;
+            let first = sensing::N_CHANNEL_INPUTS;
+            extended::of_actions(of_pair, Floats::from_slice(simd, staleness), is_last_level, first, out);
         }
         if self.sizes.power_levels > 1 {
             let first = self.n_channel_inputs();

@@ -40,6 +40,8 @@ pub(super) fn score<S: Simd>(
                 7 => layer.run::<_, 7>(simd, active),
                 8 => layer.run::<_, 8>(simd, active),
                 9 => layer.run::<_, 9>(simd, active),
+                10 => layer.run::<_, 10>(simd, active),
+                11 => layer.run::<_, 11>(simd, active),
                 _ => layer.run::<_, MAX_ACTION_INPUTS>(simd, active),
             };
             *scores = inputs.mask_padding(simd, block, sum + bias);

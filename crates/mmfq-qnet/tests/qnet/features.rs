@@ -1,6 +1,6 @@
 //! The packed rows against the features worked out plainly from the observation, as the manual defines them.
 
-use mmfq_env::{Action, Observation};
+use mmfq_env::{Action, Observation, Scenario};
 use mmfq_qnet::*;
 
 use crate::support::*;
@@ -153,6 +153,53 @@ fn the_flat_network_is_given_the_observation_of_the_paper() {
             format.unpack(row, &mut of_agent, &mut of_actions);
             assert!(largest_gap(&of_agent, &of_pair(std::slice::from_ref(&now), false)) < 1e-5);
             assert!(largest_gap(&of_actions, &(0..CHANNELS).flat_map(of_channel).collect::<Vec<_>>()) < 1e-5);
+        }
+    });
+}
+
+#[test]
+fn extended_is_sensing_with_the_pairs_queue_and_the_ages_of_its_readings() {
+    // A slot carries 80 packets.
+    let parts = ["traffic={kind='on-off',deadline_slots=2}", "sensing.channels_per_slot=3", "swarm.may_idle=true"];
+    let scenario =
+        Scenario::load("open-air", &[&["swarm.pairs=24", "spectrum.channels=21"], &parts[..]].concat()).unwrap();
+    let [mut sensing, mut extended] = ["sensing", "extended"].map(|features| {
+        let train = settings(Algorithm::Mfq, |train| train.features = features.into());
+        let format = PackedFormat::new(&train, Sizes::of(&scenario));
+        (format, Encoder::new(format, &scenario))
+    });
+    play_crowded(&scenario, SLOTS, |world, moment| {
+        let observation = world.observation();
+        let backlog = observation.backlog().unwrap();
+        sensing.1.encode(observation, moment);
+        extended.1.encode(observation, moment);
+        for pair in 0..PAIRS {
+            let [(of_pair, of_actions), (got_of_pair, got_of_actions)] =
+                [&sensing, &extended].map(|(format, encoder)| {
+                    let shape = format.shape();
+                    let mut inputs =
+                        (vec![0.0; shape.n_agent_inputs], vec![0.0; shape.n_actions * shape.n_action_inputs]);
+                    format.unpack(
+                        &encoder.rows()[pair * format.row_len()..][..format.row_len()],
+                        &mut inputs.0,
+                        &mut inputs.1,
+                    );
+                    inputs
+                });
+            let added = [
+                world.outcome().throughput[pair],
+                f32::from(world.scene().power_w[pair] == 0.0),
+                (backlog.queued[pair] / 80.0).min(2.0) - 1.0,
+                backlog.due[pair] / 80.0,
+                backlog.queued[pair] / 256.0,
+                1.0,
+            ];
+            assert!(largest_gap(&got_of_pair, &[&of_pair[..], &added].concat()) < 1e-6);
+            for (action, (got, old)) in got_of_actions.chunks(12).zip(of_actions.chunks(10)).enumerate() {
+                let age = f32::from(observation.age_slots(pair).unwrap()[action % CHANNELS]);
+                let added = [((1.0 + age).log2() / 4.0).min(2.0), f32::from(action >= CHANNELS)];
+                assert!(largest_gap(got, &[&old[..8], &added, &old[8..]].concat()) < 1e-5);
+            }
         }
     });
 }

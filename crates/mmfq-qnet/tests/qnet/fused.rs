@@ -51,12 +51,23 @@ fn scrambled(len: usize, seed: u64) -> Vec<f32> {
 fn compare(algorithm: Algorithm, network: &str, n_networks: usize, levels: &str) -> Result<()> {
     let case = format!("{algorithm} {network} {n_networks} {levels}");
     let train = settings(algorithm, |train| (train.network, train.hidden_units) = (network.into(), 48));
-    let scenario = crowded_scenario(levels);
-    let format = PackedFormat::new(&train, Sizes::of(&scenario));
-    let is_flat = network == "flat";
+    compare_in(&crowded_scenario(levels), train, n_networks, &case)
+}
+
+#[test]
+fn the_fused_ops_cover_the_extended_features() -> Result<()> {
+    let parts = ["traffic.kind=poisson", "sensing.channels_per_slot=3", "swarm.may_idle=true"];
+    let scenario =
+        Scenario::load("paper", &[&["swarm.pairs=24", "spectrum.channels=21"], &parts[..]].concat()).unwrap();
+    compare_in(&scenario, settings(Algorithm::Mfq, |train| train.features = "extended".into()), 1, "extended")
+}
+
+fn compare_in(scenario: &Scenario, train: TrainSettings, n_networks: usize, case: &str) -> Result<()> {
+    let format = PackedFormat::new(&train, Sizes::of(scenario));
+    let is_flat = train.network == "flat";
     let recipe = if is_flat { NetworkRecipe::new(Flat::new) } else { NetworkRecipe::new(ChannelWise::new) };
     let mut general = Autograd::new(&recipe, Arc::new(format), &train, n_networks, &mut rng(0))?;
-    let mut fused = Fused::new(Layout::new(&train, Sizes::of(&scenario)), n_networks, &mut rng(0))?;
+    let mut fused = Fused::new(Layout::new(&train, Sizes::of(scenario)), n_networks, &mut rng(0))?;
 
     // Unlike fresh networks, these have biases, differ from their targets, and differ from each other.
     let places = places(&general, &fused, format, is_flat);
@@ -67,7 +78,7 @@ fn compare(algorithm: Algorithm, network: &str, n_networks: usize, levels: &str)
     fused.set_weights(&online)?;
     fused.set_target_weights(Some(target))?;
 
-    let (batch, actions) = transitions(&scenario, format);
+    let (batch, actions) = transitions(scenario, format);
     let (dense, padded) = (Numbering::dense(CHANNELS), Numbering::padded(CHANNELS));
     let fused_scores = padded.without_padding(&fused.scores(&batch.before)?, CHANNELS);
     assert!(largest_gap(&fused_scores, &general.scores(&batch.before)?) < 1e-5, "{case}");

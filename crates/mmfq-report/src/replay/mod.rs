@@ -32,7 +32,7 @@ pub fn write(
     watch: &dyn Watch,
 ) -> Result<(), Error> {
     let n_slots = scenario.episode.slots;
-    let n_others = scenario.jammers.count + scenario.listeners.len();
+    let n_others = scenario.jammers.count + scenario.incumbents.len() + scenario.listeners.len();
     let most_slots = MAX_CELLS / scenario.swarm.pairs.max(scenario.spectrum.channels).max(n_others);
     if n_slots > most_slots {
         let problem =

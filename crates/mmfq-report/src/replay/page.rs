@@ -23,6 +23,8 @@ pub(super) fn page(
     let sizes = json!({
         "pairs": n_pairs, "channels": n_channels, "slots": scenario.episode.slots, "slotS": scenario.episode.slot_s,
         "jammers": scenario.jammers.count, "listeners": scenario.listeners.len(),
+        "incumbents": scenario.incumbents.len(), "levelsDb": scenario.swarm.power_levels_db,
+        "canIdle": scenario.can_idle(),
         "widthM": scenario.area.width_m, "depthM": scenario.area.depth_m, "topThroughput": TOP_THROUGHPUT,
     });
     let title = plays.iter().map(|play| play.0.as_str()).collect::<Vec<_>>().join(" against ");
@@ -41,7 +43,9 @@ pub(super) fn page(
                 (PreEscaped(include_str!("controls.html")))
                 main {
                     @for (name, metrics, play) in plays {
-                        section data-pairs=(encoded(&play.pairs)) data-jamming=(encoded(&play.jamming)) {
+                        section data-pairs=(encoded(&play.pairs)) data-jamming=(encoded(&play.jamming))
+                            data-occupied=(encoded(&play.occupied)) data-levels=(encoded(&play.levels))
+                            data-queues=(encoded(&play.queues)) {
                             h2 { (name) small { (headline(metrics)) } }
                             canvas.map role="img" aria-label="Map of pairs, jammers and listeners" {}
                             p.status {}

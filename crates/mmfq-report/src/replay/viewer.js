@@ -1,7 +1,7 @@
 "use strict";
 const size = JSON.parse(document.body.dataset.sizes);
 const [play, scrub, clock, speed, follow] = ["play", "scrub", "clock", "speed", "follow"].map((id) => document.getElementById(id));
-const WARM = "#d55e00", COOL = "#0072b2", INK = "#1a1a1a";
+const WARM = "#d55e00", COOL = "#0072b2", LICENSED = "#a8437b", INK = "#1a1a1a";
 const RAMP = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [216, 199, 0]];
 const WINDOW_SLOTS = Math.min(160, size.slots);
 const MARGIN = { left: 46, right: 10, top: 8, bottom: 34 };
@@ -70,6 +70,9 @@ class Panel {
   constructor(section) {
     this.bytes = decode(section.dataset.pairs);
     this.jamming = decode(section.dataset.jamming);
+    this.occupied = decode(section.dataset.occupied);
+    this.levels = decode(section.dataset.levels);
+    this.queues = new Uint32Array(decode(section.dataset.queues).buffer);
     for (const part of ["map", "status", "waterfall", "chart"]) this[part] = section.querySelector(`.${part}`);
     this.frames = {};
     this.map.addEventListener("click", (event) => setFollowed(this.pairNear(event.offsetX, event.offsetY)));
@@ -80,7 +83,23 @@ class Panel {
 
   stateOf(pair, when = slot) {
     const at = 4 * (when * size.pairs + pair), bytes = this.bytes;
-    return { channel: bytes[at] | ((bytes[at + 1] & 127) << 8), failed: bytes[at + 1] > 127, throughput: (bytes[at + 2] / 255) * size.topThroughput, risk: bytes[at + 3] / 255 };
+    return {
+      channel: bytes[at] | ((bytes[at + 1] & 63) << 8),
+      idle: (bytes[at + 1] & 64) > 0,
+      failed: bytes[at + 1] > 127,
+      throughput: (bytes[at + 2] / 255) * size.topThroughput,
+      risk: bytes[at + 3] / 255,
+    };
+  }
+
+  /** What became of a pair in this slot, with its power, its queue and any collision with an incumbent. */
+  describe(pair) {
+    const { channel, idle, failed } = this.stateOf(pair), at = slot * size.pairs + pair;
+    const words = [idle ? "idle" : failed ? "failed" : "decoded"];
+    if (!idle && this.levels.length) words[0] += ` at ${size.levelsDb[this.levels[at]]} dB`;
+    if (!idle && this.occupied[slot * size.channels + channel]) words.push("collided with an incumbent");
+    if (this.queues.length) words.push(`${this.queues[at]} packets queued`);
+    return `Pair ${pair} on channel ${channel}: ${words.join(", ")}`;
   }
 
   pairNear(left, top) {
@@ -102,32 +121,33 @@ class Panel {
   drawMap() {
     const { pen, x, y } = (this.frames.map = axes(this.map, [0, size.widthM], [0, size.depthM], "East (m)", "North (m)", { sameScale: true }));
     const radius = size.pairs > 400 ? 2 : 4, chosen = followed === null ? null : this.stateOf(followed);
-    let failures = 0;
+    let failures = 0, idlers = 0;
     for (let pair = 0; pair < size.pairs; pair++) {
-      const [east, north, rxEast, rxNorth] = placeOf(pair), { channel, failed } = this.stateOf(pair);
+      const [east, north, rxEast, rxNorth] = placeOf(pair), { channel, idle, failed } = this.stateOf(pair);
       const [left, top, rxLeft, rxTop] = [x(east), y(north), x(rxEast), y(rxNorth)];
       pen.globalAlpha = chosen === null || channel === chosen.channel ? 1 : 0.25;
       pen.fillStyle = channelColour(channel);
-      stroke(pen, failed ? WARM : pen.fillStyle, failed ? 2 : 1, [[left, top], [rxLeft, rxTop]]);
+      if (!idle) stroke(pen, failed ? WARM : pen.fillStyle, failed ? 2 : 1, [[left, top], [rxLeft, rxTop]]);
       for (const lean of failed ? [-4, 4] : []) stroke(pen, WARM, 2, [[rxLeft - 4, rxTop - lean], [rxLeft + 4, rxTop + lean]]);
       pen.beginPath();
       pen.arc(left, top, pair === followed ? radius + 3 : radius, 0, 2 * Math.PI);
-      pen.fill();
-      Object.assign(pen, { strokeStyle: INK, lineWidth: 2.5 });
-      if (pair === followed) pen.stroke();
+      if (!idle) pen.fill();
+      Object.assign(pen, pair === followed ? { strokeStyle: INK, lineWidth: 2.5 } : { strokeStyle: pen.fillStyle, lineWidth: 1 });
+      if (idle || pair === followed) pen.stroke();
       failures += failed;
+      idlers += idle;
     }
     Object.assign(pen, { globalAlpha: 1, font: "20px system-ui, sans-serif" });
-    for (let other = 0, count = size.jammers + size.listeners; other < count; other++) {
-      // A listener outside the area is shown at its edge.
+    for (let other = 0, count = size.jammers + size.incumbents + size.listeners; other < count; other++) {
+      // A listener or an incumbent outside the area is shown at its edge.
       const [east, north] = [size.widthM, size.depthM].map((side, k) => Math.min(Math.max(others[2 * (slot * count + other) + k], 0), side));
-      pen.fillStyle = other < size.jammers ? WARM : INK;
-      pen.fillText(other < size.jammers ? "▲" : "■", x(east), y(north));
+      const [colour, mark] = other < size.jammers ? [WARM, "▲"] : other < size.jammers + size.incumbents ? [LICENSED, "◆"] : [INK, "■"];
+      pen.fillStyle = colour;
+      pen.fillText(mark, x(east), y(north));
     }
     const scores = `throughput ${this.series.throughput[slot].toFixed(2)}, risk ${this.series.risk[slot].toFixed(2)}`;
-    this.status.textContent = chosen === null
-      ? `${failures} of ${size.pairs} links failed; ${scores}`
-      : `Pair ${followed} on channel ${chosen.channel}: ${chosen.failed ? "failed" : "decoded"}; ${scores}`;
+    const swarm = `${failures} of ${size.pairs - idlers} links failed${size.canIdle ? `, ${idlers} idle` : ""}`;
+    this.status.textContent = `${chosen === null ? swarm : this.describe(followed)}; ${scores}`;
   }
 
   drawWaterfall() {
@@ -138,10 +158,15 @@ class Panel {
     for (let column = 0; column < WINDOW_SLOTS; column++) {
       const when = first + column;
       users.fill(0);
-      for (let pair = 0; pair < size.pairs; pair++) users[this.stateOf(pair, when).channel]++;
+      for (let pair = 0; pair < size.pairs; pair++) {
+        const { channel, idle } = this.stateOf(pair, when);
+        users[channel] += !idle;
+      }
       users.forEach((count, channel) => {
         const crowd = 1 - Math.exp((-0.45 * count) / Math.max(size.pairs / size.channels, 1)), jammed = Math.sqrt(this.jamming[when * size.channels + channel] / 255);
-        const colour = [[0, 213], [114, 94], [178, 0]].map(([cool, warm]) => (255 + (cool - 255) * crowd) * (1 - jammed) + warm * jammed);
+        const ofIncumbent = count ? [168, 67, 123] : [227, 179, 206], ofPairs = [0, 114, 178].map((cool) => 255 + (cool - 255) * crowd);
+        const unjammed = this.occupied[when * size.channels + channel] ? ofIncumbent : ofPairs;
+        const colour = [213, 94, 0].map((warm, k) => unjammed[k] * (1 - jammed) + warm * jammed);
         image.data.set([...colour, 255], 4 * ((size.channels - 1 - channel) * WINDOW_SLOTS + column));
       });
       for (const end of followed === null ? [] : [0, 1]) path.push([x((when + end) * size.slotS), y(this.stateOf(followed, when).channel)]);
@@ -221,6 +246,8 @@ function advance() {
 scrub.max = size.slots - 1;
 follow.max = size.pairs - 1;
 document.getElementById("top-channel").textContent = size.channels - 1;
+for (const entry of document.querySelectorAll(".if-idle")) entry.hidden = !size.canIdle;
+for (const entry of document.querySelectorAll(".if-incumbents")) entry.hidden = size.incumbents === 0;
 play.addEventListener("click", () => setPlaying(!playingSince));
 scrub.addEventListener("input", () => goTo(+scrub.value));
 speed.addEventListener("change", () => goTo(slot));

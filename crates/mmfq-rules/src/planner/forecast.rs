@@ -1,12 +1,15 @@
-//! What the planner knows of the coming slot before anyone has chosen: mean gains and jamming.
+//! What the planner knows of the coming slot before anyone has chosen: mean gains, jamming, incumbents and queues.
 
-use mmfq_env::channel::{Interference, Medium, Scene, dbm_to_watts, range_squared};
-use mmfq_env::{Column, Points, World};
+use mmfq_env::channel::{Interference, Jammer, Medium, Scene, dbm_to_watts, range_squared};
+use mmfq_env::{Backlog, Column, Points, World};
 use mmfq_simd::prelude::*;
 
 pub(super) struct Forecast<'a> {
-    /// The pairs and listeners where they last were, and the jammers as they will be.
+    /// The pairs and listeners where they last were, and the jammers and incumbents as they will be heard.
     pub scene: Scene<'a>,
+    /// The incumbents as they will be, without their leakage.
+    pub incumbents: &'a [Jammer],
+    pub backlog: Option<&'a Backlog>,
     pub medium: &'a Medium,
     pub noise_w: f32,
     /// Whether all pairs fly at one height.
@@ -16,10 +19,13 @@ pub(super) struct Forecast<'a> {
 }
 
 impl<'a> Forecast<'a> {
-    pub fn of(world: &'a World) -> Self {
+    /// `storage` holds the jammers with their leakage.
+    pub fn of(world: &'a World, storage: &'a mut Vec<Jammer>) -> Self {
         let scenario = world.scenario();
         Self {
-            scene: Scene { jammers: world.coming_jammers(), ..world.scene() },
+            scene: Scene { jammers: world.kernel().leakage().spread(world.coming_jammers(), storage), ..world.scene() },
+            incumbents: &world.coming_jammers()[scenario.jammers.count..],
+            backlog: world.observation().backlog(),
             medium: world.kernel().medium(),
             noise_w: dbm_to_watts(scenario.spectrum.noise_dbm) as f32,
             level: world.kernel().is_level(),
@@ -28,6 +34,12 @@ impl<'a> Forecast<'a> {
                 Interference::Neighbours => scenario.neighbour_radius_m().powi(2) as f32,
             },
         }
+    }
+
+    /// Whether a pair has anything to send.
+    #[inline(always)]
+    pub fn has_packets(&self, pair: usize) -> bool {
+        self.backlog.is_none_or(|backlog| backlog.queued[pair] > 0.0)
     }
 
     /// A pair's transmitter in every lane.

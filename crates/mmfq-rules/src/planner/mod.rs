@@ -4,6 +4,7 @@ mod fading;
 mod forecast;
 mod plan;
 
+use mmfq_env::channel::Jammer;
 use mmfq_env::{
     Action, Needs, Observation, Policy, PolicyError, Rng, Scenario, SettingsError, Stopped, Stream, Unwatched, Watch,
     World, invalid,
@@ -19,11 +20,14 @@ const MAX_PAIRS: usize = 10_000;
 
 /// Moves each pair in turn to the action that adds most to the swarm's expected reward.
 ///
-/// It sees all positions and the coming jamming, but not the fading. It is a yardstick and no upper bound. It looks
-/// one slot ahead, so it switches only where that slot alone repays the cost.
+/// It sees all positions, shadowing and queues, and the coming jamming and incumbents, but neither the fading nor the
+/// coming packets. It is a yardstick and no upper bound. It looks one slot ahead, so it switches only where that slot
+/// alone repays the cost.
 pub struct Planner {
     plan: Plan,
     n_power_levels: usize,
+    /// The coming jammers with their leakage.
+    spread_jammers: Vec<Jammer>,
 }
 
 impl Planner {
@@ -40,7 +44,7 @@ impl Planner {
                 format!("is {n_pairs}, but the planner weighs every pair against every other; keep to {MAX_PAIRS}"),
             ));
         }
-        Ok(Self { plan: Plan::new(scenario), n_power_levels: scenario.swarm.power_levels_db.len() })
+        Ok(Self { plan: Plan::new(scenario), n_power_levels: scenario.n_power_levels(), spread_jammers: Vec::new() })
     }
 
     /// One pass over the pairs, in a random order.
@@ -57,7 +61,8 @@ impl Planner {
         let mut order: Vec<usize> = (0..actions.len()).collect();
         order.shuffle(rng);
         self.plan.start(simd, forecast, actions, rng.next_u64());
-        for pair in order {
+        // A pair with nothing to send harms nobody, and has no cause to move.
+        for pair in order.into_iter().filter(|&pair| forecast.has_packets(pair)) {
             watch.check()?;
             self.move_to_best(simd, forecast, pair, &mut actions[pair]);
         }
@@ -68,18 +73,35 @@ impl Planner {
     #[inline(always)]
     fn move_to_best<S: Simd>(&mut self, simd: S, forecast: &Forecast, pair: usize, action: &mut Action) {
         self.plan.leave(simd, forecast, pair, action.channel);
+        *action = match self.plan.has_parts(forecast) {
+            true => self.best_action::<_, true>(simd, forecast, pair, *action),
+            false => self.best_action::<_, false>(simd, forecast, pair, *action),
+        };
+        self.plan.join(simd, forecast, pair, *action);
+    }
+
+    /// The moving pair's action of the highest worth, or `last` if none has a worth that is a number.
+    #[inline(always)]
+    fn best_action<S: Simd, const PARTS: bool>(
+        &mut self,
+        simd: S,
+        forecast: &Forecast,
+        pair: usize,
+        last: Action,
+    ) -> Action {
+        let mut best = last;
         let mut best_worth = f32::NEG_INFINITY;
         for power_level in 0..self.n_power_levels {
             self.plan.set_power(pair, power_level);
             for channel in 0..forecast.scene.n_channels {
-                let worth = self.plan.worth_of_joining(simd, pair, channel);
+                let worth = self.plan.worth_of_joining::<_, PARTS>(simd, pair, channel);
                 if worth > best_worth {
                     best_worth = worth;
-                    *action = Action { channel, power_level };
+                    best = Action { channel, power_level };
                 }
             }
         }
-        self.plan.join(simd, forecast, pair, *action);
+        best
     }
 }
 
@@ -103,7 +125,10 @@ impl Policy for Planner {
         actions: &mut [Action],
         watch: &dyn Watch,
     ) -> Result<(), PolicyError> {
-        let forecast = Forecast::of(world);
-        Ok(dispatch!(simd => self.search(simd, &forecast, rng, actions, watch))?)
+        let mut spread_jammers = std::mem::take(&mut self.spread_jammers);
+        let forecast = Forecast::of(world, &mut spread_jammers);
+        let searched = dispatch!(simd => self.search(simd, &forecast, rng, actions, watch));
+        self.spread_jammers = spread_jammers;
+        Ok(searched?)
     }
 }

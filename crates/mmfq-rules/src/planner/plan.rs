@@ -1,11 +1,11 @@
 //! An assignment of pairs to channels, with its expected reward, kept up to date as one pair moves.
 //!
-//! The lanes of each vector hold samples of the fading, so an expectation is a sum across lanes. Channels do not
-//! disturb each other, so a move changes the worth of just the two that it is between.
+//! The lanes of each vector hold samples of the fading, so an expectation is a sum across lanes. A move changes the
+//! worth of just the two channels that it is between, and of any that those leak into.
 
-use mmfq_env::channel::Medium;
-use mmfq_env::reward::{Lanes, RewardInputs, RewardLaw};
-use mmfq_env::{Action, Column, Points, Scenario};
+use mmfq_env::channel::{Leakage, Medium};
+use mmfq_env::reward::{Lanes, QueueInputs, RewardInputs, RewardLaw};
+use mmfq_env::{Action, Column, Points, Scenario, mark_occupied};
 use mmfq_simd::math::decibels;
 use mmfq_simd::{noise, prelude::*};
 
@@ -14,6 +14,9 @@ use super::forecast::Forecast;
 
 pub(super) struct Plan {
     reward_law: RewardLaw,
+    leakage: Leakage,
+    /// 1 for each channel that an incumbent will use; empty without incumbents.
+    occupied: Vec<f32>,
     power_shares: Vec<f32>,
     full_power_w: Vec<f32>,
     pub fading: FadingSamples,
@@ -29,11 +32,13 @@ pub(super) struct Plan {
     mover_floor_w: Column,
     /// The mean power of each jammer at the receiver that is being worked out.
     jammer_w: Vec<f32>,
-    /// For each listener, the power of all pairs on the channel that is being worked out.
+    /// For each listener, the power of all pairs, leakage included, on the channel that is being worked out.
     trial_heard_w: Vec<Block>,
 }
 
+/// Its blocks start on cache lines, since the search reads them over and over.
 #[derive(Clone, Default)]
+#[repr(C, align(64))]
 struct Pair {
     /// The faded gain of its own link.
     own_gain: Block,
@@ -43,6 +48,8 @@ struct Pair {
     best_rate_bit_s_hz: f32,
     /// Its channel in the last slot. Any other is a switch.
     last_channel: usize,
+    /// Its packets, and those of them that are about to expire, if there are queues.
+    queued_and_due: Option<(f32, f32)>,
 }
 
 #[derive(Clone)]
@@ -50,7 +57,7 @@ struct Channel {
     members: Vec<usize>,
     /// Noise and jamming at each listener.
     floor_w: Vec<Block>,
-    /// The power of all members at each listener.
+    /// The power of all pairs at each listener, leakage included.
     heard_w: Vec<Block>,
     /// The members' rewards, summed over members and samples.
     worth: f32,
@@ -64,6 +71,8 @@ impl Plan {
             Channel { members: Vec::new(), floor_w: by_listener.clone(), heard_w: by_listener.clone(), worth: 0.0 };
         Self {
             reward_law: RewardLaw::new(scenario),
+            leakage: scenario.leakage(),
+            occupied: vec![0.0; if scenario.incumbents.is_empty() { 0 } else { scenario.spectrum.channels }],
             power_shares: scenario.power_shares(),
             full_power_w: scenario.per_pair(|kind| kind.power_w),
             fading: FadingSamples::new(&Medium::new(&scenario.propagation_laws())),
@@ -73,22 +82,24 @@ impl Plan {
             gain_from_mover: Column::zeros(n_pairs),
             gain_to_mover: Column::zeros(n_pairs),
             mover_floor_w: Column::zeros(scenario.spectrum.channels),
-            jammer_w: vec![0.0; scenario.jammers.count],
+            jammer_w: vec![0.0; scenario.jammers.count + scenario.incumbents.len()],
             trial_heard_w: by_listener,
         }
     }
 
-    /// Starts a slot with every pair on its last action. `fading_key` picks the fading on links to listeners.
+    /// Starts a slot with every pair that has packets on its last action. `fading_key` picks the fading on links to listeners.
     #[inline(always)]
     pub fn start<S: Simd>(&mut self, simd: S, forecast: &Forecast, actions: &[Action], fading_key: u64) {
         self.draw_listener_links(simd, forecast, fading_key);
         self.channels.iter_mut().for_each(|channel| channel.members.clear());
-        for (pair, action) in actions.iter().enumerate() {
+        mark_occupied(forecast.incumbents, &mut self.occupied);
+        for (pair, action) in actions.iter().enumerate().filter(|&(pair, _)| forecast.has_packets(pair)) {
             let gain = forecast.own_gain(simd, pair);
             self.pairs[pair].own_gain = (gain * self.fading.of_link(simd, pair, pair)).to_array();
             self.pairs[pair].best_rate_bit_s_hz =
                 self.reward_law.best_rate(Lanes::Pair(pair), gain / forecast.noise_w)[0];
             self.pairs[pair].last_channel = forecast.scene.channel[pair] as usize;
+            self.pairs[pair].queued_and_due = forecast.backlog.map(|backlog| (backlog.queued[pair], backlog.due[pair]));
             self.set_power(pair, action.power_level);
             self.channels[action.channel].members.push(pair);
         }
@@ -116,7 +127,7 @@ impl Plan {
             for jammer in scene.jammers {
                 let tags = noise::bits(fading_key, count_from(simd, n_drawn));
                 n_drawn += LANES;
-                let gain = medium.to_listener(Points::splat(simd, jammer.position), to, tags);
+                let gain = medium.faded(medium.jammer_to_listener(jammer.position, to, tags), tags);
                 let mean_w = jammer.power_w * gain.reduce_sum() / LANES as f32;
                 for (channel, share) in self.channels.iter_mut().zip(jammer.share.iter()) {
                     let floor_w = &mut channel.floor_w[listener_idx];
@@ -130,7 +141,7 @@ impl Plan {
     #[inline(always)]
     pub fn leave<S: Simd>(&mut self, simd: S, forecast: &Forecast, pair: usize, channel: usize) {
         self.channels[channel].members.retain(|&member| member != pair);
-        self.recompute(simd, forecast, channel);
+        self.recompute_near(simd, forecast, channel);
         forecast.hear_jammers(simd, pair, None, &mut self.jammer_w);
         forecast.floors_w(simd, &self.jammer_w, &mut self.mover_floor_w);
         let (tx, rx) = (forecast.tx(simd, pair), forecast.rx(simd, pair));
@@ -148,23 +159,76 @@ impl Plan {
         self.pairs[pair].power_w = self.full_power_w[pair] * self.power_shares[power_level];
     }
 
-    /// `a channel's worth with the moving pair − its worth without`.
+    /// Whether there are queues, incumbents or leakage. The search is quicker when compiled without these `PARTS`.
+    pub fn has_parts(&self, forecast: &Forecast) -> bool {
+        forecast.backlog.is_some() || !self.occupied.is_empty() || self.leakage.reach() > 0
+    }
+
+    /// `the worth with the moving pair on a channel − the worth without`, over all channels that it reaches.
     #[inline(always)]
-    pub fn worth_of_joining<S: Simd>(&mut self, simd: S, pair: usize, channel: usize) -> f32 {
+    pub fn worth_of_joining<S: Simd, const PARTS: bool>(&mut self, simd: S, pair: usize, channel: usize) -> f32 {
+        let mut unwanted_w = splat(simd, self.mover_floor_w[channel]);
+        let leaks = PARTS && self.leakage.reach() > 0;
+        let gained_nearby = if leaks { self.worth_gained_nearby(simd, pair, channel, &mut unwanted_w) } else { 0.0 };
+        let worth = self.worth_beside_mover::<_, PARTS>(simd, pair, channel, 1.0, &mut unwanted_w);
+        (worth + self.reward::<_, PARTS>(simd, channel, pair, unwanted_w)).reduce_sum() - self.channels[channel].worth
+            + gained_nearby
+    }
+
+    /// The same over the channels that the moving pair only leaks into. Adds what they leak back to `unwanted_w`.
+    #[inline(always)]
+    fn worth_gained_nearby<S: Simd>(
+        &mut self,
+        simd: S,
+        pair: usize,
+        channel: usize,
+        unwanted_w: &mut Floats<S>,
+    ) -> f32 {
+        let mut gained = 0.0;
+        for near in self.leakage.near(channel, self.channels.len()) {
+            if near != channel && !self.channels[near].members.is_empty() {
+                let worth = self.worth_beside_mover::<_, true>(
+                    simd,
+                    pair,
+                    near,
+                    self.leakage.between(channel, near),
+                    unwanted_w,
+                );
+                gained += worth.reduce_sum() - self.channels[near].worth;
+            }
+        }
+        gained
+    }
+
+    /// The rewards of a channel's members if a `share` of the moving pair's power falls on it. Adds the same share of
+    /// their power to the moving pair's `unwanted_w`.
+    #[inline(always)]
+    fn worth_beside_mover<S: Simd, const PARTS: bool>(
+        &mut self,
+        simd: S,
+        pair: usize,
+        channel: usize,
+        share: f32,
+        unwanted_w: &mut Floats<S>,
+    ) -> Floats<S> {
         for (trial_w, heard_w) in self.trial_heard_w.iter_mut().zip(&self.channels[channel].heard_w) {
             *trial_w = load(simd, heard_w).to_array();
         }
-        self.add_to_trial(simd, pair);
-        let mut unwanted_w = splat(simd, self.mover_floor_w[channel]);
+        let power_w = self.pairs[pair].power_w * share;
+        add_heard(simd, &self.listener_gains, pair, power_w, &mut self.trial_heard_w);
         let mut worth = splat(simd, 0.0);
         for &other in &self.channels[channel].members {
-            let suffered_w = self.gain_to_mover[other] * self.pairs[other].power_w;
-            unwanted_w += self.fading.of_link(simd, other, pair) * suffered_w;
-            let caused_w = self.gain_from_mover[other] * self.pairs[pair].power_w;
-            let faded_caused_w = self.fading.of_link(simd, pair, other) * caused_w;
-            worth += self.reward(simd, channel, other, load(simd, &self.pairs[other].unwanted_w) + faded_caused_w);
+            let suffered_w = self.gain_to_mover[other] * (self.pairs[other].power_w * share);
+            *unwanted_w += self.fading.of_link(simd, other, pair) * suffered_w;
+            let faded_caused_w = self.fading.of_link(simd, pair, other) * (self.gain_from_mover[other] * power_w);
+            worth += self.reward::<_, PARTS>(
+                simd,
+                channel,
+                other,
+                load(simd, &self.pairs[other].unwanted_w) + faded_caused_w,
+            );
         }
-        (worth + self.reward(simd, channel, pair, unwanted_w)).reduce_sum() - self.channels[channel].worth
+        worth
     }
 
     /// Gives the moving pair its action.
@@ -172,54 +236,76 @@ impl Plan {
     pub fn join<S: Simd>(&mut self, simd: S, forecast: &Forecast, pair: usize, action: Action) {
         self.set_power(pair, action.power_level);
         self.channels[action.channel].members.push(pair);
-        self.recompute(simd, forecast, action.channel);
+        self.recompute_near(simd, forecast, action.channel);
     }
 
-    /// Works a channel out afresh. Subtracting a pair that left could cancel every digit.
+    /// Works out afresh each channel that one reaches. Subtracting a pair that left could cancel every digit.
+    #[inline(always)]
+    fn recompute_near<S: Simd>(&mut self, simd: S, forecast: &Forecast, channel: usize) {
+        for near in self.leakage.near(channel, self.channels.len()) {
+            self.recompute(simd, forecast, near);
+        }
+    }
+
+    /// Works out what a channel's members and the listeners hear on it, and its worth.
     #[inline(always)]
     fn recompute<S: Simd>(&mut self, simd: S, forecast: &Forecast, channel: usize) {
-        let members = std::mem::take(&mut self.channels[channel].members);
-        self.trial_heard_w.fill([0.0; LANES]);
-        for &pair in &members {
+        let Self { channels, leakage, pairs, .. } = self;
+        let reached = leakage.near(channel, channels.len());
+        for &pair in &channels[channel].members {
             forecast.hear_jammers(simd, pair, Some(channel), &mut self.jammer_w);
             let to = forecast.rx(simd, pair);
             let mut unwanted_w = splat(simd, forecast.floor_w(&self.jammer_w, channel));
-            for &other in members.iter().filter(|&&other| other != pair) {
-                let gain = forecast.cross_gain(forecast.tx(simd, other), to);
-                unwanted_w += gain * self.pairs[other].power_w * self.fading.of_link(simd, other, pair);
+            for near in reached.clone() {
+                let share = leakage.between(channel, near);
+                for &other in channels[near].members.iter().filter(|&&other| other != pair) {
+                    let gain = forecast.cross_gain(forecast.tx(simd, other), to);
+                    unwanted_w += gain * (pairs[other].power_w * share) * self.fading.of_link(simd, other, pair);
+                }
             }
-            self.pairs[pair].unwanted_w = unwanted_w.to_array();
-            self.add_to_trial(simd, pair);
+            pairs[pair].unwanted_w = unwanted_w.to_array();
+        }
+        self.trial_heard_w.fill([0.0; LANES]);
+        for near in reached {
+            for &pair in &channels[near].members {
+                let power_w = pairs[pair].power_w * leakage.between(channel, near);
+                add_heard(simd, &self.listener_gains, pair, power_w, &mut self.trial_heard_w);
+            }
         }
         let mut worth = splat(simd, 0.0);
-        for &pair in &members {
-            worth += self.reward(simd, channel, pair, load(simd, &self.pairs[pair].unwanted_w));
+        for &pair in &self.channels[channel].members {
+            worth += self.reward::<_, true>(simd, channel, pair, load(simd, &self.pairs[pair].unwanted_w));
         }
-        let state = &mut self.channels[channel];
-        state.heard_w.copy_from_slice(&self.trial_heard_w);
-        state.members = members;
-        state.worth = worth.reduce_sum();
-    }
-
-    /// Adds a pair's power at each listener to `trial_heard_w`.
-    #[inline(always)]
-    fn add_to_trial<S: Simd>(&mut self, simd: S, pair: usize) {
-        let gains = &self.listener_gains[pair * self.trial_heard_w.len()..];
-        for (heard_w, gain) in self.trial_heard_w.iter_mut().zip(gains) {
-            *heard_w = load(simd, gain).mul_add(self.pairs[pair].power_w, load(simd, heard_w)).to_array();
-        }
+        self.channels[channel].heard_w.copy_from_slice(&self.trial_heard_w);
+        self.channels[channel].worth = worth.reduce_sum();
     }
 
     /// Samples of a pair's reward on a channel of which the listeners hear `trial_heard_w`.
     #[inline(always)]
-    fn reward<S: Simd>(&self, simd: S, channel: usize, pair: usize, unwanted_w: Floats<S>) -> Floats<S> {
-        let Pair { own_gain, power_w, best_rate_bit_s_hz, last_channel, .. } = &self.pairs[pair];
+    fn reward<S: Simd, const PARTS: bool>(
+        &self,
+        simd: S,
+        channel: usize,
+        pair: usize,
+        unwanted_w: Floats<S>,
+    ) -> Floats<S> {
+        let Pair { own_gain, power_w, best_rate_bit_s_hz, last_channel, queued_and_due, .. } = &self.pairs[pair];
         let inputs = RewardInputs {
             sinr: load(simd, own_gain) * *power_w / unwanted_w,
             best_rate_bit_s_hz: splat(simd, *best_rate_bit_s_hz),
             listener_sinr_db: self.listener_sinr_db(simd, channel, pair),
             switched: splat(simd, f32::from(channel != *last_channel)),
             power_w: splat(simd, *power_w),
+            collided: match self.occupied.get(channel) {
+                Some(occupied) if PARTS => Some(splat(simd, occupied * f32::from(*power_w > 0.0))),
+                _ => None,
+            },
+            queue: match *queued_and_due {
+                Some((queued, due)) if PARTS => {
+                    Some(QueueInputs { queued: splat(simd, queued), due: splat(simd, due), arriving: splat(simd, 0.0) })
+                }
+                _ => None,
+            },
         };
         self.reward_law.evaluate(Lanes::Pair(pair), inputs).reward
     }
@@ -237,5 +323,14 @@ impl Plan {
             highest = highest.max(heard_w / ((load(simd, all_w) - heard_w).max(0.0) + load(simd, floor_w)));
         }
         Some(decibels(highest))
+    }
+}
+
+/// Adds what each listener hears of a pair that sends at `power_w`. `gains` are (pairs, listeners).
+#[inline(always)]
+fn add_heard<S: Simd>(simd: S, gains: &[Block], pair: usize, power_w: f32, heard_w: &mut [Block]) {
+    let gains = &gains[pair * heard_w.len()..];
+    for (heard_w, gain) in heard_w.iter_mut().zip(gains) {
+        *heard_w = load(simd, gain).mul_add(power_w, load(simd, heard_w)).to_array();
     }
 }

@@ -1,7 +1,7 @@
 //! What a run starts from. `train`, `adapt` and the cells of a sweep all begin here, and so learn alike.
 
 use mmfq_env::codec::FORMAT_VERSION;
-use mmfq_env::{InstructionSet, MODEL_VERSION, Metrics, Split, Start, WeightPart, Weights};
+use mmfq_env::{InstructionSet, Metrics, Split, Start, WeightPart, Weights};
 use mmfq_eval::Training;
 
 use super::checkpoint::Run;
@@ -37,7 +37,7 @@ impl<'a> Beginning<'a> {
         Ok(Run {
             format_version: FORMAT_VERSION,
             mmfq_version: VERSION.into(),
-            model_version: MODEL_VERSION,
+            model_version: self.settings.model_version,
             method_versions: vec![METHOD_VERSION],
             learner_versions: self.settings.own_version().into_iter().collect(),
             instruction_sets: vec![InstructionSet::best().name().into()],

@@ -25,7 +25,7 @@ pub struct BesideRules {
 }
 
 impl BesideRules {
-    /// Evaluates the run's frozen policy, and every rule at every power level.
+    /// Evaluates the run's frozen policy, every rule at every power level, and silence if pairs may idle.
     ///
     /// # Errors
     ///
@@ -51,6 +51,12 @@ impl BesideRules {
                 let make = || Ok(Box::new(rule.with(options, &scenario)?) as _);
                 rules.push((label, evaluate(&make, &scenario, seed, episodes, watch)?));
             }
+        }
+        if let Some(power_level) = scenario.idle_level() {
+            let make =
+                || Ok(Box::new(Rule::StayOnSuccess.with(RuleOptions { power_level, channel: 0 }, &scenario)?) as _);
+            watch.begin("evaluating silence", episodes * slots as u64, 0);
+            rules.push(("silence".into(), evaluate(&make, &scenario, seed, episodes, watch)?));
         }
         let random = &rules[0];
         let best = rules.iter().max_by(|a, b| a.1.mean.reward.total_cmp(&b.1.mean.reward)).unwrap_or(random);

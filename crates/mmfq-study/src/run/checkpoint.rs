@@ -30,7 +30,7 @@ pub struct Run {
     pub format_version: u32,
     /// The release that wrote it.
     pub mmfq_version: String,
-    /// The [`mmfq_env::MODEL_VERSION`] that it learned under.
+    /// The [model version](mmfq_env::ScenarioSettings::model_version) that it learned under.
     pub model_version: u32,
     /// Each [`crate::METHOD_VERSION`] that it has learned under, in order.
     pub method_versions: Vec<u32>,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mmfq_env::{MODEL_VERSION, Split};
+use mmfq_env::Split;
 use mmfq_keys::{Layers, SettingsError, invalid};
 use mmfq_meta::Method;
 use schemars::JsonSchema;
@@ -78,13 +78,18 @@ impl Record {
         Err(refusal("run.adapted_from", problem))
     }
 
-    /// Refuses a file whose run would not be repeated by this release, under `method` and with the user's own code at
-    /// `own_version`.
-    pub(super) fn check_versions(&self, method: Method, own_version: Option<String>) -> Result<(), SettingsError> {
+    /// Refuses a file whose run would not be repeated by this release, under a model version and a `method`, and with
+    /// the user's own code at `own_version`.
+    pub(super) fn check_versions(
+        &self,
+        model_version: u32,
+        method: Method,
+        own_version: Option<String>,
+    ) -> Result<(), SettingsError> {
         let since = if method == Method::None { PLAIN_LEARNING_SINCE } else { META_LEARNING_SINCE };
         let is_repeated = |version: u32| (since..=METHOD_VERSION).contains(&version);
         let versions = [
-            ("run.model_version", self.model_version.is_none_or(|version| version == MODEL_VERSION)),
+            ("run.model_version", self.model_version.is_none_or(|version| version == model_version)),
             ("run.method_version", self.method_version.is_none_or(is_repeated)),
             ("run.learner_version", self.learner_version.is_none() || self.learner_version == own_version),
         ];

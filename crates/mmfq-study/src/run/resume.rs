@@ -1,6 +1,6 @@
 //! Whether a saved run may go on under the settings that were given now.
 
-use mmfq_env::{MODEL_VERSION, ScenarioSettings, Split};
+use mmfq_env::{Scenario, ScenarioSettings, Split};
 use mmfq_eval::Training;
 use mmfq_keys::{leaves, lookup, to_table};
 use toml::Value;
@@ -19,9 +19,10 @@ pub(super) fn objection(
     seed: Option<u64>,
     split: Option<Split>,
 ) -> Result<Option<String>, Error> {
+    let model_version = settings.model_version;
     Ok(Some(match (saved.parent.as_ref(), parent) {
-        _ if saved.model_version != MODEL_VERSION => {
-            format!("learned under model version {}, not {MODEL_VERSION}; adapt it into a new run", saved.model_version)
+        _ if saved.model_version != model_version => {
+            format!("learned under model version {}, not {model_version}; adapt it into a new run", saved.model_version)
         }
         (Some(recorded), Some(parent)) if recorded != parent => {
             "was adapted from other weights; name the run that it began from, as it was then".into()
@@ -62,9 +63,8 @@ fn first_difference(registry: &Registry, saved: &Run, settings: &Settings) -> Re
     before.extend(saved.layers()?.table("")?.remove("models").map(|models| ("models".to_owned(), models)));
     before.extend(saved.learner(registry)?.keys);
     let now = settings.to_table();
-    // Flight logs may have moved with the folder, and `traces.checksum` vouches for what is in them.
-    let is_a_path = |key: &str| key.ends_with(".traces") || key.ends_with(".trace");
-    let may_differ = |key: &str| key == "train.episodes" || is_a_path(key) || settings.idle.contains(key);
+    // Files may have moved with the folder, and their checksums vouch for what is in them.
+    let may_differ = |key: &str| key == "train.episodes" || Scenario::is_a_path(key) || settings.idle.contains(key);
     let show = |value: Option<&Value>| value.map_or_else(|| "nothing".into(), Value::to_string);
     let keys = leaves(&now).into_iter().chain(leaves(&before)).map(|(key, _)| key);
     Ok(keys.filter(|key| !may_differ(key)).find_map(|key| {

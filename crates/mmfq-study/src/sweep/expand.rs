@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use mmfq_env::{Episode, Footprint, MODEL_VERSION, Scenario, Split, Start, Weights};
+use mmfq_env::{Episode, Footprint, Scenario, Split, Start, Weights};
 use mmfq_eval::Training;
-use mmfq_keys::{Audit, IdleKeys, Layers, Schema, invalid, to_table, within};
+use mmfq_keys::{Audit, IdleKeys, Layers, Schema, invalid, lookup, to_table, within};
 use mmfq_qnet::AdaptSettings;
-use toml::Table;
+use toml::{Table, Value};
 
 use super::cell::{Cell, Player, Stage};
 use super::file::Quick;
@@ -43,6 +43,7 @@ struct Checked {
     player: Player,
     /// All that their results depend on.
     identity: Table,
+    model_version: u32,
     footprint: Footprint,
 }
 
@@ -60,7 +61,7 @@ impl Request<'_> {
             audit.add(&self.pretrain, &idle);
         }
         let is_learner = self.registry.find(self.policy).is_some_and(|entry| matches!(entry.kind, Kind::Learner(_)));
-        let Checked { scenario, player, identity, footprint } = match (is_learner, self.is_pretrained) {
+        let Checked { scenario, player, identity, model_version, footprint } = match (is_learner, self.is_pretrained) {
             (true, false) => self.learner_from_scratch(audit)?,
             (true, true) => self.pretrained_learner(audit)?,
             (false, false) => self.fixed_policy(audit)?,
@@ -75,7 +76,7 @@ impl Request<'_> {
         within("evaluation_episodes", evaluation_episodes, 1..=1_000_000)?;
         within("best_response_episodes", best_response_episodes, 0..=1_000_000)?;
         let common = format!(
-            "mmfq_version = \"{VERSION}\"\nmodel_version = {MODEL_VERSION}\nmethod_version = {METHOD_VERSION}\n\
+            "mmfq_version = \"{VERSION}\"\nmodel_version = {model_version}\nmethod_version = {METHOD_VERSION}\n\
              evaluation_episodes = {evaluation_episodes}\nbest_response_episodes = {best_response_episodes}\n{identity}"
         );
         let cell = |&seed: &u64| {
@@ -106,10 +107,11 @@ impl Request<'_> {
         contender.add_to(audit, &scenario, &self.given);
         let footprint = contender.footprint(&scenario)?;
         footprint.check("the policy")?;
-        let mut settings = scenario.idle_keys(&[]).remove_from(to_table(scenario.settings()));
+        let mut settings = keys_that_act(to_table(scenario.settings()), &scenario.idle_keys());
         settings.extend(models.section().map(|_| ("models".into(), models.versions().collect::<Vec<_>>().into())));
         let identity = sections([("policy", contender.identity.clone()), ("settings", settings)]);
-        Ok(Checked { scenario, player: Player::Fixed(Arc::new(contender)), identity, footprint })
+        let model_version = scenario.model_version();
+        Ok(Checked { scenario, model_version, player: Player::Fixed(Arc::new(contender)), identity, footprint })
     }
 
     fn learner_from_scratch(&self, audit: &mut Audit) -> Result<Checked, Error> {
@@ -174,7 +176,7 @@ impl Request<'_> {
         settings.learner.cap_episodes(self.most_episodes());
         let footprint = settings.footprint()?;
         footprint.check("the learner")?;
-        let mut identity = idle.remove_from(settings.to_table());
+        let mut identity = keys_that_act(settings.to_table(), &idle);
         identity.extend(settings.own_version().map(|version| ("version".into(), version.into())));
         Ok((Stage { settings, identity }, footprint))
     }
@@ -184,10 +186,28 @@ impl Request<'_> {
         identity.extend(pretraining.as_ref().map(|before| ("pretraining".into(), before.identity.clone().into())));
         identity.insert("episodes_of".into(), format!("{:?}", self.split).to_lowercase().into());
         let scenario = stage.settings.scenario.clone();
+        let model_version =
+            pretraining.iter().map(|before| before.settings.model_version).fold(stage.settings.model_version, u32::max);
         let pretraining = pretraining.map(Arc::new);
         let player = Player::Learner { pretraining, stage: Arc::new(stage), split: self.split };
-        Checked { scenario, player, identity, footprint }
+        Checked { scenario, player, identity, model_version, footprint }
     }
+}
+
+/// All that a cell's result depends on. The keys that turn a later part on are left out while it is off, so that a cell
+/// keeps the name that it was stored under before there was such a part.
+fn keys_that_act(settings: Table, idle: &IdleKeys) -> Table {
+    let when_off: [(&str, Value); 4] = [
+        ("spectrum.leakage_db", Value::Array(Vec::new())),
+        ("swarm.may_idle", false.into()),
+        ("traffic.kind", "saturated".into()),
+        ("incumbents", Value::Array(Vec::new())),
+    ];
+    let mut unused = idle.clone();
+    for (key, off) in &when_off {
+        unused.when(lookup(&settings, key) == Some(off), [*key], "the part is off");
+    }
+    unused.remove_from(settings)
 }
 
 /// A beginning that shows, before any cell runs, whether a stage's learner can be made.
