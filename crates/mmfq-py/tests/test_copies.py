@@ -151,5 +151,5 @@ def test_a_damaged_or_foreign_pickle_is_refused():
     for damaged in (state[:5], state[:-1], state[:-1] + bytes([state[-1] ^ 1])):
         with pytest.raises(ValueError, match="is damaged"):
             restore(damaged)
-    with pytest.raises(ValueError, match="layout 99 .* load it with the release of mmfq that wrote it"):
+    with pytest.raises(ValueError, match="layout 99.* load it with the release of mmfq that wrote it"):
         restore(bytes([99]) + state[1:])
