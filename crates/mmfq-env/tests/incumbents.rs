@@ -46,6 +46,13 @@ fn an_incumbent_interferes_is_sensed_and_costs_as_sums_by_hand_say() {
 }
 
 #[test]
+fn an_incumbent_beyond_the_reach_of_a_3gpp_model_is_refused() {
+    let at = |keys: &str| Scenario::load("urban", &[&format!("incumbents=[{{channels=[1],{keys}}}]")]);
+    assert!(at("x_m=50000").unwrap_err().to_string().contains("move it by `incumbents.0.x_m`"));
+    assert!(at("x_m=50000,height_m=2").is_ok() && at("x_m='none'").is_ok());
+}
+
+#[test]
 fn spells_have_their_mean_lengths() {
     let scenario = load(&["incumbents=[{channels=[1],on_slots=4,off_slots=12}]", "episode.slots=200001"]).unwrap();
     let used = used(&scenario, 0, 200_000);
@@ -75,6 +82,7 @@ fn a_table_is_played_row_by_row_and_travels_with_a_saved_scenario() {
     }
     std::fs::remove_file(&file).unwrap();
     assert!(with("channels=[0,2]").unwrap_err().contains("`incumbents.0.occupancy` cannot use"));
+    assert!(pinned.with_settings(pinned.settings().clone()).is_ok());
     assert_eq!(used(&SavedScenario::of(&pinned).restore().unwrap(), 0, 3), used(&pinned, 0, 3));
 }
 
@@ -96,10 +104,17 @@ fn a_table_as_people_save_it_gives_the_clean_one() {
         "ch10,Time (s),ch8,ch9\n1,0.0,0,1\n0,0.1,1,0\n1,0.2,0,0\n0,0.3,1,1\n",
         "# from numpy\n0.0e+00 1.0e+00  1.0e+00\n1 0 0\n0 0 1\n 1 1 0\n",
         "sep=;\n\"a\";\"b\";\"c\"\n\"0\";\"1\";\"1\"\n1; 0; 0\n\"a\";\"b\";\"c\"\n0;0;1\n1;1;0\n",
+        "0,1,1\n1,0,0\n# said,\"so\n#Note\n0,0,1\n1,1,0\n",
+        "900 MHz,1.8 GHz,2.4 GHz\n0,1,1\n1,0,0\n0,0,1\n1,1,0\n",
+        "950 MHz;1,000 MHz;1,050 MHz\n0;1;1\n1;0;0\n0;0;1\n1;1;0\n",
+        "5,0,-5,t\n1,1,0,0\n0,0,1,1\n1,0,0,2\n0,1,1,3\n",
+        "\"ch2\" \"ch1\" \"ch0\"\n\"1\" 1 1 0\n\"2\" 0 0 1\n\"3\" 1 0 0\n\"4\" 0 1 1\n",
+        "t,ch-2,ch-1,ch-0\ns,-,-,-\n0,1,1,0\n1,0,0,1\n2,1,0,0\n3,0,1,1\n",
         ",a,b,c,\r,idle,Busy,busy,\r,1,0,0,\r,0,0,1,\r,1,1,0,\r",
     ] {
         assert_eq!(Occupancy::parse(text.as_bytes()), Ok(clean.clone()), "{text}");
     }
+    assert_eq!(Occupancy::parse(b"busy\n0\n1\n"), Occupancy::parse(b"0\n1\n"));
 }
 
 #[test]
@@ -114,6 +129,12 @@ fn what_is_no_such_table_is_refused_with_its_line() {
         ("a,b\n0,1\n1,1\n1,0\n2,2\n", "line 5: column 1 holds \"2\""),
         ("0,1\n1,1\n1,0\n0,1,1\n", "line 4: it has more cells"),
         ("slot,a\n0,1\n2,1\n1,0\n", "line 4: its slot or time, 1, comes before the 2"),
+        ("slot,a,b,c\n0,#N/A,#N/A,#N/A\n1,0,1,0\n2,0,1,0\n", "line 2: column 2 holds \"#N/A\""),
+        ("NA,NA,0\n0,1,0\n1,1,0\n", "line 1: column 1 holds \"NA\""),
+        ("time,a,b,c\n12:00:00,,,\n12:00:01,0,1,0\n", "line 2: column 2 is empty"),
+        ("a,b,c\nY,N,N\n0,1,0\n", "line 2: column 1 holds \"Y\""),
+        ("a,b,c\n0,1,2\n0,1,0\n", "line 2: column 3 holds \"2\""),
+        ("time,a\n2026-05-03T10:01,1\n2026-05-03T10:00,0\n", "line 3: its slot or time"),
         ("PK\x03\x04", "save the sheet as CSV"),
     ] {
         let refusal = Occupancy::parse(text.as_bytes());

@@ -200,6 +200,7 @@ impl Schema {
     pub(crate) fn respell(&self, value: &mut Value) {
         match (&self.kind, &mut *value) {
             (Kind::Section(_), Value::Table(table)) => {
+                table.retain(|name, value| !self.child(name).is_some_and(|of| of.is_unset_by(value)));
                 table
                     .iter_mut()
                     .for_each(|(name, value)| self.child(name).into_iter().for_each(|of| of.respell(value)));

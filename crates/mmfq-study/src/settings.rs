@@ -169,7 +169,12 @@ impl Settings {
 
     fn print(&self, mut table: Table, is_comment: &dyn Fn(&str) -> bool) -> String {
         let flights = self.scenario.flights().iter().map(|trace| format!("Read {}: {}", trace.name, trace.description));
-        let flights: String = flights.map(|line| format!("# {}\n", line.replace(char::is_control, " "))).collect();
+        let tables = self.scenario.incumbents.iter().enumerate().filter_map(|(at, keys)| {
+            let (file, table) = keys.occupancy.as_ref().zip(self.scenario.occupancy(at))?;
+            Some(format!("Read {file}: {} slots of {} channels", table.n_slots(), table.n_channels()))
+        });
+        let files: String =
+            flights.chain(tables).map(|line| format!("# {}\n", line.replace(char::is_control, " "))).collect();
         let preset = Preset::base_of(&self.given).unwrap_or(Preset::OpenAir);
         let base = preset.name();
         mark_unset(&mut table, &to_table(&preset.settings()));
@@ -177,7 +182,7 @@ impl Settings {
         let optional = Schema::of::<mmfq_env::ScenarioSettings>().keys().into_iter().map(|(key, _)| key);
         let unset: String = optional.filter(is_unset).map(|key| format!("#   {key}\n")).collect();
         format!(
-            "{flights}# A key in a comment shows a default, or has no effect here.\nbase = \"{base}\"\n\n{}\n\
+            "{files}# A key in a comment shows a default, or has no effect here.\nbase = \"{base}\"\n\n{}\n\
              # Optional keys that are not set:\n{unset}",
             to_toml(&table, is_comment)
         )

@@ -120,7 +120,7 @@ impl Scenario {
         }
         check::check(&settings)?;
         check_flights(given, &settings, &traces)?;
-        let tables = occupancy::read(&settings, |_| None)?;
+        let tables = occupancy::Shelf::default().read(&settings)?;
         check_tables(given, &settings, &tables)?;
         Self::with_files(settings, traces, tables)
     }

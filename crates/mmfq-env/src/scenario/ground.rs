@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use mmfq_channel::Aerial;
 use mmfq_keys::{Layers, SettingsError, invalid};
 
+use super::incumbent_settings::IncumbentSettings;
 use super::jammer_settings::PathKind;
 use super::settings::{ListenerSettings, ScenarioSettings};
 
@@ -48,6 +49,19 @@ pub(super) fn check(all: &ScenarioSettings) -> Result<(), SettingsError> {
                 format!("holds to {} m, but drones can be {range_m:.0} m from listener {at}; {mend}", model.reach_m());
             return Err(invalid("propagation.ground", problem));
         }
+        let under_model = all.incumbents.iter().enumerate().filter(|(_, of)| model.heights_m().contains(&of.height_m));
+        for (incumbent_idx, incumbent) in under_model {
+            let range_m = farthest_incumbent_m(all, keys, incumbent);
+            if range_m > model.reach_m() {
+                let mend =
+                    format!("move it by `incumbents.{incumbent_idx}.x_m` and `y_m`, and lower its power to match");
+                let found = format!("incumbent {incumbent_idx} can be {range_m:.0} m from listener {at}");
+                return Err(invalid(
+                    "propagation.ground",
+                    format!("holds to {} m, but {found}; {mend}", model.reach_m()),
+                ));
+            }
+        }
     }
     Ok(())
 }
@@ -71,4 +85,18 @@ fn farthest_drone_m(all: &ScenarioSettings, keys: &ListenerSettings) -> f64 {
     };
     let circling_m = if keys.path == PathKind::Circle { keys.circle_radius_m } else { 0.0 };
     farthest(keys.x_m, all.area.width_m).hypot(farthest(keys.y_m, all.area.depth_m)) + circling_m
+}
+
+/// The greatest ground range from a listener to an incumbent, which may stand outside the area.
+fn farthest_incumbent_m(all: &ScenarioSettings, keys: &ListenerSettings, incumbent: &IncumbentSettings) -> f64 {
+    let farthest = |listener_m: Option<f64>, incumbent_m: Option<f64>, side_m: f64| {
+        let incumbent_m = incumbent_m.unwrap_or(side_m / 2.0);
+        match keys.path {
+            PathKind::Line => incumbent_m.abs().max((side_m - incumbent_m).abs()),
+            _ => (listener_m.unwrap_or(side_m / 2.0) - incumbent_m).abs(),
+        }
+    };
+    let circling_m = if keys.path == PathKind::Circle { keys.circle_radius_m } else { 0.0 };
+    let east_m = farthest(keys.x_m, incumbent.x_m, all.area.width_m);
+    east_m.hypot(farthest(keys.y_m, incumbent.y_m, all.area.depth_m)) + circling_m
 }

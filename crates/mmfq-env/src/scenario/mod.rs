@@ -11,6 +11,8 @@ mod jammer_groups;
 mod jammer_idle;
 mod jammer_settings;
 mod occupancy;
+mod occupancy_columns;
+mod occupancy_rows;
 mod occupancy_table;
 mod preset;
 mod saved;
@@ -51,6 +53,7 @@ pub struct Scenario {
     settings: Arc<ScenarioSettings>,
     traces: Arc<Traces>,
     tables: Arc<occupancy::Tables>,
+    shelf: occupancy::Shelf,
     settings_checksum: Arc<OnceLock<u32>>,
     detector: Arc<OnceLock<Arc<EnergyDetector>>>,
     channel_model: Option<Arc<dyn ChannelModel>>,
@@ -65,18 +68,15 @@ impl Scenario {
     ///
     /// Names the first key whose value cannot be used, and the mend.
     pub fn new(settings: ScenarioSettings) -> Result<Self, SettingsError> {
-        Self::reading(settings, |_| None)
+        Self::reading(settings, occupancy::Shelf::default())
     }
 
-    /// [`Self::new`], where some occupancy tables are `known` by their file and need not be read again.
-    fn reading(
-        settings: ScenarioSettings,
-        known: impl Fn(&str) -> Option<Arc<Occupancy>>,
-    ) -> Result<Self, SettingsError> {
+    /// [`Self::new`], where the occupancy tables on a shelf need not be read again.
+    fn reading(settings: ScenarioSettings, shelf: occupancy::Shelf) -> Result<Self, SettingsError> {
         check::check(&settings)?;
         let traces = Traces::read(&settings)?;
-        let tables = occupancy::read(&settings, known)?;
-        Self::with_files(settings, traces, tables)
+        let tables = shelf.read(&settings)?;
+        Ok(Self { shelf, ..Self::with_files(settings, traces, tables)? })
     }
 
     fn with_files(
@@ -91,6 +91,7 @@ impl Scenario {
             keys.checksum = table.as_deref().map(Occupancy::checksum);
         }
         Ok(Self {
+            shelf: occupancy::Shelf::holding(&settings, &tables),
             settings: Arc::new(settings),
             traces: Arc::new(traces),
             tables: Arc::new(tables),
@@ -108,12 +109,8 @@ impl Scenario {
     ///
     /// As [`Self::new`].
     pub fn with_settings(&self, settings: ScenarioSettings) -> Result<Self, SettingsError> {
-        let Self { channel_model, mobility, jammer_model, .. } = self.clone();
-        let known = |file: &str| {
-            let at = self.incumbents.iter().position(|keys| keys.occupancy.as_deref() == Some(file))?;
-            self.tables[at].clone()
-        };
-        Ok(Self { channel_model, mobility, jammer_model, ..Self::reading(settings, known)? })
+        let Self { channel_model, mobility, jammer_model, shelf, .. } = self.clone();
+        Ok(Self { channel_model, mobility, jammer_model, ..Self::reading(settings, shelf)? })
     }
 
     /// Replaces `propagation.exponent` and the line-of-sight curve.

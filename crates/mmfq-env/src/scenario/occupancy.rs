@@ -1,7 +1,8 @@
 //! The measured tables that say when incumbents use their channels, and whether they fit a scenario.
 
+use std::collections::HashMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use mmfq_keys::{SettingsError, invalid};
 
@@ -11,17 +12,37 @@ use super::settings::ScenarioSettings;
 /// For each incumbent, its table if it has one.
 pub(super) type Tables = Vec<Option<Arc<Occupancy>>>;
 
-/// Reads the tables that some settings name, but for those that are `known` by their file.
-pub(super) fn read(
-    all: &ScenarioSettings,
-    known: impl Fn(&str) -> Option<Arc<Occupancy>>,
-) -> Result<Tables, SettingsError> {
-    let read_one = |at: usize, file: &str| {
-        let table = known(file).map_or_else(|| Occupancy::read(Path::new(file)).map(Arc::new), Ok);
-        table.map_err(|problem| invalid(&format!("incumbents.{at}.occupancy"), format!("cannot use {file}: {problem}")))
-    };
-    let files = all.incumbents.iter().map(|keys| keys.occupancy.as_deref());
-    files.enumerate().map(|(at, file)| file.map(|file| read_one(at, file)).transpose()).collect()
+/// The tables that have been read, by their file. A scenario shares them with those made from it, so that a family's
+/// tasks hold each table once, and do not see a file change in the middle of a run.
+#[derive(Clone, Default)]
+pub(super) struct Shelf(Arc<Mutex<HashMap<String, Arc<Occupancy>>>>);
+
+impl Shelf {
+    /// The shelf of some settings whose tables are at hand.
+    pub(super) fn holding(all: &ScenarioSettings, tables: &Tables) -> Self {
+        let by_file =
+            all.incumbents.iter().zip(tables).filter_map(|(keys, table)| keys.occupancy.clone().zip(table.clone()));
+        Self(Arc::new(Mutex::new(by_file.collect())))
+    }
+
+    /// The tables that some settings name.
+    pub(super) fn read(&self, all: &ScenarioSettings) -> Result<Tables, SettingsError> {
+        let read_one = |at: usize, file: &str| {
+            let refusal =
+                |problem| invalid(&format!("incumbents.{at}.occupancy"), format!("cannot use {file}: {problem}"));
+            self.table(file).map_err(refusal)
+        };
+        let files = all.incumbents.iter().map(|keys| keys.occupancy.as_deref());
+        files.enumerate().map(|(at, file)| file.map(|file| read_one(at, file)).transpose()).collect()
+    }
+
+    fn table(&self, file: &str) -> Result<Arc<Occupancy>, String> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.contains_key(file) {
+            known.insert(file.to_owned(), Arc::new(Occupancy::read(Path::new(file))?));
+        }
+        Ok(known[file].clone())
+    }
 }
 
 /// Checks that each table has a column for each of its incumbent's channels, and the row that it is to start at.
