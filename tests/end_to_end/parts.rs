@@ -77,6 +77,8 @@ fn a_family_varies_any_key() {
         ("vary.swarm.height_m=40", "`meta.family.vary.swarm.height_m` must be a list"),
         ("vary.swarm.height_m=[40,-1,50]", "holds a task in which `swarm.height_m` is -1"),
         ("vary.swarm.pairs=[4,4.5,6]", "holds a task in which `swarm.pairs`"),
+        ("vary.swarm.pairs=[4.0,4.5,6.0]", "holds a task in which `swarm.pairs`"),
+        ("vary.swarm=[{pairs=4}] --set meta.family.pairs=[5]", "and `meta.family.pairs` both draw it"),
         ("vary.train.discount=[0]", "`meta.family` holds a task in which"),
         ("vary.episode.slots=[40]", "cannot vary the length of an episode"),
         ("vary.jammers.up_probability=[0,1]", "`meta.family.vary.jammers.up_probability` has no effect"),
@@ -88,6 +90,36 @@ fn a_family_varies_any_key() {
         sandbox.refuses(&format!("train small.toml --set meta.family.{changes} --out refused"), want);
         assert!(!sandbox.path("refused").exists());
     }
+}
+
+#[test]
+fn a_run_repeats_from_its_file_where_a_family_lists_whole_sections() {
+    let sandbox = Sandbox::new();
+    for lists in [
+        "vary.traffic=[{kind='saturated'}]",
+        "vary.jammers=[{count=0}] --set train.features=sensing",
+        "vary.listeners=[[]]",
+        "vary.swarm=[{pairs=30},{pairs=50}] --set meta.family.same_density=[true]",
+    ] {
+        let first = weights(&sandbox, &format!("train bursty {SHORT} --set meta.family.{lists}"));
+        sandbox.write("again.toml", sandbox.read("out/settings.toml"));
+        assert!(weights(&sandbox, "train again.toml") == first, "{lists}");
+    }
+}
+
+#[test]
+fn a_familys_tables_may_move_but_not_change_places() {
+    let sandbox = Sandbox::new();
+    let list = "meta.family.vary.incumbents = [[{ channels = [0], occupancy = 'a.csv' }], [{ channels = [1], occupancy = 'b.csv' }]]";
+    for (folder, a, b) in [("first", "1", "0"), ("moved", "1", "0"), ("swapped", "0", "1")] {
+        std::fs::create_dir(sandbox.path(folder)).unwrap();
+        sandbox.write(&format!("{folder}/a.csv"), a);
+        sandbox.write(&format!("{folder}/b.csv"), b);
+        sandbox.write(&format!("{folder}/family.toml"), sandbox.read("small.toml") + list);
+    }
+    sandbox.run("train first/family.toml --out run");
+    sandbox.refuses("train swapped/family.toml --set train.episodes=8 --out run --resume", "`meta.family.checksum`");
+    sandbox.run("train moved/family.toml --set train.episodes=8 --out run --resume");
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Families of tasks: scenarios that differ in some keys.
 
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
 
 use mmfq_env::scenario::JammerKind;
 use mmfq_env::{Episode, Purpose, RngExt, Scenario, ScenarioSettings, SettingsError, Stream, invalid, stream};
@@ -117,28 +116,24 @@ impl Family {
     pub fn read_files(&mut self, scenario: &Scenario, given: &Layers) -> Result<Vec<Scenario>, SettingsError> {
         self.vary.iter_mut().for_each(|(name, value)| locate_files(&format!("{SECTION}.{name}"), value, given));
         let tasks = self.extremes(scenario)?;
-        let checksums = |task: &Scenario| {
-            let of_tables = task.incumbents.iter().filter_map(|incumbent| incumbent.checksum.clone());
-            of_tables.chain(task.traces.checksum.clone()).collect::<BTreeSet<_>>()
-        };
-        let of_tasks: BTreeSet<_> = tasks.iter().flat_map(checksums).collect();
-        let checksum: String = of_tasks.difference(&checksums(scenario)).map(String::as_str).collect();
+        let names_files = self.varied_keys()?.iter().flat_map(VariedKey::keys_set).any(|key| Scenario::is_a_path(&key));
+        let checksum = names_files.then(|| checksum_of_files(&tasks));
         const KEY: &str = "meta.family.checksum";
         let has_lapsed = !given.is_changed(KEY) && given.is_changed(SECTION);
-        if self.checksum.as_ref().is_some_and(|recorded| *recorded != checksum && !has_lapsed) {
+        if self.checksum.is_some() && self.checksum != checksum && !has_lapsed {
             let mend = "restore them, or delete this key to use them as they are now";
             return Err(invalid(KEY, format!("is not that of the files in `{SECTION}`; {mend}")));
         }
-        self.checksum = Some(checksum).filter(|checksum| !checksum.is_empty());
+        self.checksum = checksum;
         Ok(tasks)
     }
 
     /// The lists under `vary`. One for a key that has a list of its own is refused.
     fn varied_keys(&self) -> Result<Vec<VariedKey>, SettingsError> {
         let varied = VariedKey::all_in(&self.vary)?;
-        for VariedKey { key, .. } in &varied {
+        for key in varied.iter().flat_map(VariedKey::keys_set) {
             let is_a_place = key.starts_with("listeners.") && (key.ends_with(".x_m") || key.ends_with(".y_m"));
-            let own_list = self.named_lists().find(|(_, listed)| listed == key).map(|(list, _)| list);
+            let own_list = self.named_lists().find(|(_, listed)| *listed == key).map(|(list, _)| list);
             if let Some(list) = own_list.or((self.listeners_anywhere && is_a_place).then_some("listeners_anywhere")) {
                 return Err(invalid(
                     &format!("{SECTION}.{key}"),
@@ -186,14 +181,15 @@ impl Family {
         let mut idle = IdleKeys::default();
         let varied = self.varied_keys().unwrap_or_default();
         idle.when(
-            self.pairs.is_empty() && varied.iter().all(|varied| varied.key != "swarm.pairs"),
+            self.pairs.is_empty() && varied.iter().all(|varied| !varied.keys_set().contains("swarm.pairs")),
             ["meta.family.same_density"],
             "the swarm's size does not vary; set `meta.family.pairs`",
         );
-        let named = self.named_lists().map(|(list, key)| (format!("meta.family.{list}"), key));
-        for (list, key) in named.chain(varied.iter().map(|varied| (format!("{SECTION}.{}", varied.key), &*varied.key)))
-        {
-            idle_in_all_tasks.reason(key).into_iter().for_each(|reason| idle.all_but(&list, &[], reason));
+        let named = self.named_lists().map(|(list, key)| (format!("meta.family.{list}"), [key.to_owned()].into()));
+        let others = varied.iter().map(|varied| (format!("{SECTION}.{}", varied.key), varied.keys_set()));
+        for (list, keys) in named.chain(others) {
+            let reasons: Option<Vec<_>> = keys.iter().map(|key| idle_in_all_tasks.reason(key)).collect();
+            reasons.iter().flatten().take(1).for_each(|reason| idle.all_but(&list, &[], reason));
         }
         // The keys of risk are idle just where nobody listens.
         let nobody_listens = idle_in_all_tasks.reason("risk");
@@ -212,7 +208,17 @@ fn changed<'a>(
     scenario.changed_settings(&changes)
 }
 
-/// Every way to give each key one of its extreme values, if there is `room` for them.
+/// Tells the files of some tasks from others, and from the same files in other places of the lists.
+fn checksum_of_files(tasks: &[Scenario]) -> String {
+    let mut hasher = crc32fast::Hasher::new();
+    for task in tasks {
+        let checksums = task.incumbents.iter().map(|incumbent| &incumbent.checksum).chain([&task.traces.checksum]);
+        checksums.flatten().for_each(|checksum| hasher.update(checksum.as_bytes()));
+    }
+    format!("{:08x}", hasher.finalize())
+}
+
+/// Every way to give each key one of its extreme values, if there is `room` for them, and then each other value once.
 fn combinations(varied: &[VariedKey], room: usize) -> Result<Vec<Vec<(&str, &Value)>>, SettingsError> {
     let mut combinations = vec![Vec::new()];
     for varied in varied {
@@ -227,6 +233,13 @@ fn combinations(varied: &[VariedKey], room: usize) -> Result<Vec<Vec<(&str, &Val
         let with = |earlier: &Vec<_>, value| [&earlier[..], &[(&*varied.key, value)]].concat();
         combinations =
             combinations.iter().flat_map(|earlier| values.iter().map(move |&value| with(earlier, value))).collect();
+    }
+    for (at, varied) in varied.iter().enumerate() {
+        for value in varied.middle_values() {
+            let mut with_it = combinations[0].clone();
+            with_it[at].1 = value;
+            combinations.push(with_it);
+        }
     }
     Ok(combinations)
 }

@@ -1,7 +1,9 @@
 //! `[meta.family.vary]`: lists of values for any keys of the scenario.
 
+use std::collections::BTreeSet;
+
 use mmfq_env::{RngExt, Scenario, SettingsError, Stream, invalid};
-use mmfq_keys::{Layers, Origin, covers};
+use mmfq_keys::{Layers, Origin, leaves};
 use toml::{Table, Value};
 
 /// The section that holds the lists.
@@ -21,11 +23,11 @@ impl VariedKey {
             let refusal = |problem: &str| invalid(&format!("{SECTION}.{}", entry.key), problem);
             let values = entry.value.as_array().filter(|values| !values.is_empty());
             let values = values.ok_or_else(|| refusal("must be a list of values, such as [1, 2]"))?;
-            let sets_length = |value: &Value| entry.key == "episode.slots" || value.get("slots").is_some();
-            if covers("episode", &entry.key) && values.iter().any(sets_length) {
+            let varied = Self { key: entry.key.clone(), values: values.clone() };
+            if varied.keys_set().contains("episode.slots") {
                 return Err(refusal("cannot vary the length of an episode, since a round's tasks are played in step"));
             }
-            all.push(Self { key: entry.key.clone(), values: values.clone() });
+            all.push(varied);
         }
         all.sort_by(|a, b| a.key.cmp(&b.key));
         Ok(all)
@@ -36,18 +38,31 @@ impl VariedKey {
         &self.values[rng.random_range(0..self.values.len())]
     }
 
-    /// The values that are tried before a run: the least and the greatest of numbers, and all of anything else.
+    /// The keys that its values set: its own, or those inside its sections and lists.
+    pub fn keys_set(&self) -> BTreeSet<String> {
+        let keys_of = |value: &Value| {
+            let table = Table::from_iter([(self.key.clone(), value.clone())]);
+            leaves(&table).into_iter().map(|(key, _)| key).collect::<Vec<_>>()
+        };
+        self.values.iter().flat_map(keys_of).collect()
+    }
+
+    /// The least and the greatest of numbers, and all of anything else.
     pub fn extremes(&self) -> Vec<&Value> {
         let number = |value: &Value| value.as_float().or(value.as_integer().map(|whole| whole as f64));
         let mut values: Vec<_> = self.values.iter().collect();
-        // A number with a fraction may be no value of a key whose extremes are.
-        let are_alike = values.iter().all(|value| value.same_type(values[0]));
-        if are_alike && values.iter().all(|value| number(value).is_some()) {
+        if values.iter().all(|value| number(value).is_some()) {
             values.sort_by(|a, b| number(a).unwrap_or(0.0).total_cmp(&number(b).unwrap_or(0.0)));
             values = vec![values[0], values[values.len() - 1]];
         }
         values.dedup();
         values
+    }
+
+    /// The numbers between the extremes. One may be no value of the key though the extremes are, such as half a pair.
+    pub fn middle_values(&self) -> impl Iterator<Item = &Value> {
+        let extremes = self.extremes();
+        self.values.iter().filter(move |value| !extremes.contains(value))
     }
 }
 

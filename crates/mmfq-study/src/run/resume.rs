@@ -70,6 +70,18 @@ fn first_difference(registry: &Registry, saved: &Run, settings: &Settings) -> Re
     Ok(keys.filter(|key| !may_differ(key)).find_map(|key| {
         let was = lookup(&before, &key);
         let is = lookup(&now, &key);
-        (was != is).then(|| format!("`{key}` = {}, not {}", show(was), show(is)))
+        (was.map(without_paths) != is.map(without_paths)).then(|| format!("`{key}` = {}, not {}", show(was), show(is)))
     }))
+}
+
+/// A value without the files that its sections name, as those in a family's lists may.
+fn without_paths(value: &Value) -> Value {
+    match value {
+        Value::Array(list) => Value::Array(list.iter().map(without_paths).collect()),
+        Value::Table(table) => {
+            let kept = table.iter().filter(|(name, _)| !Scenario::is_a_path(name));
+            Value::Table(kept.map(|(name, value)| (name.clone(), without_paths(value))).collect())
+        }
+        plain => plain.clone(),
+    }
 }
