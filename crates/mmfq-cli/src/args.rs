@@ -142,7 +142,7 @@ pub struct SweepArgs {
 
 #[derive(Args)]
 pub struct ScenarioArgs {
-    /// paper, open-air, contested, or a TOML file
+    /// paper, open-air, contested, bursty, half-blind, quiet, urban, or a TOML file
     pub scenario: PathBuf,
     /// Change one key, such as swarm.pairs=200; may be repeated (`mmfq scenario paper` lists the keys)
     #[arg(long = "set", value_name = "KEY=VALUE")]

@@ -51,7 +51,8 @@ impl Results {
         let (model, method) = layout.versions;
         if layout.versions != (MODEL_VERSION, METHOD_VERSION) {
             layout.caveats.push(format!(
-                "Run under model {model} and method {method}, not this release's {MODEL_VERSION} and {METHOD_VERSION}."
+                "Run under model {model} and method {method}, not this release's {MODEL_VERSION} and {METHOD_VERSION}. \
+                 Running the sweep again repeats only the cells that the changes touch."
             ));
         }
         let endings =
