@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mmfq_env::{Needs, Observation, ScenarioSettings};
+use mmfq_env::{Needs, Observation, ScenarioSettings, SweepGuess};
 use mmfq_simd::fearless_simd::{u8x16, u16x16};
 use mmfq_simd::{dispatch, prelude::*, share_out};
 
@@ -10,7 +10,6 @@ use super::encode::Encode;
 use super::extended::Scales;
 use super::packed::{FeatureSet, PackedFormat};
 use super::sensing::{self, RiskMemory};
-use super::sweep_guess::SweepGuess;
 use crate::q_function::Moment;
 
 const GRAIN_PAIRS: usize = 2048;

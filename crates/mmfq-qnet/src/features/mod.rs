@@ -7,7 +7,6 @@ mod extended;
 mod own;
 mod packed;
 mod sensing;
-mod sweep_guess;
 
 pub(crate) use action_inputs::{ActionInputs, MAX_ACTION_INPUTS};
 pub use encode::{Encode, Numbering};

@@ -7,7 +7,7 @@ const MAX_VOTERS: usize = 64;
 
 /// Each channel that a hop released votes for the distance to each channel that the hop covered.
 #[derive(Clone, Default)]
-pub(super) struct SweepGuess {
+pub struct SweepGuess {
     before: Vec<u8>,
     votes: Vec<u32>,
     hops: usize,
@@ -44,9 +44,8 @@ impl SweepGuess {
 
 #[cfg(test)]
 mod tests {
-    use mmfq_env::{Action, Episode, Scenario, World};
-
     use super::*;
+    use crate::{Action, Episode, Scenario, World};
 
     #[test]
     fn finds_the_stride_of_two_sweeps_from_sensing_alone() {
