@@ -109,12 +109,12 @@ fn a_cell_keeps_its_name_while_the_later_parts_are_off() {
     let sandbox = Sandbox::with_stored("format-2");
     sandbox.write(
         "sweep.toml",
-        "scenarios = 'small.toml'\npolicies = ['first-fit', 'mmfq']\nseeds = 1\nset.train.episodes = 2",
+        "scenarios = 'small.toml'\npolicies = ['random', 'mmfq']\nseeds = 1\nset.train.episodes = 2",
     );
     sandbox.run("sweep sweep.toml --out new");
     assert_eq!(
         sandbox.files("new/cells").into_keys().collect::<Vec<_>>(),
-        ["950f0c0e9231d1119bac06a5.json", "b6d5fdb1320f6313663e12e2.json"]
+        ["208259f3b4d4dfedc1f6bf2d.json", "b6d5fdb1320f6313663e12e2.json"]
     );
 }
 

@@ -17,6 +17,7 @@ mod planner;
 mod rules;
 mod scores;
 mod target_sir;
+mod ties;
 
 pub use listing::{Configure, Listing, MakePolicy};
 pub use planner::Planner;

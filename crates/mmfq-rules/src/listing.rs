@@ -28,7 +28,7 @@ impl Listing {
         O: Keys + Clone + Default + Send + Sync,
         P: Policy + 'static,
     {
-        Self::with_keys(name, |_| true, make)
+        Self::with_keys(name, O::default(), |_| true, make)
     }
 
     /// A policy that has no options.
@@ -43,15 +43,16 @@ impl Listing {
     /// A policy that knows only some fields of `O`. `is_its_own` is asked about whole keys, such as `options.channel`.
     pub(crate) fn with_keys<O, P>(
         name: &'static str,
+        defaults: O,
         is_its_own: impl Fn(&str) -> bool + Send + Sync + 'static,
         make: impl Fn(O, &Scenario) -> Result<P, SettingsError> + Copy + Send + Sync + 'static,
     ) -> Self
     where
-        O: Keys + Clone + Default + Send + Sync,
+        O: Keys + Clone + Send + Sync,
         P: Policy + 'static,
     {
         let configure = move |given: &Layers| {
-            let options = given.filter(|entry| is_its_own(&entry.key)).resolve("options", &O::default())?;
+            let options = given.filter(|entry| is_its_own(&entry.key)).resolve("options", &defaults)?;
             let mut known = to_table(&options);
             known.retain(|field, _| is_its_own(&format!("options.{field}")));
             let make: MakePolicy = Arc::new(move |scenario| Ok(Box::new(make(options.clone(), scenario)?)));

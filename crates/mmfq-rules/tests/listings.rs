@@ -3,6 +3,7 @@
 use mmfq_env::keys::Layers;
 use mmfq_env::{Episode, Scenario, World};
 use mmfq_rules::{Listing, listings};
+use toml::Value;
 
 fn named(name: &str) -> Listing {
     listings().into_iter().find(|listing| listing.name == name).unwrap()
@@ -33,4 +34,31 @@ fn a_policy_takes_only_its_own_options() {
     world.reset(0, Episode::evaluation(0));
     world.step_with(&mut *make(&scenario).unwrap()).unwrap();
     assert_eq!(**world.observation().channels(), [7, 7]);
+}
+
+#[test]
+fn every_option_of_every_listing_acts() {
+    let keys = ["swarm.pairs=30", "spectrum.channels=16", "episode.slots=100", "swarm.power_levels_db=[0,-3]"];
+    let scenario = Scenario::load("open-air", &keys).unwrap();
+    for Listing { name, configure } in listings() {
+        let play = |changes: &[String]| {
+            let mut given = Layers::default();
+            changes.iter().for_each(|change| given.apply(change).unwrap());
+            let mut policy = configure(&given).unwrap().0(&scenario).unwrap();
+            World::new(&scenario).play(&mut *policy, 0, Episode::evaluation(0), |_| Ok(())).unwrap().reward
+        };
+        let options = configure(&Layers::default()).unwrap().1;
+        for (key, default) in &options {
+            let other = match (key.as_str(), default) {
+                ("in_use_db" | "blur_db", _) => "200".into(),
+                ("jamming_cost", _) => "0".into(),
+                (_, Value::Boolean(flag)) => (!flag).to_string(),
+                (_, Value::Float(number)) => (number / 4.0).to_string(),
+                _ => "1".into(),
+            };
+            let usual = Vec::from_iter((key == "power_weight").then(|| "options.power_control=true".to_owned()));
+            let changed = [usual.clone(), vec![format!("options.{key}={other}")]].concat();
+            assert!(play(&usual) != play(&changed), "`options.{key}` does not act on {name}");
+        }
+    }
 }

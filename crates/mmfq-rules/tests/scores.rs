@@ -63,7 +63,8 @@ fn random_likes_all_channels_and_stay_on_success_only_one_that_worked() {
 #[test]
 fn options_pick_the_level_and_the_constant_channel() {
     let scenario = scenario(&[]);
-    let rule = Rule::Constant.with(RuleOptions { power_level: 1, channel: 3 }, &scenario).unwrap();
+    let rule =
+        Rule::Constant.with(RuleOptions { power_level: 1, channel: 3, ..Default::default() }, &scenario).unwrap();
     assert_eq!(scores(rule, &played(&scenario)), [NEVER, NEVER, NEVER, NEVER, -1.0, -1.0, -1.0, 0.0].repeat(3));
 }
 
@@ -132,7 +133,8 @@ fn every_rule_chooses_what_it_scores_highest() {
     for rule in Rule::ALL {
         let blur = if rule == Rule::FirstFit { 3.0 } else { 0.0 };
         let may_stay = matches!(rule, Rule::LeastUsed | Rule::FirstFit);
-        let mut policy = rule.with(RuleOptions { power_level: 1, channel: 5 }, &scenario).unwrap();
+        let mut policy =
+            rule.with(RuleOptions { power_level: 1, channel: 5, ..Default::default() }, &scenario).unwrap();
         assert_choices_follow_scores(rule.name(), &mut policy, &scenario, blur, may_stay);
     }
     let options = TargetSirOptions { power_level: 1, ..TargetSirOptions::default() };

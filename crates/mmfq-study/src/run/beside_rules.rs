@@ -46,15 +46,15 @@ impl BesideRules {
         for power_level in 0..scenario.swarm.power_levels_db.len() {
             for rule in Rule::ALL.into_iter().filter(|&rule| Some(rule) != left_out) {
                 let label = label(rule, power_level, &scenario);
-                let options = RuleOptions { power_level, channel: 0 };
+                let options = RuleOptions { power_level, ..RuleOptions::default() };
                 watch.begin(&format!("evaluating {label}"), episodes * slots as u64, 0);
                 let make = || Ok(Box::new(rule.with(options, &scenario)?) as _);
                 rules.push((label, evaluate(&make, &scenario, seed, episodes, watch)?));
             }
         }
         if let Some(power_level) = scenario.idle_level() {
-            let make =
-                || Ok(Box::new(Rule::StayOnSuccess.with(RuleOptions { power_level, channel: 0 }, &scenario)?) as _);
+            let options = RuleOptions { power_level, ..RuleOptions::default() };
+            let make = || Ok(Box::new(Rule::StayOnSuccess.with(options, &scenario)?) as _);
             watch.begin("evaluating silence", episodes * slots as u64, 0);
             rules.push(("silence".into(), evaluate(&make, &scenario, seed, episodes, watch)?));
         }
