@@ -32,12 +32,18 @@ fn the_rules_score_as_in_an_independent_model() {
 }
 
 #[test]
-fn the_rule_that_senses_power_scores_as_in_an_independent_model() {
+fn the_rules_that_sense_power_score_as_in_an_independent_model() {
     let sandbox = Sandbox::new();
-    let for_contested = "--set options={target_db=26.4,move_chance=0.05,margin_db=0.87,excess_weight=0.2,blur_db=0.6}";
-    for (scenario, want) in [("open-air".to_owned(), 0.627), (format!("contested {for_contested}"), 0.584)] {
-        let got = sandbox.reward(&format!("target-sir {scenario}"));
-        assert!((got - want).abs() < 0.01, "{scenario}: got {got}, want {want}");
+    let alone = "{target_db=26.4,move_chance=0.05,margin_db=0.87,excess_weight=0.2,blur_db=0.6}";
+    let together = "{target_db=26.8,move_chance=0.021,margin_db=0.37,excess_weight=0.19,blur_db=0.04,jamming_db=1.5}";
+    for (arguments, want) in [
+        ("target-sir open-air".to_owned(), 0.627),
+        (format!("target-sir contested --set options={alone}"), 0.584),
+        ("move-together open-air".to_owned(), 0.635),
+        (format!("move-together contested --set options={together}"), 0.597),
+    ] {
+        let got = sandbox.reward(&arguments);
+        assert!((got - want).abs() < 0.01, "{arguments}: got {got}, want {want}");
     }
 }
 

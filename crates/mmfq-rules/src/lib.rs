@@ -10,9 +10,9 @@
 //! # Ok::<(), mmfq_env::PolicyError>(())
 //! ```
 //!
-//! To add a rule, write its file as `target_sir.rs` is written, and give it a line in [`listings`].
 
 mod listing;
+mod move_together;
 mod planner;
 mod rules;
 mod scores;
@@ -20,6 +20,7 @@ mod target_sir;
 mod ties;
 
 pub use listing::{Configure, Listing, MakePolicy};
+pub use move_together::MoveTogether;
 pub use planner::Planner;
 pub use rules::{Rule, RuleOptions};
 pub use target_sir::{TargetSir, TargetSirOptions};
@@ -27,7 +28,8 @@ pub use target_sir::{TargetSir, TargetSirOptions};
 /// Every policy of this crate, in the order in which users see them.
 pub fn listings() -> Vec<Listing> {
     let mut listings = Vec::from(Rule::ALL.map(Rule::listing));
-    listings.push(Listing::new("target-sir", TargetSir::new));
+    listings.push(TargetSir::listing());
+    listings.push(MoveTogether::listing());
     listings.push(Listing::without_options("planner", Planner::new));
     listings
 }

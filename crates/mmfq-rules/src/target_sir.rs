@@ -1,16 +1,19 @@
 //! `target-sir`: a rule that senses what `cooperative` senses, and so tells that learner's sensing from its learning.
 
+use std::ops::Range;
+
+use mmfq_env::keys::Keys;
 use mmfq_env::{Action, Needs, Observation, Policy, PolicyError, RngExt, Scenario, SettingsError, Stream, within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
-use crate::scores;
+use crate::Listing;
 
 /// An empty channel has no bound on its SIR, and counts as this far over the target.
 const MAX_EXCESS_DB: f32 = 40.0;
 
-/// The `options.…` keys of `target-sir`. The defaults were tuned on `open-air`.
+/// The `options.…` keys of `target-sir` and `move-together`. The defaults are `target-sir`'s, tuned on `open-air`.
 #[derive(Clone, Copy, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 pub struct TargetSirOptions {
     /// The mean SIR to aim for: enough to decode through fading, and low enough to leave some cover.
@@ -21,7 +24,7 @@ pub struct TargetSirOptions {
     #[default(0.1)]
     #[schemars(range(min = 0.0, max = 100.0))]
     pub excess_weight: f64,
-    /// The cost of a channel that is sensed as jammed.
+    /// The cost of a channel that is sensed as jammed, or to `move-together` is about to be.
     #[default(0.2)]
     #[schemars(range(min = 0.0, max = 1000.0))]
     pub jamming_db: f64,
@@ -37,17 +40,29 @@ pub struct TargetSirOptions {
     #[default(0.16)]
     #[schemars(range(min = 0.0, max = 1000.0))]
     pub blur_db: f64,
-    /// The entry of `swarm.power_levels_db` that every pair sends at; 0 is full power.
+    /// The entry of `swarm.power_levels_db` that every pair sends at, or at most under power control; 0 is full power.
     pub power_level: usize,
+    /// Whether a pair chooses its power level along with its channel.
+    pub power_control: bool,
+    /// Under power control, the cost of each dB that a pair sends over the lowest level; tuned on `quiet`.
+    #[default(1.0)]
+    #[schemars(range(min = 0.0, max = 100.0))]
+    pub power_weight: f64,
+    /// To `move-together`, a channel is in use if its sensed power lies more than this over the noise.
+    #[default(3.0)]
+    #[schemars(range(min = 0.0, max = 300.0))]
+    pub in_use_db: f64,
 }
 
-/// While it has packets to send, now and then moves to the channel whose sensed SIR is nearest a target.
+/// While it has packets to send, now and then moves to the action whose sensed SIR is nearest a target.
 ///
 /// Its [scores](Policy::scores) are its costs in dB, negated and without the blur.
 pub struct TargetSir {
-    options: TargetSirOptions,
-    /// The power sent, relative to full power.
-    level_db: f32,
+    pub(crate) options: TargetSirOptions,
+    /// The levels that a pair may choose.
+    levels: Range<usize>,
+    /// The power sent at each level of the scenario, relative to full power.
+    levels_db: Vec<f32>,
 }
 
 impl TargetSir {
@@ -55,21 +70,80 @@ impl TargetSir {
     ///
     /// # Errors
     ///
-    /// If the scenario has no such power level.
+    /// If an option is out of range, or the scenario has no such power level.
     pub fn new(options: TargetSirOptions, scenario: &Scenario) -> Result<Self, SettingsError> {
-        let levels_db = &scenario.swarm.power_levels_db;
+        let levels_db: Vec<_> = scenario.swarm.power_levels_db.iter().map(|&level_db| level_db as f32).collect();
+        options.check_ranges("options")?;
         within("options.power_level", options.power_level, 0..=levels_db.len() - 1)?;
-        Ok(Self { options, level_db: levels_db[options.power_level] as f32 })
+        let end = if options.power_control { levels_db.len() } else { options.power_level + 1 };
+        Ok(Self { options, levels: options.power_level..end, levels_db })
     }
 
-    /// cost = max(−x, 0) + weight × clamp(x, 0, 40) + jamming, for an SIR that lies x dB over the target.
-    fn cost_db(&self, observation: &Observation, pair: usize, channel: usize) -> f32 {
-        let TargetSirOptions { target_db, excess_weight, jamming_db, .. } = self.options;
-        let sir_db = observation.own_snr_db()[pair] + self.level_db - observation.sensed_power_db(pair)[channel];
+    pub(crate) fn listing() -> Listing {
+        Listing::with_keys("target-sir", TargetSirOptions::default(), |key| key != "options.in_use_db", Self::new)
+    }
+
+    /// cost = max(−x, 0) + weight × clamp(x, 0, 40) + jamming + power, for an SIR that lies x dB over the target.
+    fn cost_db(&self, observation: &Observation, pair: usize, threatened: &[u8], action: Action) -> f32 {
+        let TargetSirOptions { target_db, excess_weight, jamming_db, power_weight, .. } = self.options;
+        let level_db = self.levels_db[action.power_level];
+        let sir_db = observation.own_snr_db()[pair] + level_db - observation.sensed_power_db(pair)[action.channel];
         let excess_db = sir_db - target_db as f32;
         (-excess_db).max(0.0)
             + excess_weight as f32 * excess_db.clamp(0.0, MAX_EXCESS_DB)
-            + jamming_db as f32 * f32::from(observation.jammed(pair)[channel])
+            + jamming_db as f32 * f32::from(threatened[action.channel])
+            + power_weight as f32 * (level_db - self.levels_db[self.levels.end - 1])
+    }
+
+    /// A pair's last action, at the first level that it may choose if it may not keep its own.
+    pub(crate) fn staying(&self, last: Action) -> Action {
+        if self.levels.contains(&last.power_level) { last } else { Action { power_level: self.levels.start, ..last } }
+    }
+
+    /// Whether a pair looks for a better action in this slot.
+    pub(crate) fn looks(&self, observation: &Observation, pair: usize, rng: &mut Stream) -> bool {
+        observation.has_packets(pair) && rng.random_bool(self.options.move_chance)
+    }
+
+    /// The action of least blurred cost, if it saves the margin over the pair's `own`.
+    pub(crate) fn best(
+        &self,
+        observation: &Observation,
+        pair: usize,
+        threatened: &[u8],
+        own: Action,
+        rng: &mut Stream,
+    ) -> Action {
+        let TargetSirOptions { margin_db, blur_db, .. } = self.options;
+        let cost_db = |action: Action| self.cost_db(observation, pair, threatened, action);
+        let mut best = own;
+        let mut best_blurred_db = f32::INFINITY;
+        for action in self.actions(observation) {
+            let blurred_db = cost_db(action) + blur_db as f32 * rng.random::<f32>();
+            if blurred_db < best_blurred_db {
+                best = action;
+                best_blurred_db = blurred_db;
+            }
+        }
+        if cost_db(own) - cost_db(best) > margin_db as f32 { best } else { own }
+    }
+
+    fn actions(&self, observation: &Observation) -> impl Iterator<Item = Action> + use<> {
+        let channels = 0..observation.n_channels();
+        self.levels
+            .clone()
+            .flat_map(move |power_level| channels.clone().map(move |channel| Action { channel, power_level }))
+    }
+
+    /// Adds one pair's row of [`Policy::scores`].
+    pub(crate) fn add_scores(&self, observation: &Observation, pair: usize, threatened: &[u8], scores: &mut Vec<f32>) {
+        let n_channels = observation.n_channels();
+        let start = scores.len();
+        scores.resize(start + self.levels.start * n_channels, f32::NEG_INFINITY);
+        // Negating would turn a cost of 0 into -0.
+        scores
+            .extend(self.actions(observation).map(|action| 0.0 - self.cost_db(observation, pair, threatened, action)));
+        scores.resize(start + observation.n_power_levels() * n_channels, f32::NEG_INFINITY);
     }
 }
 
@@ -79,34 +153,28 @@ impl Policy for TargetSir {
     }
 
     fn act(&mut self, observation: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
-        check_power_is_sensed(observation)?;
-        let TargetSirOptions { move_chance, margin_db, blur_db, power_level, .. } = self.options;
+        check_power_is_sensed("target-sir", observation)?;
         for (pair, action) in actions.iter_mut().enumerate() {
-            action.power_level = power_level;
-            if !observation.has_packets(pair) || !rng.random_bool(move_chance) {
-                continue;
-            }
-            let cost_db = |channel: usize| self.cost_db(observation, pair, channel);
-            let blurred = (0..observation.n_channels())
-                .map(|channel| (cost_db(channel) + blur_db as f32 * rng.random::<f32>(), channel));
-            let best = blurred.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(action.channel, |(_, channel)| channel);
-            if cost_db(action.channel) - cost_db(best) > margin_db as f32 {
-                action.channel = best;
+            *action = self.staying(*action);
+            if self.looks(observation, pair, rng) {
+                *action = self.best(observation, pair, observation.jammed(pair), *action, rng);
             }
         }
         Ok(())
     }
 
     fn scores(&mut self, observation: &Observation) -> Result<Vec<f32>, PolicyError> {
-        check_power_is_sensed(observation)?;
-        let cost_db = |pair: usize, channel: usize| self.cost_db(observation, pair, channel);
-        Ok(scores::from_costs(observation, self.options.power_level, cost_db))
+        check_power_is_sensed("target-sir", observation)?;
+        let mut scores = Vec::new();
+        (0..observation.n_pairs())
+            .for_each(|pair| self.add_scores(observation, pair, observation.jammed(pair), &mut scores));
+        Ok(scores)
     }
 }
 
-fn check_power_is_sensed(observation: &Observation) -> Result<(), PolicyError> {
+pub(crate) fn check_power_is_sensed(rule: &str, observation: &Observation) -> Result<(), PolicyError> {
     if observation.own_snr_db().is_empty() {
-        return Err("`target-sir` senses power; reset the world with its `needs()`".into());
+        return Err(format!("`{rule}` senses power; reset the world with its `needs()`").into());
     }
     Ok(())
 }
