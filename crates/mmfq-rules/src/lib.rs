@@ -1,4 +1,4 @@
-//! Channel-selection policies that need no training: local rules and a central planner.
+//! Channel-selection policies that need no training: local rules, bandits and a central planner.
 //!
 //! ```
 //! use mmfq_env::{Episode, Scenario, World};
@@ -10,7 +10,11 @@
 //! # Ok::<(), mmfq_env::PolicyError>(())
 //! ```
 //!
+//! To add a rule, write its file as `target_sir.rs` is written, and give it a line in [`listings`]. A bandit needs
+//! only [`Arms`].
 
+mod bandit;
+mod exp3;
 mod listing;
 mod move_together;
 mod planner;
@@ -18,18 +22,24 @@ mod rules;
 mod scores;
 mod target_sir;
 mod ties;
+mod ucb;
 
+pub use bandit::{Arms, Bandit};
+pub use exp3::{Exp3, Exp3Options};
 pub use listing::{Configure, Listing, MakePolicy};
 pub use move_together::MoveTogether;
 pub use planner::Planner;
 pub use rules::{Rule, RuleOptions};
 pub use target_sir::{TargetSir, TargetSirOptions};
+pub use ucb::{Ucb, UcbOptions};
 
 /// Every policy of this crate, in the order in which users see them.
 pub fn listings() -> Vec<Listing> {
     let mut listings = Vec::from(Rule::ALL.map(Rule::listing));
     listings.push(TargetSir::listing());
     listings.push(MoveTogether::listing());
+    listings.push(Listing::new("ucb", Bandit::<Ucb>::new));
+    listings.push(Listing::new("exp3", Bandit::<Exp3>::new));
     listings.push(Listing::without_options("planner", Planner::new));
     listings
 }
