@@ -72,6 +72,15 @@ fn rules_score_as_pinned() {
 }
 
 #[test]
+fn move_together_and_the_bandits_score_as_pinned() {
+    let policies = ["move-together", "ucb", "exp3"];
+    let mut rows = fixed_rows(&Sandbox::new(), &["contested", "quiet"], &policies, "--set episode.slots=200");
+    // Their choices turn on small differences, so that another instruction set's rounding can play another episode.
+    rows.iter_mut().for_each(|row| row.tolerance = 0.02);
+    check("adaptive-rules", Preset::Contested, &rows);
+}
+
+#[test]
 fn rules_score_as_pinned_on_the_later_presets() {
     for preset in Preset::ALL.into_iter().filter(|preset| !FIRST_PRESETS.contains(&preset.name())) {
         let rows = fixed_rows(&Sandbox::new(), &[preset.name()], &RULES, "--set episode.slots=200");
