@@ -42,7 +42,8 @@ fn the_rules_that_sense_power_score_as_in_an_independent_model() {
         ("move-together open-air".to_owned(), 0.635),
         (format!("move-together contested --set options={together}"), 0.597),
     ] {
-        let got = sandbox.reward(&arguments);
+        // The independent figures are on these flights, and those of another seed can differ by the whole tolerance.
+        let got = sandbox.reward(&format!("{arguments} --seed 7919 --episodes 20"));
         assert!((got - want).abs() < 0.01, "{arguments}: got {got}, want {want}");
     }
 }
