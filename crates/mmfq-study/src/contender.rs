@@ -60,7 +60,7 @@ impl Contender {
             Some((entry, Kind::Policy(configure))) => {
                 let (make, options) = configure(given)?;
                 let mut idle = unknown_options(given, &options)?;
-                idle.when(true, ["train", "adapt", "meta"], &format!("`{}` learns nothing", entry.name));
+                idle.when(true, ["train", "adapt", "meta"], &format!("`{}` needs no training", entry.name));
                 let mut identity = Table::from_iter([("name".into(), entry.name.as_str().into())]);
                 identity.extend(entry.version.clone().map(|version| ("version".into(), version.into())));
                 identity.insert("options".into(), options.into());

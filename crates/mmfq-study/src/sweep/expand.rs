@@ -66,7 +66,7 @@ impl Request<'_> {
             (true, true) => self.pretrained_learner(audit)?,
             (false, false) => self.fixed_policy(audit)?,
             (false, true) => {
-                let problem = format!("lists `{}`, which learns nothing; remove it", self.policy);
+                let problem = format!("lists `{}`, which needs no training; remove it", self.policy);
                 return Err(invalid("pretrained", problem).into());
             }
         };
