@@ -129,8 +129,13 @@ impl Policy for Configured {
     }
 
     fn scores(&mut self, observation: &Observation) -> Result<Vec<f32>, PolicyError> {
-        let cost = |pair: usize, channel: usize| self.cost(observation, pair, channel) as f32;
-        Ok(scores::from_costs(observation, self.options.power_level, cost))
+        let level = self.options.power_level;
+        let mut scores = Vec::new();
+        for pair in 0..observation.n_pairs() {
+            let cost = |action: Action| self.cost(observation, pair, action.channel) as f32;
+            scores::add_row(observation, level..level + 1, cost, &mut scores);
+        }
+        Ok(scores)
     }
 }
 

@@ -1,21 +1,20 @@
 //! A rule's costs in the layout of [`mmfq_env::Policy::scores`].
 
-use mmfq_env::Observation;
+use std::ops::Range;
 
-/// `score = −cost(pair, channel)` at the one power level that a rule sends at, and −∞ at the others.
-pub(crate) fn from_costs(
+use mmfq_env::{Action, Observation};
+
+/// Adds one pair's row: `score = −cost(action)` at the power `levels` that a rule may send at, and −∞ at the others.
+pub(crate) fn add_row(
     observation: &Observation,
-    power_level: usize,
-    cost: impl Fn(usize, usize) -> f32,
-) -> Vec<f32> {
-    let n_channels = observation.n_channels();
-    let n_actions = observation.n_power_levels() * n_channels;
-    let mut scores = vec![f32::NEG_INFINITY; observation.n_pairs() * n_actions];
-    for (pair, of_pair) in scores.chunks_exact_mut(n_actions).enumerate() {
-        for (channel, score) in of_pair.iter_mut().skip(power_level * n_channels).take(n_channels).enumerate() {
-            // Negating would turn a cost of 0 into -0.
-            *score = 0.0 - cost(pair, channel);
-        }
+    levels: Range<usize>,
+    cost: impl Fn(Action) -> f32,
+    scores: &mut Vec<f32>,
+) {
+    for power_level in 0..observation.n_power_levels() {
+        let is_allowed = levels.contains(&power_level);
+        // Negating would turn a cost of 0 into -0.
+        let score = |channel| if is_allowed { 0.0 - cost(Action { channel, power_level }) } else { f32::NEG_INFINITY };
+        scores.extend((0..observation.n_channels()).map(score));
     }
-    scores
 }

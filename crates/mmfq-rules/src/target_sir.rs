@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
-use crate::Listing;
+use crate::{Listing, scores};
 
 /// An empty channel has no bound on its SIR, and counts as this far over the target.
 const MAX_EXCESS_DB: f32 = 40.0;
@@ -137,13 +137,8 @@ impl TargetSir {
 
     /// Adds one pair's row of [`Policy::scores`].
     pub(crate) fn add_scores(&self, observation: &Observation, pair: usize, threatened: &[u8], scores: &mut Vec<f32>) {
-        let n_channels = observation.n_channels();
-        let start = scores.len();
-        scores.resize(start + self.levels.start * n_channels, f32::NEG_INFINITY);
-        // Negating would turn a cost of 0 into -0.
-        scores
-            .extend(self.actions(observation).map(|action| 0.0 - self.cost_db(observation, pair, threatened, action)));
-        scores.resize(start + observation.n_power_levels() * n_channels, f32::NEG_INFINITY);
+        let cost_db = |action: Action| self.cost_db(observation, pair, threatened, action);
+        scores::add_row(observation, self.levels.clone(), cost_db, scores);
     }
 }
 
