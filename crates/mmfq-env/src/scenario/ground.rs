@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 use mmfq_channel::Aerial;
 use mmfq_keys::{Layers, SettingsError, invalid};
 
-use super::incumbent_settings::IncumbentSettings;
 use super::jammer_settings::PathKind;
 use super::settings::{ListenerSettings, ScenarioSettings};
 
@@ -42,25 +41,20 @@ pub(super) fn check(all: &ScenarioSettings) -> Result<(), SettingsError> {
             let problem = format!("is {}, but {mast}; set it to that, or leave it out", keys.height_m);
             return Err(invalid(&format!("listeners.{at}.height_m"), problem));
         }
-        let range_m = farthest_drone_m(all, keys);
-        if range_m > model.reach_m() {
-            let mend = "shrink `area.width_m` and `area.depth_m`, or move the listener";
-            let problem =
-                format!("holds to {} m, but drones can be {range_m:.0} m from listener {at}; {mend}", model.reach_m());
-            return Err(invalid("propagation.ground", problem));
-        }
+        let in_reach = |spans_m: [Span; 2], who: &str, mend: &str| {
+            let (range_m, reach_m) = (farthest_m(all, keys, spans_m), model.reach_m());
+            if range_m > reach_m {
+                let problem =
+                    format!("holds to {reach_m} m, but {who} can be {range_m:.0} m from listener {at}; {mend}");
+                return Err(invalid("propagation.ground", problem));
+            }
+            Ok(())
+        };
+        in_reach(whole_area(all), "drones", "shrink `area.width_m` and `area.depth_m`, or move the listener")?;
         let under_model = all.incumbents.iter().enumerate().filter(|(_, of)| model.heights_m().contains(&of.height_m));
         for (incumbent_idx, incumbent) in under_model {
-            let range_m = farthest_incumbent_m(all, keys, incumbent);
-            if range_m > model.reach_m() {
-                let mend =
-                    format!("move it by `incumbents.{incumbent_idx}.x_m` and `y_m`, and lower its power to match");
-                let found = format!("incumbent {incumbent_idx} can be {range_m:.0} m from listener {at}");
-                return Err(invalid(
-                    "propagation.ground",
-                    format!("holds to {} m, but {found}; {mend}", model.reach_m()),
-                ));
-            }
+            let mend = format!("move it by `incumbents.{incumbent_idx}.x_m` and `y_m`, and lower its power to match");
+            in_reach(place(all, incumbent.x_m, incumbent.y_m), &format!("incumbent {incumbent_idx}"), &mend)?;
         }
     }
     Ok(())
@@ -77,26 +71,23 @@ fn in_range(key: &str, value: f64, range: RangeInclusive<f64>, unit: &str) -> Re
     ))
 }
 
-/// The greatest ground range from a listener to any point of the area.
-fn farthest_drone_m(all: &ScenarioSettings, keys: &ListenerSettings) -> f64 {
-    let farthest = |at_m: Option<f64>, side_m: f64| match keys.path {
-        PathKind::Line => side_m,
-        _ => at_m.map_or(side_m / 2.0, |at_m| at_m.abs().max((side_m - at_m).abs())),
-    };
-    let circling_m = if keys.path == PathKind::Circle { keys.circle_radius_m } else { 0.0 };
-    farthest(keys.x_m, all.area.width_m).hypot(farthest(keys.y_m, all.area.depth_m)) + circling_m
+/// The least and the greatest coordinate that something can have on one axis.
+type Span = (f64, f64);
+
+fn whole_area(all: &ScenarioSettings) -> [Span; 2] {
+    [(0.0, all.area.width_m), (0.0, all.area.depth_m)]
 }
 
-/// The greatest ground range from a listener to an incumbent, which may stand outside the area.
-fn farthest_incumbent_m(all: &ScenarioSettings, keys: &ListenerSettings, incumbent: &IncumbentSettings) -> f64 {
-    let farthest = |listener_m: Option<f64>, incumbent_m: Option<f64>, side_m: f64| {
-        let incumbent_m = incumbent_m.unwrap_or(side_m / 2.0);
-        match keys.path {
-            PathKind::Line => incumbent_m.abs().max((side_m - incumbent_m).abs()),
-            _ => (listener_m.unwrap_or(side_m / 2.0) - incumbent_m).abs(),
-        }
-    };
+/// One point, which is at the area's centre on an axis that is not given.
+fn place(all: &ScenarioSettings, x_m: Option<f64>, y_m: Option<f64>) -> [Span; 2] {
+    let centre = all.area.centre();
+    [x_m.unwrap_or(centre.x), y_m.unwrap_or(centre.y)].map(|at_m| (at_m, at_m))
+}
+
+/// The greatest ground range from a listener to any point within `spans_m`, east and north.
+fn farthest_m(all: &ScenarioSettings, keys: &ListenerSettings, spans_m: [Span; 2]) -> f64 {
+    let own_m = if keys.path == PathKind::Line { whole_area(all) } else { place(all, keys.x_m, keys.y_m) };
+    let along = |axis: usize| (own_m[axis].1 - spans_m[axis].0).max(spans_m[axis].1 - own_m[axis].0);
     let circling_m = if keys.path == PathKind::Circle { keys.circle_radius_m } else { 0.0 };
-    let east_m = farthest(keys.x_m, incumbent.x_m, all.area.width_m);
-    east_m.hypot(farthest(keys.y_m, incumbent.y_m, all.area.depth_m)) + circling_m
+    along(0).hypot(along(1)) + circling_m
 }
