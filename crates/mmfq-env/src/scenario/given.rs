@@ -120,9 +120,9 @@ impl Scenario {
         }
         check::check(&settings)?;
         check_flights(given, &settings, &traces)?;
-        let tables = occupancy::Shelf::default().read(&settings)?;
-        check_tables(given, &settings, &tables)?;
-        Self::with_files(settings, traces, tables)
+        let shelf = occupancy::Shelf::default();
+        check_tables(given, &settings, &shelf.read(&settings)?)?;
+        Self::with_files(settings, traces, shelf)
     }
 }
 

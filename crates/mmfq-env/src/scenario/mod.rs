@@ -75,15 +75,15 @@ impl Scenario {
     fn reading(settings: ScenarioSettings, shelf: occupancy::Shelf) -> Result<Self, SettingsError> {
         check::check(&settings)?;
         let traces = Traces::read(&settings)?;
-        let tables = shelf.read(&settings)?;
-        Ok(Self { shelf, ..Self::with_files(settings, traces, tables)? })
+        Self::with_files(settings, traces, shelf)
     }
 
     fn with_files(
         mut settings: ScenarioSettings,
         traces: Traces,
-        tables: occupancy::Tables,
+        shelf: occupancy::Shelf,
     ) -> Result<Self, SettingsError> {
+        let tables = shelf.read(&settings)?;
         traces.check(&settings)?;
         occupancy::check(&settings, &tables)?;
         settings.traces.checksum = traces.checksum();
@@ -91,7 +91,7 @@ impl Scenario {
             keys.checksum = table.as_deref().map(Occupancy::checksum);
         }
         Ok(Self {
-            shelf: occupancy::Shelf::holding(&settings, &tables),
+            shelf,
             settings: Arc::new(settings),
             traces: Arc::new(traces),
             tables: Arc::new(tables),

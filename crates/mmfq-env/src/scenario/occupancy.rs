@@ -19,9 +19,12 @@ pub(super) struct Shelf(Arc<Mutex<HashMap<String, Arc<Occupancy>>>>);
 
 impl Shelf {
     /// The shelf of some settings whose tables are at hand.
-    pub(super) fn holding(all: &ScenarioSettings, tables: &Tables) -> Self {
-        let by_file =
-            all.incumbents.iter().zip(tables).filter_map(|(keys, table)| keys.occupancy.clone().zip(table.clone()));
+    pub(super) fn holding(all: &ScenarioSettings, tables: Vec<Option<Occupancy>>) -> Self {
+        let by_file = all
+            .incumbents
+            .iter()
+            .zip(tables)
+            .filter_map(|(keys, table)| keys.occupancy.clone().zip(table.map(Arc::new)));
         Self(Arc::new(Mutex::new(by_file.collect())))
     }
 

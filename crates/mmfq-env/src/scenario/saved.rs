@@ -6,6 +6,7 @@ use mmfq_mobility::Track;
 use mmfq_mobility::logs::Vertical;
 use serde::{Deserialize, Serialize};
 
+use super::occupancy::Shelf;
 use super::occupancy_table::Occupancy;
 use super::traces::{Trace, Traces};
 use super::{Scenario, ScenarioSettings, check};
@@ -67,7 +68,8 @@ impl SavedScenario {
             listeners: listeners.into_iter().map(|trace| trace.map(SavedTrace::restore)).collect(),
             ..Traces::default()
         };
-        Scenario::with_files(settings, traces, self.tables.into_iter().map(|table| table.map(Arc::new)).collect())
+        let shelf = Shelf::holding(&settings, self.tables);
+        Scenario::with_files(settings, traces, shelf)
     }
 }
 
