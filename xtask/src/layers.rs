@@ -13,7 +13,7 @@ const LAYERS: [&[&str]; 10] = [
     &["mmfq-channel", "mmfq-mobility"],
     &["mmfq-env"],
     &["mmfq-rules", "mmfq-qnet"],
-    &["mmfq-meta"],
+    &["mmfq-actor-critic", "mmfq-meta"],
     &["mmfq-eval"],
     &["mmfq-study"],
     &["mmfq-report"],

@@ -10,6 +10,11 @@ impl Footprint {
     /// The most that one command may hold at its peak.
     pub const MAX_BYTES: f64 = 8e9;
 
+    /// The bytes of a run's metrics over some episodes, which it keeps and writes into several files.
+    pub fn of_history(episodes: u64) -> f64 {
+        2e5 + 400.0 * episodes as f64
+    }
+
     /// Adds a part. Lowering `key` would shrink it.
     pub fn with(mut self, key: &'static str, bytes: f64) -> Self {
         match self.0.iter_mut().find(|(known, _)| *known == key) {

@@ -6,12 +6,14 @@ use serde::{Deserialize, Serialize};
 /// The plain mean at first, then a moving one over about a hundred slots. Without it Q would have to climb to
 /// reward / (1 − γ) before its small differences meant anything.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct RewardBaseline {
+pub struct RewardBaseline {
     slots: u64,
+    /// The mean so far.
     pub mean: f32,
 }
 
 impl RewardBaseline {
+    /// Takes in one slot's rewards.
     pub fn update(&mut self, rewards: &[f32]) {
         self.slots += 1;
         let mean = (dispatch!(simd => sum(simd, rewards)) / rewards.len() as f64) as f32;
@@ -20,7 +22,7 @@ impl RewardBaseline {
 }
 
 /// About the greatest size of a reward: a throughput of 1, or the greatest λ with every cost.
-pub(crate) fn reward_scale(scenario: &mmfq_env::ScenarioSettings) -> f64 {
+pub fn reward_scale(scenario: &mmfq_env::ScenarioSettings) -> f64 {
     let greatest_weight = scenario.kinds().iter().map(|kind| kind.covertness_weight).fold(0.0, f64::max);
     1.0 + greatest_weight + scenario.greatest_cost()
 }

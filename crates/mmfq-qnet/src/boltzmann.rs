@@ -67,17 +67,6 @@ pub(crate) fn pick<S: Simd>(simd: S, scores: &mut [Block], temperature: f32, dra
     chosen.to_array()[lane % LANES] as usize * LANES + lane
 }
 
-/// Each decider's pick from its row of `scores`, which has no padding.
-pub(crate) fn pick_each(scores: &[f32], n_actions: usize, deciders: &Deciders, temperature: f32) -> Vec<u32> {
-    let (mut padded, mut chosen) = (Column::zeros(n_actions), Vec::new());
-    dispatch!(simd => for (scores, &agent) in scores.chunks_exact(n_actions).zip(&deciders.agents) {
-        padded.blocks_mut().fill([f32::NEG_INFINITY; LANES]);
-        padded.copy_from_slice(scores);
-        chosen.push(pick(simd, padded.blocks_mut(), temperature, deciders.draws[agent as usize]) as u32);
-    });
-    chosen
-}
-
 /// The agents that choose again in one slot. The others keep their last action, which is their inertia.
 #[derive(Clone, Default)]
 pub struct Deciders {
@@ -102,6 +91,17 @@ impl Deciders {
             self.agents.extend_from_slice(agents.compress(decides).as_array());
             self.agents.truncate(length);
         });
+    }
+
+    /// Each one's Boltzmann pick from its row of `scores`, which is (deciders, actions).
+    pub fn pick(&self, scores: &[f32], n_actions: usize, temperature: f32) -> Vec<u32> {
+        let (mut padded, mut chosen) = (Column::zeros(n_actions), Vec::new());
+        dispatch!(simd => for (scores, &agent) in scores.chunks_exact(n_actions).zip(&self.agents) {
+            padded.blocks_mut().fill([f32::NEG_INFINITY; LANES]);
+            padded.copy_from_slice(scores);
+            chosen.push(pick(simd, padded.blocks_mut(), temperature, self.draws[agent as usize]) as u32);
+        });
+        chosen
     }
 }
 

@@ -4,7 +4,7 @@ use mmfq_keys::{IdleKeys, Layers, Schema, SettingsError};
 
 use crate::built_in::BuiltIn;
 use crate::parts::Parts;
-use crate::settings::{AdaptSettings, Algorithm, FLAT, Memory, PAPER, Sharing, TrainSettings};
+use crate::settings::{AdaptSettings, Algorithm, Memory, Sharing, TrainSettings};
 
 impl BuiltIn {
     /// An algorithm with the given keys. Each default follows from the keys that were resolved before it.
@@ -38,16 +38,7 @@ impl BuiltIn {
             ["train.sequence_slots"],
             "the network has no memory; set `train.memory` to \"gru\"",
         );
-        idle.when(
-            self.has_own_features(),
-            ["train.mean_action", "train.own_channel", "train.channel_index"],
-            "it switches an input of the built-in feature sets, and `train.features` names your own",
-        );
-        idle.when(
-            train.network == FLAT && train.features == PAPER,
-            ["train.channel_index"],
-            "a flat network has weights for each channel; set `train.network` to \"channel-wise\"",
-        );
+        let mut idle = idle.and(self.architecture().idle_keys());
         idle.when(
             train.discount == 0.0,
             ["train.target_sync_slots"],

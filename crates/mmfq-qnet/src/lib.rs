@@ -21,14 +21,17 @@
 //! ```
 
 mod adam;
+mod architecture;
 mod baseline;
 mod boltzmann;
 mod built_in;
+mod dense;
 mod features;
 mod fused;
 mod given;
 mod networks;
 mod parts;
+mod perception;
 mod q_function;
 mod q_learner;
 mod q_learning;
@@ -39,19 +42,23 @@ mod storage;
 mod table;
 
 pub use adam::Adam;
+pub use architecture::{Architecture, check_set_len, recording_stride};
+pub use baseline::{RewardBaseline, reward_scale};
 pub use boltzmann::{Deciders, boltzmann};
 pub use built_in::BuiltIn;
+pub use dense::Dense;
 pub use features::{Encode, Encoder, Features, Numbering, PackedFormat};
 pub use fused::{Fused, Layout};
 pub use mmfq_env::{
     Differentiable, Experience, LearnError, Learner, Recipe, Sizes, Start, WeightPart, Weights, codec, learn_episode,
 };
-pub use networks::{Autograd, ChannelWise, Dense, Flat, Gru, NetworkRecipe, Perceptron};
+pub use networks::{Autograd, ChannelWise, Flat, Gru, Inputs, Model, NetworkRecipe, Perceptron, Summary, Variables};
 pub use parts::Parts;
+pub use perception::Perception;
 pub use q_function::{InputShape, Moment, QFunction, RowFormat};
 pub use q_learner::QLearner;
 pub use q_learning::{Agents, QLearning};
-pub use replay::Batch;
+pub use replay::{Batch, record};
 pub use schedule::{LearningSchedule, Schedule};
-pub use settings::{AdaptSettings, Algorithm, Memory, Sharing, TrainSettings, TrainingReward};
+pub use settings::{AdaptSettings, Algorithm, Memory, Mixer, Sharing, TrainSettings, TrainingReward};
 pub use {candle_core as candle, candle_nn as nn};

@@ -33,11 +33,11 @@ pub trait RowFormat: Send + Sync {
     /// The words in a row.
     fn row_len(&self) -> usize;
 
-    /// Writes a row's inputs about the agent, and those about its actions as (actions, inputs).
+    /// Writes a row's inputs about the agent, and those about its actions as (inputs, actions). Both arrive as zeros.
     fn unpack(&self, row: &[u32], of_agent: &mut [f32], of_actions: &mut [f32]);
 }
 
-/// The plain format: the bits of every input, in the order that they unpack in.
+/// The plain format: the bits of the agent's inputs, and then of each action's.
 impl RowFormat for InputShape {
     fn shape(&self) -> InputShape {
         *self
@@ -50,7 +50,10 @@ impl RowFormat for InputShape {
     fn unpack(&self, row: &[u32], of_agent: &mut [f32], of_actions: &mut [f32]) {
         let (agent, actions) = bytemuck::cast_slice(row).split_at(self.n_agent_inputs);
         of_agent.copy_from_slice(agent);
-        of_actions.copy_from_slice(actions);
+        for (input, of_input) in of_actions.chunks_exact_mut(self.n_actions).enumerate() {
+            let values = actions[input..].iter().step_by(self.n_action_inputs);
+            of_input.iter_mut().zip(values).for_each(|(to, &from)| *to = from);
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Deep Q-learning with replay, a target network, inertia and Boltzmann choice, on rows of features.
 
-use mmfq_env::{Exploration, LearnError, PolicyError, Stream, codec};
+use mmfq_env::{Exploration, PolicyError, Stream, codec};
 use serde::{Deserialize, Serialize};
 
 use crate::adam::Adam;
@@ -9,7 +9,7 @@ use crate::boltzmann::Deciders;
 use crate::q_function::{Moment, QFunction};
 use crate::replay::{Batch, Replay};
 use crate::schedule::LearningSchedule;
-use crate::settings::TrainSettings;
+use crate::settings::{Mixer, TrainSettings};
 
 /// The agents that learn.
 #[derive(Clone, Copy, Debug)]
@@ -143,7 +143,11 @@ impl QLearning {
     pub fn find_gradient(&mut self) -> Result<(), PolicyError> {
         let State { replay, baseline, rng, .. } = &mut self.state;
         let (n_networks, slots) = (self.function.n_networks(), self.function.sequence_slots());
-        replay.sample(n_networks, self.train.batch_size.div_ceil(slots), slots, rng, &mut self.batch);
+        let n_sequences = self.train.batch_size.div_ceil(slots);
+        match self.train.mixer {
+            Mixer::None => replay.sample(n_networks, n_sequences, slots, rng, &mut self.batch),
+            Mixer::Mean | Mixer::Monotonic => replay.sample_teams(n_sequences, slots, rng, &mut self.batch),
+        }
         self.batch.rewards.iter_mut().for_each(|reward| *reward -= baseline.mean);
         let loss = self.function.find_gradient(&self.batch, self.train.discount as f32).map_err(PolicyError::other)?;
         let td_error = loss.sqrt();
@@ -154,8 +158,7 @@ impl QLearning {
     }
 
     fn diverged(&self, symptom: String) -> PolicyError {
-        let slot = self.schedule.simulated(self.state.slots);
-        LearnError::Diverged { slot, symptom, key: self.schedule.rate_key }.into()
+        self.schedule.diverged(self.state.slots, symptom)
     }
 
     /// Where the schedule stands.

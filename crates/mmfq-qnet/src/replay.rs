@@ -17,12 +17,19 @@ pub struct Batch {
     /// For each sequence, how many of its transitions happened. One that meets the end of its episode or of the
     /// replay repeats its last transition from there on.
     pub lengths: Vec<usize>,
+    /// The sequences come in teams of this many agents, which share their slots. It is 1 unless there is a mixer.
+    pub team_size: usize,
 }
 
 impl Batch {
+    /// The transitions in each sequence.
+    pub fn sequence_slots(&self) -> usize {
+        self.actions.len() / self.lengths.len()
+    }
+
     /// Whether a transition happened, and is not just filling its sequence up.
     pub fn has_happened(&self, transition: usize) -> bool {
-        let slots = self.actions.len() / self.lengths.len();
+        let slots = self.sequence_slots();
         transition % slots < self.lengths[transition / slots]
     }
 }
@@ -93,27 +100,45 @@ impl Replay {
     /// Draws `n_sequences` of `slots` transitions for each of `n_networks`. One network draws from all agents, and
     /// several each from their own. There must be a transition to draw.
     pub fn sample(&self, n_networks: usize, n_sequences: usize, slots: usize, rng: &mut Stream, batch: &mut Batch) {
-        let n_transitions = n_networks * n_sequences * slots;
-        batch.before.resize(n_transitions * self.row_len, 0);
-        batch.after.resize(n_transitions * self.row_len, 0);
-        batch.actions.resize(n_transitions, 0);
-        batch.rewards.resize(n_transitions, 0.0);
-        batch.lengths.resize(n_networks * n_sequences, 1);
+        self.make_room(batch, n_networks * n_sequences, slots, 1);
         let networks = (0..n_networks).flat_map(|network| std::iter::repeat_n(network, n_sequences));
         for (sequence, network) in networks.enumerate() {
-            let (mut frame, any_agent) = self.draw_start(rng);
-            let agent = if n_networks == 1 { any_agent } else { network };
-            self.copy_transition(frame, agent, batch, sequence * slots);
-            let mut length = 1;
-            for slot in 1..slots {
-                if self.starts_a_transition(self.after(frame)) {
-                    frame = self.after(frame);
-                    length += 1;
-                }
-                self.copy_transition(frame, agent, batch, sequence * slots + slot);
-            }
-            batch.lengths[sequence] = length;
+            let (frame, any_agent) = self.draw_start(rng);
+            self.copy_sequence(frame, if n_networks == 1 { any_agent } else { network }, slots, batch, sequence);
         }
+    }
+
+    /// Draws `n_teams` stretches of `slots` slots, each with a sequence for every recorded agent.
+    pub fn sample_teams(&self, n_teams: usize, slots: usize, rng: &mut Stream, batch: &mut Batch) {
+        let team_size = self.frames[self.newest].rows.len() / self.row_len;
+        self.make_room(batch, n_teams * team_size, slots, team_size);
+        for team in 0..n_teams {
+            let (frame, _) = self.draw_start(rng);
+            (0..team_size).for_each(|agent| self.copy_sequence(frame, agent, slots, batch, team * team_size + agent));
+        }
+    }
+
+    fn make_room(&self, batch: &mut Batch, n_sequences: usize, slots: usize, team_size: usize) {
+        batch.before.resize(n_sequences * slots * self.row_len, 0);
+        batch.after.resize(n_sequences * slots * self.row_len, 0);
+        batch.actions.resize(n_sequences * slots, 0);
+        batch.rewards.resize(n_sequences * slots, 0.0);
+        batch.lengths.resize(n_sequences, 1);
+        batch.team_size = team_size;
+    }
+
+    #[inline(always)]
+    fn copy_sequence(&self, mut frame: usize, agent: usize, slots: usize, batch: &mut Batch, sequence: usize) {
+        self.copy_transition(frame, agent, batch, sequence * slots);
+        let mut length = 1;
+        for slot in 1..slots {
+            if self.starts_a_transition(self.after(frame)) {
+                frame = self.after(frame);
+                length += 1;
+            }
+            self.copy_transition(frame, agent, batch, sequence * slots + slot);
+        }
+        batch.lengths[sequence] = length;
     }
 
     /// A frame that starts a transition, and one of its agents, each uniform.
@@ -140,9 +165,13 @@ impl Replay {
     }
 }
 
-/// Copies one item of `width` values in every `stride`.
 fn keep<T: Copy>(kept: &mut Vec<T>, all: &[T], width: usize, stride: usize) {
     kept.clear();
+    record(kept, all, width, stride);
+}
+
+/// Appends the `width` values of one agent in every `stride`.
+pub fn record<T: Copy>(kept: &mut Vec<T>, all: &[T], width: usize, stride: usize) {
     if stride == 1 {
         kept.extend_from_slice(all);
     } else {

@@ -1,6 +1,6 @@
 //! Exploration that falls with the number of slots simulated.
 
-use mmfq_env::{Exploration, Start};
+use mmfq_env::{Exploration, LearnError, PolicyError, Start};
 
 use crate::settings::{AdaptSettings, TrainSettings};
 
@@ -48,9 +48,10 @@ impl Schedule {
 /// One learner's rate, and its exploration by the slots that it has played itself.
 #[derive(Clone, Copy, Debug)]
 pub struct LearningSchedule {
-    pub(crate) rate: f32,
+    /// Adam's rate, or the step of a table.
+    pub rate: f32,
     /// The key that sets the rate.
-    pub(crate) rate_key: &'static str,
+    rate_key: &'static str,
     exploration: Schedule,
     /// Slots simulated before the learner's first.
     slots_before: u64,
@@ -83,8 +84,13 @@ impl LearningSchedule {
     }
 
     /// All slots simulated once the learner has played some.
-    pub(crate) fn simulated(&self, own_slots: u64) -> u64 {
+    fn simulated(&self, own_slots: u64) -> u64 {
         self.slots_before + own_slots * self.side_by_side
+    }
+
+    /// The error for a learner that shows a symptom of divergence after some slots of its own. It names the rate's key.
+    pub fn diverged(&self, own_slots: u64, symptom: String) -> PolicyError {
+        LearnError::Diverged { slot: self.simulated(own_slots), symptom, key: self.rate_key }.into()
     }
 
     pub(crate) fn exploration(&self, own_slots: u64) -> Exploration {

@@ -17,7 +17,8 @@ const MAX_RATE: f64 = 1e6;
 const MAX_TEMPERATURE: f64 = 1e6;
 const MAX_SLOTS: u64 = 1_000_000_000;
 
-/// The built-in learners. But for `pql`, each is a name for some defaults of the keys of one Q-learner.
+/// The built-in learners. But for `pql`, each is a name for some defaults of the keys of one Q-learner, or of the one
+/// actor-critic in `mmfq-actor-critic`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Algorithm {
@@ -32,11 +33,40 @@ pub enum Algorithm {
     Pql,
     /// Beyond the paper: senses the power on each channel, and is rewarded for its effect on others too.
     Cooperative,
+    /// Deep recurrent Q-learning: `mfq` with a memory.
+    Drqn,
+    /// Value decomposition: the team's Q is the mean of the pairs'.
+    Vdn,
+    /// The same with a learned, monotonic mixer.
+    Qmix,
+    /// Mean-field actor-critic.
+    Mfac,
+    /// Proximal policy optimisation, with a critic that sees one pair.
+    Ippo,
+    /// The same with a critic that sees all pairs.
+    Mappo,
 }
 
 impl Algorithm {
     /// Every algorithm.
-    pub const ALL: [Self; 5] = [Self::Mmfq, Self::Mfq, Self::Iql, Self::Pql, Self::Cooperative];
+    pub const ALL: [Self; 11] = [
+        Self::Mmfq,
+        Self::Mfq,
+        Self::Iql,
+        Self::Pql,
+        Self::Cooperative,
+        Self::Drqn,
+        Self::Vdn,
+        Self::Qmix,
+        Self::Mfac,
+        Self::Ippo,
+        Self::Mappo,
+    ];
+
+    /// Whether it learns a policy and a critic, and no Q-function to act on.
+    pub fn is_actor_critic(self) -> bool {
+        matches!(self, Self::Mfac | Self::Ippo | Self::Mappo)
+    }
 
     /// The name that users type.
     pub fn name(self) -> &'static str {
@@ -46,6 +76,12 @@ impl Algorithm {
             Self::Iql => "iql",
             Self::Pql => "pql",
             Self::Cooperative => "cooperative",
+            Self::Drqn => "drqn",
+            Self::Vdn => "vdn",
+            Self::Qmix => "qmix",
+            Self::Mfac => "mfac",
+            Self::Ippo => "ippo",
+            Self::Mappo => "mappo",
         }
     }
 }
@@ -75,6 +111,18 @@ pub enum Memory {
     None,
     /// The state of a gated recurrent unit, which is then among each pair's inputs.
     Gru,
+}
+
+/// How the pairs' Q-values make one for their team, which then learns from their mean reward.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mixer {
+    /// They do not: each pair learns from its own reward.
+    None,
+    /// As their mean (VDN).
+    Mean,
+    /// Through a network that never falls as one of them rises (QMIX).
+    Monotonic,
 }
 
 /// The reward that a pair learns from. Every score is of its own reward.
@@ -111,6 +159,8 @@ pub struct TrainSettings {
     /// The length of the sequences that a memory learns from. In a single slot it would have nothing to remember.
     #[schemars(range(min = 2, max = 1000))]
     pub sequence_slots: usize,
+    /// How the pairs' Q-values make one for their team.
+    pub mixer: Mixer,
     /// The reward that a pair learns from.
     pub training_reward: TrainingReward,
     /// γ.
@@ -119,10 +169,10 @@ pub struct TrainSettings {
     /// Adam's rate, or the step of a table.
     #[schemars(range(min = 0.0, max = MAX_RATE))]
     pub learning_rate: f64,
-    /// Samples in each network's update.
+    /// Samples in each of a network's steps. With a mixer, a sample is a slot of the whole team.
     #[schemars(range(min = 1, max = 65_536))]
     pub batch_size: usize,
-    /// Slots between updates.
+    /// Slots between updates. An actor-critic learns from just those slots.
     #[schemars(range(min = 1, max = MAX_SLOTS))]
     pub update_every_slots: u64,
     /// How far back samples are drawn from.
@@ -161,19 +211,21 @@ pub struct TrainSettings {
 
 impl TrainSettings {
     /// The keys that decide what a learner's weights mean. Adaptation refuses to change them.
-    pub const KEYS_OF_WEIGHTS: [&str; 8] = [
+    pub const KEYS_OF_WEIGHTS: [&str; 9] = [
         "train.features",
         "train.network",
         "train.hidden_layers",
         "train.hidden_units",
         "train.memory",
+        "train.mixer",
         "train.mean_action",
         "train.own_channel",
         "train.channel_index",
     ];
 
     /// The keys whose defaults make an algorithm what it is. They never change, so no file need pin them.
-    pub const KEYS_OF_ALGORITHM: [&str; 3] = ["train.features", "train.mean_action", "train.training_reward"];
+    pub const KEYS_OF_ALGORITHM: [&str; 5] =
+        ["train.features", "train.mean_action", "train.memory", "train.mixer", "train.training_reward"];
 
     /// The keys that `pql` uses. It refuses all others.
     pub(crate) const KEYS_OF_TABLES: [&str; 11] = [
@@ -207,6 +259,7 @@ impl TrainSettings {
             hidden_units: 32,
             memory: Memory::None,
             sequence_slots: 8,
+            mixer: Mixer::None,
             training_reward: TrainingReward::Own,
             discount: 0.95,
             learning_rate,
@@ -244,11 +297,17 @@ impl TrainSettings {
                 channel_index: false,
                 ..usual
             },
+            Algorithm::Drqn => Self { memory: Memory::Gru, ..usual },
+            Algorithm::Vdn => Self { mixer: Mixer::Mean, batch_size: 16, ..usual },
+            Algorithm::Qmix => Self { mixer: Mixer::Monotonic, batch_size: 16, ..usual },
+            Algorithm::Mfac | Algorithm::Ippo | Algorithm::Mappo => {
+                Self { discount: 0.5, learning_rate: 3e-3, batch_size: 512, update_every_slots: 32, ..usual }
+            }
         }
     }
 
     /// A size that no TD error reaches unless learning has diverged: a hundred times the greatest discounted return.
-    pub(crate) fn divergence_bound(&self, reward_scale: f64) -> f32 {
+    pub fn divergence_bound(&self, reward_scale: f64) -> f32 {
         (100.0 * reward_scale / (1.0 - self.discount.max(0.9))) as f32
     }
 
@@ -267,6 +326,10 @@ impl TrainSettings {
                 "train.weights",
                 "is \"shared\", but `pql` keeps a table for each pair; set \"per-pair\"",
             ));
+        }
+        if self.algorithm != Algorithm::Pql && self.mixer != Mixer::None && self.weights == Sharing::PerPair {
+            let problem = "is \"per-pair\", but `train.mixer` learns one network for the team; drop either";
+            return Err(invalid("train.weights", problem));
         }
         Ok(())
     }

@@ -1,8 +1,8 @@
 //! `pql`: each pair keeps a table of Q over its last success and its action.
 
 use mmfq_env::{
-    Action, Exploration, Footprint, LearnError, Learner, Needs, Observation, Outcome, Policy, PolicyError, Scenario,
-    Sizes, Start, Stream, WeightPart, Weights, codec,
+    Action, Exploration, Footprint, Learner, Needs, Observation, Outcome, Policy, PolicyError, Scenario, Sizes, Start,
+    Stream, WeightPart, Weights, codec,
 };
 use mmfq_simd::{Column, dispatch, prelude::*};
 
@@ -145,7 +145,7 @@ impl Learner for TableLearner {
             return Ok(());
         }
         let symptom = format!("a table's entry passed {:.0}", self.divergence_bound);
-        Err(LearnError::Diverged { slot: self.slots, symptom, key: self.schedule.rate_key }.into())
+        Err(self.schedule.diverged(self.slots, symptom))
     }
 
     fn weights(&self) -> Result<Weights, PolicyError> {

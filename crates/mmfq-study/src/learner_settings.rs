@@ -45,6 +45,8 @@ pub struct LearnerSettings {
     pub(crate) idle: IdleKeys,
     /// The keys that only spell out its algorithm, and still have that algorithm's values.
     pub(crate) keys_of_algorithm: Vec<&'static str>,
+    /// Whether autograd trains its networks.
+    pub(crate) uses_autograd: bool,
     family: Arc<dyn Family>,
 }
 
@@ -85,7 +87,7 @@ impl LearnerSettings {
     ) -> Result<Self, SettingsError> {
         let Common { episodes, .. } =
             given.resolve("train", &Common { algorithm: String::new(), episodes: TRAINING_EPISODES })?;
-        let Configured { recipe, mut keys, idle, keys_of_algorithm, version_of_parts, meta } =
+        let Configured { recipe, mut keys, idle, keys_of_algorithm, version_of_parts, uses_autograd, meta } =
             family.configure(given)?;
         if let Value::Table(train) = keys.entry("train").or_insert(Table::new().into()) {
             train.extend(to_table(&Common { algorithm: name.to_owned(), episodes }));
@@ -101,6 +103,7 @@ impl LearnerSettings {
             keys,
             idle,
             keys_of_algorithm,
+            uses_autograd,
             family: family.clone(),
         })
     }

@@ -15,6 +15,7 @@
 //! # Ok::<(), mmfq_study::Error>(())
 //! ```
 
+mod built_in;
 mod contender;
 mod error;
 mod family;

@@ -13,7 +13,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use toml::Table;
 
-use crate::family::{Family, Own, QLearning};
+use crate::built_in::family;
+use crate::family::{Family, Own};
 use crate::models::Model;
 
 /// What a name stands for.
@@ -45,15 +46,11 @@ pub struct Registry {
 impl Default for Registry {
     fn default() -> Self {
         let built_in = |name: &str, kind: Kind| Entry { name: name.to_owned(), version: None, kind };
-        let learners =
-            Algorithm::ALL.map(|algorithm| built_in(algorithm.name(), q_learner(algorithm, &Parts::default())));
+        let learners = Algorithm::ALL
+            .map(|algorithm| built_in(algorithm.name(), Kind::Learner(family(algorithm, &Parts::default()))));
         let rules = mmfq_rules::listings().into_iter().map(|rule| built_in(rule.name, Kind::Policy(rule.configure)));
         Self { entries: learners.into_iter().chain(rules).collect(), parts: Parts::default(), models: Vec::new() }
     }
-}
-
-fn q_learner(algorithm: Algorithm, parts: &Parts) -> Kind {
-    Kind::Learner(Arc::new(QLearning(algorithm, parts.clone())))
 }
 
 impl Registry {
@@ -100,7 +97,7 @@ impl Registry {
         self.with(name, version, Kind::Policy(Arc::new(configure)))
     }
 
-    /// Adds a network for the key `train.network`: a module from (pairs, actions, inputs) to Q (pairs, actions). See
+    /// Adds a network for the key `train.network`: a module from (pairs, actions, inputs) to scores (pairs, actions). See
     /// [`mmfq_qnet::NetworkRecipe::new`].
     pub fn network<M: Module + Send + 'static>(
         self,
@@ -121,12 +118,12 @@ impl Registry {
         self.with_parts(|parts| parts.with_features(name, version, make))
     }
 
-    /// Lets every built-in Q-learner name more parts.
+    /// Lets every built-in learner name more parts.
     fn with_parts(mut self, add: impl FnOnce(Parts) -> Parts) -> Self {
         self.parts = add(self.parts);
         for entry in self.entries.iter_mut().filter(|entry| entry.version.is_none()) {
             if let Some(&algorithm) = Algorithm::ALL.iter().find(|algorithm| algorithm.name() == entry.name) {
-                entry.kind = q_learner(algorithm, &self.parts);
+                entry.kind = Kind::Learner(family(algorithm, &self.parts));
             }
         }
         self

@@ -189,13 +189,18 @@ impl RowFormat for PackedFormat {
 
     fn unpack(&self, row: &[u32], of_agent: &mut [f32], of_actions: &mut [f32]) {
         of_agent.copy_from_slice(self.of_pair(row));
-        of_actions.fill(0.0);
-        let (width, mut active) = (self.n_action_inputs(), ActionInputs::new());
-        dispatch!(simd => for (level, of_level) in of_actions.chunks_mut(self.sizes.channels * width).enumerate() {
-            for (block, of_block) in of_level.chunks_mut(LANES * width).enumerate() {
+        let Sizes { channels, power_levels, .. } = self.sizes;
+        let mut active = ActionInputs::new();
+        dispatch!(simd => for level in 0..power_levels {
+            for block in 0..self.n_channel_blocks() {
                 self.of_actions(simd, row, level, block, &mut active);
                 for (input, values) in active.iter() {
-                    of_block.chunks_exact_mut(width).zip(values).for_each(|(action, &value)| action[input] = value);
+                    let of_level = &mut of_actions[(input * power_levels + level) * channels..][..channels];
+                    // A copy of a fixed length is one instruction, and any other a call.
+                    match &mut of_level[block * LANES..] {
+                        few if few.len() < LANES => few.copy_from_slice(&values[..few.len()]),
+                        many => many[..LANES].copy_from_slice(values),
+                    }
                 }
             }
         });

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use candle_core::{Device, Result, Tensor};
 use mmfq_env::{Stream, WeightPart};
 
-use super::model::Model;
+use super::inputs::Inputs;
 use super::recipe::NetworkRecipe;
+use super::td_loss::{Lot, TeamModel};
 use super::variables::Variables;
 use crate::adam::Adam;
-use crate::boltzmann::{Deciders, pick_each};
+use crate::boltzmann::Deciders;
 use crate::q_function::{Moment, QFunction, RowFormat, check_len, worst};
 use crate::replay::Batch;
 use crate::settings::TrainSettings;
@@ -20,13 +21,12 @@ use crate::settings::TrainSettings;
 pub struct Autograd {
     variables: Variables,
     /// The model that autograd follows.
-    learning: Model,
+    learning: TeamModel,
     /// The same model without that cost.
-    acting: Model,
+    acting: TeamModel,
     format: Arc<dyn RowFormat>,
     sequence_slots: usize,
-    rows_to_score: usize,
-    rows_to_learn: usize,
+    rows_in_a_lot: usize,
     n_networks: usize,
     online: Vec<f32>,
     target: Option<Vec<f32>>,
@@ -50,20 +50,13 @@ impl Autograd {
         n_networks: usize,
         rng: &mut Stream,
     ) -> Result<Self> {
-        if format.shape().width() == 0 {
-            candle_core::bail!("the features have no inputs; give them at least one");
-        }
         let (variables, learning, acting) =
-            Variables::build(rng, |variables| Model::new(recipe, &format, train, variables))?;
-        if variables.len() == 0 {
-            candle_core::bail!("the network has no variables; take its weights from the `VarBuilder`");
-        }
+            Variables::build(rng, |variables| TeamModel::new(recipe, format.shape(), train, variables))?;
         let online = variables.values()?.repeat(n_networks);
-        let sequence_slots = if learning.memory_units > 0 { train.sequence_slots } else { 1 };
+        let sequence_slots = if learning.agent.memory_units > 0 { train.sequence_slots } else { 1 };
         Ok(Self {
             sequence_slots,
-            rows_to_score: recipe.rows_to_score(format.shape()),
-            rows_to_learn: recipe.rows_to_learn(format.shape(), sequence_slots),
+            rows_in_a_lot: recipe.rows_in_a_lot(format.shape()),
             gradient: vec![0.0; online.len()],
             variables,
             learning,
@@ -91,7 +84,7 @@ impl Autograd {
     fn in_lots(&self, agents: &[u32], mut work: impl FnMut(&[u32]) -> Result<()>) -> Result<()> {
         if self.n_networks == 1 {
             self.variables.load(&self.online)?;
-            return agents.chunks(self.rows_to_score).try_for_each(work);
+            return agents.chunks(self.rows_in_a_lot).try_for_each(work);
         }
         for agent in agents {
             self.variables.load(&self.online[self.span(*agent as usize)])?;
@@ -106,74 +99,31 @@ impl Autograd {
         self.in_lots(agents, |lot| {
             let rows: Vec<_> = lot.iter().map(|&agent| rows[agent as usize]).collect();
             let memory = self.memory.as_ref().map(|memory| memory.index_select(&Tensor::new(lot, &Device::Cpu)?, 0));
-            scores.extend(self.acting.scores(&rows, memory.transpose()?.as_ref())?.flatten_all()?.to_vec1::<f32>()?);
+            let of_lot =
+                self.acting.agent.scores(&Inputs::unpack(&*self.format, &rows)?, memory.transpose()?.as_ref())?;
+            scores.extend(of_lot.flatten_all()?.to_vec1::<f32>()?);
             Ok(())
         })?;
         Ok(scores)
     }
 
-    /// The memory (transitions, units) at each row of some sequences, which lie one after another. Each sequence's
-    /// memory starts from `start`, or from zeros.
-    fn memories(&self, model: &Model, rows: &[&[u32]], start: Option<Tensor>) -> Result<Option<Tensor>> {
-        let (mut memory, mut memories) = (start, Vec::new());
-        for slot in 0..self.sequence_slots {
-            memory = model.remember(rows[slot..].iter().step_by(self.sequence_slots).copied(), memory.as_ref())?;
-            memories.extend(memory.clone());
-        }
-        memory.map(|_| Tensor::stack(&memories, 1)?.flatten_to(1)).transpose()
-    }
-
-    /// max Q(o′, ·) for each transition, under the weights that are loaded.
-    fn best_next_scores(&self, before: &[&[u32]], after: &[&[u32]]) -> Result<Vec<f32>> {
-        let start = self.acting.remember(before.iter().step_by(self.sequence_slots).copied(), None)?;
-        let memories = self.memories(&self.acting, after, start)?;
-        let mut best = Vec::with_capacity(after.len());
-        for lot in after.chunks(self.rows_to_score) {
-            let memory = memories.as_ref().map(|memories| memories.narrow(0, best.len(), lot.len())).transpose()?;
-            best.extend(self.acting.scores(lot, memory.as_ref())?.max(1)?.to_vec1::<f32>()?);
-        }
-        Ok(best)
-    }
-
-    /// The rows of some transitions of a batch.
-    fn rows_of<'a>(&self, rows: &'a [u32], transitions: &Range<usize>) -> Vec<&'a [u32]> {
-        self.rows(&rows[transitions.start * self.format.row_len()..transitions.end * self.format.row_len()])
-    }
-
-    /// y = r + γ max Q_target(o′, ·) for some transitions, under the weights that are loaded.
-    fn td_targets(&self, batch: &Batch, lot: &Range<usize>, discount: f32) -> Result<Tensor> {
-        let mut td_targets = batch.rewards[lot.clone()].to_vec();
-        if discount > 0.0 {
-            let best = self.best_next_scores(&self.rows_of(&batch.before, lot), &self.rows_of(&batch.after, lot))?;
-            td_targets.iter_mut().zip(best).for_each(|(target, best)| *target += discount * best);
-        }
-        Tensor::new(td_targets, &Device::Cpu)
-    }
-
-    /// Σ (Q(o, a) − y)² over those of some transitions that happened, under the weights that are loaded.
-    fn squared_errors(&self, batch: &Batch, lot: Range<usize>, td_targets: Tensor) -> Result<Tensor> {
-        let before = self.rows_of(&batch.before, &lot);
-        let memories = self.memories(&self.learning, &before, None)?;
-        let q = self.learning.scores_of(&before, &batch.actions[lot.clone()], memories.as_ref())?;
-        let has_happened: Vec<f32> = lot.map(|at| f32::from(batch.has_happened(at))).collect();
-        ((q - td_targets)?.sqr()? * Tensor::new(has_happened, &Device::Cpu)?)?.sum_all()
-    }
-
     /// One network's mean squared TD error on its part of the batch. Its gradient is summed lot by lot.
     fn learn_from(&mut self, network: usize, batch: &Batch, part: Range<usize>, discount: f32) -> Result<f32> {
         let span = self.span(network);
-        let n_happened = part.clone().filter(|&at| batch.has_happened(at)).count();
-        let starts = part.clone().step_by(self.rows_to_learn);
-        let lots: Vec<_> = starts.map(|start| start..part.end.min(start + self.rows_to_learn)).collect();
+        let n_happened = part.clone().filter(|&at| batch.has_happened(at)).count() / batch.team_size;
+        let lot_len = self.rows_in_a_lot.next_multiple_of(batch.team_size * self.sequence_slots);
+        let lot =
+            |start: usize| Lot { batch, transitions: start..part.end.min(start + lot_len), format: &*self.format };
+        let lots: Vec<_> = part.clone().step_by(lot_len).map(lot).collect();
         self.variables.load(&self.target.as_ref().unwrap_or(&self.online)[span.clone()])?;
-        let td_targets = lots.iter().map(|lot| self.td_targets(batch, lot, discount)).collect::<Result<Vec<_>>>()?;
+        let td_targets = lots.iter().map(|lot| self.acting.td_targets(lot, discount)).collect::<Result<Vec<_>>>()?;
 
         self.variables.load(&self.online[span.clone()])?;
         self.gradient[span.clone()].fill(0.0);
         let mut loss = 0.0;
-        for (lot, td_targets) in lots.into_iter().zip(td_targets) {
-            let share = (self.squared_errors(batch, lot, td_targets)? / n_happened as f64)?;
-            self.variables.add_gradients(&share.backward()?, &mut self.gradient[span.clone()])?;
+        for (lot, td_targets) in lots.iter().zip(td_targets) {
+            let share = (self.learning.squared_errors(lot, td_targets)? / n_happened as f64)?;
+            self.variables.add_gradients(&share, &mut self.gradient[span.clone()])?;
             loss += share.to_scalar::<f32>()?;
         }
         Ok(loss)
@@ -194,7 +144,7 @@ impl QFunction for Autograd {
     }
 
     fn observe(&mut self, rows: &[u32], moment: Moment) -> Result<()> {
-        if self.acting.memory_units == 0 {
+        if self.acting.agent.memory_units == 0 {
             return Ok(());
         }
         match moment {
@@ -206,7 +156,9 @@ impl QFunction for Autograd {
         self.in_lots(&(0..rows.len() as u32).collect::<Vec<_>>(), |lot| {
             let first = lot[0] as usize;
             let before = self.earlier_memory.as_ref().map(|memory| memory.narrow(0, first, lot.len())).transpose()?;
-            memories.extend(self.acting.remember(rows[first..][..lot.len()].iter().copied(), before.as_ref())?);
+            let summaries =
+                Inputs::unpack(&*self.format, &rows[first..][..lot.len()])?.summaries(self.acting.summary)?;
+            memories.extend(self.acting.agent.remember(&summaries, before.as_ref())?);
             Ok(())
         })?;
         self.memory = Some(Tensor::cat(&memories, 0)?);
@@ -219,7 +171,7 @@ impl QFunction for Autograd {
 
     fn choose(&self, rows: &[u32], deciders: &Deciders, temperature: f32) -> Result<Vec<u32>> {
         let scores = self.scores_of_agents(rows, &deciders.agents)?;
-        Ok(pick_each(&scores, self.format.shape().n_actions, deciders, temperature))
+        Ok(deciders.pick(&scores, self.format.shape().n_actions, temperature))
     }
 
     fn find_gradient(&mut self, batch: &Batch, discount: f32) -> Result<f32> {

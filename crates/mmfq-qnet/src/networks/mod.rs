@@ -1,25 +1,26 @@
 //! Networks as `candle_nn` modules, which autograd trains.
 
-mod affine;
 mod autograd;
-mod dense;
 mod gru;
+mod inputs;
+mod mixer;
 mod model;
 mod perceptrons;
 mod recipe;
+mod td_loss;
 mod variables;
 
 pub use autograd::Autograd;
-pub use dense::Dense;
 pub use gru::Gru;
+pub use inputs::{Inputs, Summary};
+pub use model::Model;
 pub use perceptrons::{ChannelWise, Flat, Perceptron};
 pub use recipe::NetworkRecipe;
+pub use variables::Variables;
 
 use crate::settings::{CHANNEL_WISE, FLAT};
 
 /// The networks that ship, by the names that `train.network` takes.
 pub(crate) fn built_in() -> impl Iterator<Item = (&'static str, NetworkRecipe)> {
-    let channel_wise = NetworkRecipe::new(ChannelWise::new).scoring_actions_apart();
-    let flat = NetworkRecipe::new(Flat::new).flat();
-    [(CHANNEL_WISE, channel_wise), (FLAT, flat)].into_iter()
+    [(CHANNEL_WISE, NetworkRecipe::channel_wise()), (FLAT, NetworkRecipe::flat())].into_iter()
 }

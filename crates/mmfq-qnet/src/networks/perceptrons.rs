@@ -3,7 +3,8 @@
 use candle_core::{D, Result, Tensor};
 use candle_nn::{Module, VarBuilder};
 
-use super::dense::Dense;
+use super::inputs::{Inputs, Network, Summary};
+use crate::dense::{Dense, through};
 use crate::q_function::InputShape;
 use crate::settings::TrainSettings;
 
@@ -25,11 +26,24 @@ impl Perceptron {
         layers.push(Dense::new(units, n_outputs, variables.pp("output"))?);
         Ok(Self(layers))
     }
+
+    /// The outputs (agents, actions, outputs) for each action, from the agent's inputs and then that action's.
+    ///
+    /// # Errors
+    ///
+    /// If the inputs are not as many as it has.
+    pub fn for_each_action(&self, inputs: &Inputs) -> Result<Tensor> {
+        match inputs.of_actions.dims3()? {
+            // Nothing is gained by holding the agent's inputs apart.
+            (_, 0, _) | (_, _, 1) => self.forward(&inputs.joined()?),
+            _ => through(&self.0, &inputs.of_agents, Some(&inputs.of_actions)),
+        }
+    }
 }
 
 impl Module for Perceptron {
     fn forward(&self, inputs: &Tensor) -> Result<Tensor> {
-        self.0.iter().try_fold(inputs.clone(), |values, layer| layer.forward(&values))
+        through(&self.0, inputs, None)
     }
 }
 
@@ -52,6 +66,12 @@ impl Module for ChannelWise {
     }
 }
 
+impl Network for ChannelWise {
+    fn scores(&self, inputs: &Inputs) -> Result<Tensor> {
+        self.0.for_each_action(inputs)?.squeeze(D::Minus1)
+    }
+}
+
 /// `flat`: one network maps the whole observation to all scores.
 pub struct Flat {
     shape: InputShape,
@@ -63,7 +83,7 @@ impl Flat {
     ///
     /// If the variables cannot be made.
     pub fn new(shape: InputShape, train: &TrainSettings, variables: VarBuilder) -> Result<Self> {
-        let n_inputs = shape.n_agent_inputs + shape.n_action_inputs * shape.n_actions;
+        let n_inputs = Summary::Whole.len(shape);
         Ok(Self { shape, perceptron: Perceptron::new(n_inputs, shape.n_actions, train, variables)? })
     }
 }
@@ -72,9 +92,14 @@ impl Module for Flat {
     /// (agents, actions, inputs) → (agents, actions).
     fn forward(&self, inputs: &Tensor) -> Result<Tensor> {
         let InputShape { n_agent_inputs, n_action_inputs, .. } = self.shape;
-        let of_agent = inputs.narrow(1, 0, 1)?.narrow(2, 0, n_agent_inputs)?.squeeze(1)?;
-        // Each input of the actions in turn, over all actions.
-        let of_actions = inputs.narrow(2, n_agent_inputs, n_action_inputs)?.transpose(1, 2)?.flatten_from(1)?;
-        self.perceptron.forward(&Tensor::cat(&[of_agent, of_actions], 1)?)
+        let of_agents = inputs.narrow(1, 0, 1)?.narrow(2, 0, n_agent_inputs)?.squeeze(1)?;
+        let of_actions = inputs.narrow(2, n_agent_inputs, n_action_inputs)?.transpose(1, 2)?;
+        self.scores(&Inputs { of_agents, of_actions })
+    }
+}
+
+impl Network for Flat {
+    fn scores(&self, inputs: &Inputs) -> Result<Tensor> {
+        self.perceptron.forward(&inputs.summaries(Summary::Whole)?)
     }
 }

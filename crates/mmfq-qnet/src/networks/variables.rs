@@ -2,19 +2,23 @@
 
 use std::sync::{Mutex, MutexGuard};
 
-use candle_core::backprop::GradStore;
-use candle_core::{DType, Device, Result, Shape, Tensor, Var};
+use candle_core::{CpuStorage, CustomOp1, DType, Device, Layout, Result, Shape, Tensor, Var};
 use candle_nn::init::NormalOrUniform;
 use candle_nn::var_builder::SimpleBackend;
 use candle_nn::{Init, VarBuilder};
 use mmfq_env::{RngExt, Stream, WeightPart};
 
 /// The variables, in the order that a network asked for them.
-pub(super) struct Variables(Vec<(String, Var)>);
+pub struct Variables(Vec<(String, Var)>);
 
+#[allow(clippy::missing_errors_doc, reason = "the rest fail only if candle does")]
 impl Variables {
     /// Builds a network twice on the same storage: one that autograd follows, and one that it does not, for acting.
     /// First values come from `rng`, since candle's own generator cannot be seeded.
+    ///
+    /// # Errors
+    ///
+    /// If `make` fails, or asks for no variables.
     pub fn build<T>(rng: &mut Stream, make: impl Fn(VarBuilder) -> Result<T>) -> Result<(Self, T, T)> {
         let drawn = Mutex::new(Drawn { variables: Vec::new(), rng });
         let builder = |is_tracked: bool| {
@@ -22,14 +26,13 @@ impl Variables {
         };
         let (tracked, untracked) = (make(builder(true))?, make(builder(false))?);
         let variables = std::mem::take(&mut lock(&drawn).variables);
+        if variables.is_empty() {
+            candle_core::bail!("the network has no variables; take its weights from the `VarBuilder`");
+        }
         Ok((Self(variables), tracked, untracked))
     }
 
-    /// The number of weights.
-    pub fn len(&self) -> usize {
-        self.0.iter().map(|(_, variable)| variable.elem_count()).sum()
-    }
-
+    /// Where each lies in the flat vector.
     pub fn parts(&self) -> Vec<WeightPart> {
         let mut end = 0;
         let part = |(name, variable): &(String, Var)| {
@@ -39,6 +42,7 @@ impl Variables {
         self.0.iter().map(part).collect()
     }
 
+    /// The flat vector.
     pub fn values(&self) -> Result<Vec<f32>> {
         let values = self.0.iter().map(|(_, variable)| variable.flatten_all()?.to_vec1());
         Ok(values.collect::<Result<Vec<_>>>()?.concat())
@@ -55,7 +59,8 @@ impl Variables {
     }
 
     /// Adds the gradient of every variable that the loss depends on.
-    pub fn add_gradients(&self, gradients: &GradStore, mut flat: &mut [f32]) -> Result<()> {
+    pub fn add_gradients(&self, loss: &Tensor, mut flat: &mut [f32]) -> Result<()> {
+        let gradients = loss.backward()?;
         for (_, variable) in &self.0 {
             let (own, rest) = flat.split_at_mut(variable.elem_count());
             if let Some(gradient) = gradients.get(variable) {
@@ -64,6 +69,30 @@ impl Variables {
             flat = rest;
         }
         Ok(())
+    }
+
+    /// [`Self::add_gradients`] for a loss whose derivative at a network's `outputs` is known. Autograd takes it from
+    /// there.
+    pub fn add_gradients_from(&self, outputs: &Tensor, of_outputs: Vec<f32>, flat: &mut [f32]) -> Result<()> {
+        let of_outputs = Tensor::from_vec(of_outputs, outputs.shape(), outputs.device())?;
+        self.add_gradients(&outputs.apply_op1(KnownGradient(of_outputs))?, flat)
+    }
+}
+
+/// Stands in for a loss, and hands its derivative to the backward pass.
+struct KnownGradient(Tensor);
+
+impl CustomOp1 for KnownGradient {
+    fn name(&self) -> &'static str {
+        "known-gradient"
+    }
+
+    fn cpu_fwd(&self, _: &CpuStorage, _: &Layout) -> Result<(CpuStorage, Shape)> {
+        Ok((CpuStorage::F32(vec![0.0]), ().into()))
+    }
+
+    fn bwd(&self, _: &Tensor, _: &Tensor, _: &Tensor) -> Result<Option<Tensor>> {
+        Ok(Some(self.0.clone()))
     }
 }
 

@@ -119,14 +119,18 @@ fn check(algorithm: Algorithm, levels: &str) {
                 was_ever_used.iter_mut().zip(&of_action).for_each(|(was, &input)| *was |= input != 0.0);
                 want.extend(of_action);
             }
-            let mut got = vec![f32::NAN; format.shape().row_len()];
-            let (of_agent, of_actions) = got.split_at_mut(format.shape().n_agent_inputs);
-            format.unpack(row, of_agent, of_actions);
+            let got = <[_; 2]>::from(unpacked(&format, row)).concat();
             assert!(largest_gap(&got, &want) < 1e-4, "{algorithm} {levels}, pair {pair}:\n{got:?}\n{want:?}");
         }
     });
     let switched_off = if is_sensing { 1 } else { 2 * usize::from(!train.mean_action) };
     assert_eq!(was_ever_used.iter().filter(|&&was| !was).count(), switched_off, "{algorithm}");
+}
+
+/// A row's inputs about the agent, and then those of one action after another.
+fn unpacked(format: &PackedFormat, row: &[u32]) -> (Vec<f32>, Vec<f32>) {
+    let Inputs { of_agents, of_actions } = Inputs::unpack(format, &[row]).unwrap();
+    (values(&of_agents), values(&of_actions.transpose(1, 2).unwrap()))
 }
 
 #[test]
@@ -149,8 +153,7 @@ fn the_flat_network_is_given_the_observation_of_the_paper() {
             let n_neighbours = now.counts.iter().sum::<f32>().max(1.0);
             let of_channel =
                 |at: usize| [now.jammed[at], f32::from(at == now.last.channel), now.counts[at] / n_neighbours];
-            let (mut of_agent, mut of_actions) = ([0.0; 5], [0.0; 3 * CHANNELS]);
-            format.unpack(row, &mut of_agent, &mut of_actions);
+            let (of_agent, of_actions) = unpacked(&format, row);
             assert!(largest_gap(&of_agent, &of_pair(std::slice::from_ref(&now), false)) < 1e-5);
             assert!(largest_gap(&of_actions, &(0..CHANNELS).flat_map(of_channel).collect::<Vec<_>>()) < 1e-5);
         }
@@ -176,15 +179,7 @@ fn extended_is_sensing_with_the_pairs_queue_and_the_ages_of_its_readings() {
         for pair in 0..PAIRS {
             let [(of_pair, of_actions), (got_of_pair, got_of_actions)] =
                 [&sensing, &extended].map(|(format, encoder)| {
-                    let shape = format.shape();
-                    let mut inputs =
-                        (vec![0.0; shape.n_agent_inputs], vec![0.0; shape.n_actions * shape.n_action_inputs]);
-                    format.unpack(
-                        &encoder.rows()[pair * format.row_len()..][..format.row_len()],
-                        &mut inputs.0,
-                        &mut inputs.1,
-                    );
-                    inputs
+                    unpacked(format, &encoder.rows()[pair * format.row_len()..][..format.row_len()])
                 });
             let added = [
                 world.outcome().throughput[pair],

@@ -17,7 +17,7 @@ fn transitions(scenario: &Scenario, format: PackedFormat) -> (Batch, Vec<Action>
         batch.rewards = world.outcome().reward.to_vec();
         actions = (0..PAIRS).map(|pair| world.observation().last_action(pair)).collect();
     });
-    (Batch { lengths: vec![1; PAIRS], ..batch }, actions)
+    (Batch { lengths: vec![1; PAIRS], team_size: 1, ..batch }, actions)
 }
 
 /// For each of the general path's weights, the place of the same weight in the fused layout, which pads the actions.
@@ -65,7 +65,7 @@ fn the_fused_ops_cover_the_extended_features() -> Result<()> {
 fn compare_in(scenario: &Scenario, train: TrainSettings, n_networks: usize, case: &str) -> Result<()> {
     let format = PackedFormat::new(&train, Sizes::of(scenario));
     let is_flat = train.network == "flat";
-    let recipe = if is_flat { NetworkRecipe::new(Flat::new) } else { NetworkRecipe::new(ChannelWise::new) };
+    let recipe = if is_flat { NetworkRecipe::flat() } else { NetworkRecipe::channel_wise() };
     let mut general = Autograd::new(&recipe, Arc::new(format), &train, n_networks, &mut rng(0))?;
     let mut fused = Fused::new(Layout::new(&train, Sizes::of(scenario)), n_networks, &mut rng(0))?;
 

@@ -6,3 +6,4 @@ mod ising;
 mod learner;
 mod networks;
 mod support;
+mod teams;

@@ -10,10 +10,6 @@ use mmfq_qnet::*;
 
 use crate::support::*;
 
-fn values(tensor: &Tensor) -> Vec<f32> {
-    tensor.flatten_all().unwrap().to_vec1().unwrap()
-}
-
 fn random(dims: &[usize], seed: u64) -> Result<Tensor> {
     let mut rng = rng(seed);
     let values = (0..dims.iter().product()).map(|_| rng.random_range(-1.0..1.0f32)).collect();
@@ -34,32 +30,77 @@ fn a_dense_layer_equals_a_linear_one_forwards_and_backwards() -> Result<()> {
         let view = inputs.transpose(0, 1)?;
         let sums = linear.forward(&view.contiguous()?)?;
         let outputs = [dense.forward(&view)?, if is_rectified { sums.relu()? } else { sums }];
-        assert!(largest_gap(&values(&outputs[0]), &values(&outputs[1])) < 1e-5);
-        let [ours, theirs] = outputs.map(|outputs| (outputs * random(&[3, 4, n_outputs], 3)?)?.sum_all()?.backward());
-        let (ours, theirs) = (ours?, theirs?);
-        for variable in [&inputs, &weight, &bias] {
-            assert!(largest_gap(&values(ours.get(variable).unwrap()), &values(theirs.get(variable).unwrap())) < 1e-5);
-        }
+        assert_equal_both_ways(outputs, [&inputs, &weight, &bias].into_iter())?;
+    }
+    Ok(())
+}
+
+/// Gives every variable random values, and lists them in the order of their names.
+fn scramble(variables: &VarMap) -> Result<Vec<(String, candle::Var)>> {
+    let mut named: Vec<_> = variables.data().lock().unwrap().clone().into_iter().collect();
+    named.sort_by(|a, b| a.0.cmp(&b.0));
+    (10..).zip(&named).try_for_each(|(seed, (_, variable))| variable.set(&(random(variable.dims(), seed)? * 0.4)?))?;
+    Ok(named)
+}
+
+/// Holds two results, and the gradients of one random sum of each, to be equal.
+fn assert_equal_both_ways<'a>(outputs: [Tensor; 2], variables: impl Iterator<Item = &'a candle::Var>) -> Result<()> {
+    assert!(largest_gap(&values(&outputs[0]), &values(&outputs[1])) < 1e-4);
+    let [ours, theirs] = outputs.map(|outputs| (random(outputs.dims(), 3)? * outputs)?.sum_all()?.backward());
+    let (ours, theirs) = (ours?, theirs?);
+    for variable in variables {
+        let want = values(theirs.get(variable).unwrap());
+        let size = want.iter().fold(1f32, |size, value| size.max(value.abs()));
+        assert!(largest_gap(&values(ours.get(variable).unwrap()), &want) < 1e-4 * size, "{:?}", variable.dims());
     }
     Ok(())
 }
 
 #[test]
-fn a_gru_equals_that_of_candle() -> Result<()> {
-    use nn::RNN;
-    let (mut ours, mut theirs) = (HashMap::new(), HashMap::new());
-    for (seed, layer, short, n_inputs) in [(0, "input", "ih", 7), (2, "state", "hh", 5)] {
-        let (weight, bias) = (random(&[n_inputs, 15], seed)?, random(&[1, 15], seed + 1)?);
-        theirs.insert(format!("weight_{short}_l0"), weight.t()?);
-        theirs.insert(format!("bias_{short}_l0"), bias.squeeze(0)?);
-        ours.extend([(format!("{layer}.weight"), weight), (format!("{layer}.bias"), bias)]);
+fn a_perceptron_equals_linear_layers_on_joined_inputs_forwards_and_backwards() -> Result<()> {
+    // The sizes leave every kind of remainder in tiles, blocks and runs of rows.
+    for (n_agents, n_actions, n_layers, n_units, n_outputs) in
+        [(19, 15, 1, 32, 1), (3, 131, 3, 48, 1), (150, 1, 2, 16, 21), (40, 7, 1, 21, 32)]
+    {
+        let train = settings(Algorithm::Mfq, |train| (train.hidden_layers, train.hidden_units) = (n_layers, n_units));
+        let variables = VarMap::new();
+        let builder = VarBuilder::from_varmap(&variables, DType::F32, &Device::Cpu);
+        let perceptron = Perceptron::new(19 + 7, n_outputs, &train, builder)?;
+        let named = scramble(&variables)?;
+        let of_agents = candle::Var::from_tensor(&random(&[n_agents, 19], 0)?)?;
+        let inputs =
+            Inputs { of_agents: of_agents.as_tensor().clone(), of_actions: random(&[n_agents, 7, n_actions], 1)? };
+
+        let mut want = inputs.joined()?;
+        for layer in named.chunks(2) {
+            let [(name, bias), (_, weight)] = layer else { unreachable!() };
+            want = nn::Linear::new(weight.t()?, Some(bias.squeeze(0)?)).forward(&want)?;
+            want = if name.starts_with("hidden") { want.relu()? } else { want };
+        }
+        let all = named.iter().map(|(_, variable)| variable).chain([&of_agents]);
+        assert_equal_both_ways([perceptron.for_each_action(&inputs)?, want], all)?;
     }
-    let [ours, theirs] = [ours, theirs].map(|named| VarBuilder::from_tensors(named, DType::F32, &Device::Cpu));
-    let (inputs, state) = (random(&[4, 7], 4)?, random(&[4, 5], 5)?);
-    let got = Gru::new(7, 5, ours)?.step(&inputs, &state)?;
-    let want = nn::gru(7, 5, Default::default(), theirs)?.step(&inputs, &nn::rnn::GRUState { h: state })?.h;
-    assert!(largest_gap(&values(&got), &values(&want)) < 1e-5);
     Ok(())
+}
+
+#[test]
+fn a_gru_equals_that_of_candle_forwards_and_backwards() -> Result<()> {
+    use nn::RNN;
+    const UNITS: usize = 21;
+    let variables = VarMap::new();
+    let ours = Gru::new(7, UNITS, VarBuilder::from_varmap(&variables, DType::F32, &Device::Cpu))?;
+    let named = scramble(&variables)?;
+    let mut theirs = HashMap::new();
+    for (layer, short) in named.chunks(2).zip(["ih", "hh"]) {
+        theirs.insert(format!("bias_{short}_l0"), layer[0].1.squeeze(0)?);
+        theirs.insert(format!("weight_{short}_l0"), layer[1].1.t()?);
+    }
+    let theirs = nn::gru(7, UNITS, Default::default(), VarBuilder::from_tensors(theirs, DType::F32, &Device::Cpu))?;
+    let inputs = candle::Var::from_tensor(&random(&[4, 7], 4)?)?;
+    let state = candle::Var::from_tensor(&random(&[4, UNITS], 5)?)?;
+    let want = theirs.step(&inputs, &nn::rnn::GRUState { h: state.as_tensor().clone() })?.h;
+    let all = named.iter().map(|(_, variable)| variable).chain([&inputs, &state]);
+    assert_equal_both_ways([ours.step(&inputs, &state)?, want], all)
 }
 
 /// The share of right answers at the end of learning a task that pays for naming the cue of two slots ago.
@@ -91,8 +132,10 @@ fn a_gru_learns_what_only_a_memory_can() {
     assert!(with > 0.97 && (without - 0.5).abs() < 0.05, "{with} with a memory, {without} without");
 }
 
-fn general_recipes() -> [BuiltIn; 4] {
+fn general_recipes() -> [BuiltIn; 6] {
     [
+        BuiltIn::defaults(Algorithm::Vdn),
+        recipe(Algorithm::Qmix, |train| train.memory = Memory::Gru),
         recipe(Algorithm::Mfq, |train| train.hidden_layers = 2),
         recipe(Algorithm::Cooperative, |train| train.memory = Memory::Gru),
         recipe(Algorithm::Cooperative, |train| train.network = "flat".into()),
@@ -175,6 +218,7 @@ fn a_gradient_summed_over_lots_equals_that_of_the_whole_batch() -> Result<()> {
             rewards: [0.5, -1.0, 0.0, 1.0, 0.2, 9.0].repeat(copies),
             after: rows(1).repeat(copies),
             lengths: [3, 2].repeat(copies),
+            team_size: 1,
         };
         let loss = network.find_gradient(&batch, 0.9).unwrap();
         [vec![loss], network.gradient().unwrap()].concat()

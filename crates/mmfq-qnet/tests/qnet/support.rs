@@ -34,7 +34,7 @@ pub fn q_learner(recipe: &BuiltIn, scenario: &Scenario) -> QLearner {
 /// Q-learning without radios. A row holds one input about the agent, and one about each of its two actions.
 pub fn learning_of_two_actions(train: &TrainSettings, n_agents: usize, reward_scale: f64) -> QLearning {
     let shape = InputShape { n_agent_inputs: 1, n_actions: 2, n_action_inputs: 1 };
-    let network = Autograd::new(&NetworkRecipe::new(ChannelWise::new), Arc::new(shape), train, 1, &mut rng(0));
+    let network = Autograd::new(&NetworkRecipe::channel_wise(), Arc::new(shape), train, 1, &mut rng(0));
     let schedule = LearningSchedule::new(train, &AdaptSettings::defaults(train), Start::Fresh);
     let agents = Agents { n_choosing: n_agents, recording_stride: 1, reward_scale };
     QLearning::new(Box::new(network.unwrap()), train, schedule, agents, rng(1))
@@ -66,4 +66,8 @@ pub fn largest_gap(a: &[f32], b: &[f32]) -> f32 {
     assert_eq!(a.len(), b.len());
     assert!(a.iter().chain(b).all(|value| value.is_finite()));
     a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
+}
+
+pub fn values(tensor: &candle::Tensor) -> Vec<f32> {
+    tensor.flatten_all().unwrap().to_vec1().unwrap()
 }

@@ -10,13 +10,15 @@ use serde::{Deserialize, Serialize};
 
 use super::checkpoint::{Parent, Run};
 use crate::error::Error;
+use crate::settings::Settings;
 use crate::versions::METHOD_VERSION;
 
 pub(super) const SETTINGS: &str = "settings.toml";
 
-/// The [`METHOD_VERSION`] at which learning last changed, without the meta loop and with it.
+/// The [`METHOD_VERSION`] at which learning last changed, for most learners, under the meta loop, and under autograd.
 const PLAIN_LEARNING_SINCE: u32 = 1;
 const META_LEARNING_SINCE: u32 = 2;
+const AUTOGRAD_SINCE: u32 = 3;
 
 /// `[run]`: what a run depended on besides its keys.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -78,15 +80,14 @@ impl Record {
         Err(refusal("run.adapted_from", problem))
     }
 
-    /// Refuses a file whose run would not be repeated by this release, under a model version and a `method`, and with
-    /// the user's own code at `own_version`.
-    pub(super) fn check_versions(
-        &self,
-        model_version: u32,
-        method: Method,
-        own_version: Option<String>,
-    ) -> Result<(), SettingsError> {
-        let since = if method == Method::None { PLAIN_LEARNING_SINCE } else { META_LEARNING_SINCE };
+    /// Refuses a file whose run would not be repeated by this release and the user's own code, under these settings.
+    pub(super) fn check_versions(&self, settings: &Settings) -> Result<(), SettingsError> {
+        let (model_version, own_version) = (settings.model_version, settings.own_version());
+        let since = match settings.learner.meta.method {
+            _ if settings.learner.uses_autograd => AUTOGRAD_SINCE,
+            Method::None => PLAIN_LEARNING_SINCE,
+            _ => META_LEARNING_SINCE,
+        };
         let is_repeated = |version: u32| (since..=METHOD_VERSION).contains(&version);
         let versions = [
             ("run.model_version", self.model_version.is_none_or(|version| version == model_version)),

@@ -1,0 +1,196 @@
+//! The actor and the critic, with their weights as one flat vector.
+
+use std::sync::Arc;
+
+use candle_core::{Device, Result, Tensor};
+use candle_nn::VarBuilder;
+use mmfq_env::{Stream, WeightPart};
+use mmfq_qnet::{Inputs, Model, NetworkRecipe, RowFormat, TrainSettings, Variables};
+use mmfq_simd::{LANES, dispatch};
+
+use crate::critic::Critic;
+use crate::objective::{Objective, Sample, Softmax};
+use crate::rollout::{Appraisal, Rollout};
+use crate::settings::CriticKind;
+
+struct Pair {
+    actor: Model,
+    critic: Critic,
+}
+
+/// One actor and one critic, which all agents share. The critic's variables are named `critic.…`.
+pub struct Networks {
+    variables: Variables,
+    /// The networks that autograd follows.
+    learning: Pair,
+    /// The same without that cost.
+    acting: Pair,
+    pub(crate) format: Arc<dyn RowFormat>,
+    rows_in_a_lot: usize,
+}
+
+/// A complete rollout, with all that the two losses need of each sample.
+#[derive(Default)]
+pub(crate) struct Samples {
+    pub rollout: Rollout,
+    pub critic_inputs: Vec<f32>,
+    pub returns: Vec<f32>,
+    pub advantages: Vec<f32>,
+}
+
+fn values_of(tensor: &Tensor) -> Result<Vec<f32>> {
+    tensor.flatten_all()?.to_vec1()
+}
+
+impl Networks {
+    /// Draws first weights from `rng`.
+    ///
+    /// # Errors
+    ///
+    /// If the recipe fails, or there are no inputs.
+    pub fn new(
+        actor: &NetworkRecipe,
+        critic: CriticKind,
+        format: Arc<dyn RowFormat>,
+        train: &TrainSettings,
+        rng: &mut Stream,
+    ) -> Result<Self> {
+        let (shape, summary) = (format.shape(), actor.summary());
+        let make = |variables: VarBuilder| {
+            Ok(Pair {
+                actor: Model::new(actor, shape, train, variables.clone())?,
+                critic: Critic::new(critic, summary, shape, train, variables.pp("critic"))?,
+            })
+        };
+        let (variables, learning, acting) = Variables::build(rng, make)?;
+        Ok(Self { variables, learning, acting, format, rows_in_a_lot: actor.rows_in_a_lot(shape) })
+    }
+
+    pub(crate) fn weights(&self) -> Result<Vec<f32>> {
+        self.variables.values()
+    }
+
+    pub(crate) fn load(&self, weights: &[f32]) -> Result<()> {
+        self.variables.load(weights)
+    }
+
+    pub(crate) fn weight_parts(&self) -> Vec<WeightPart> {
+        self.variables.parts()
+    }
+
+    pub(crate) fn critic_kind(&self) -> CriticKind {
+        self.acting.critic.kind
+    }
+
+    fn unpack(&self, rows: &[u32]) -> Result<Inputs> {
+        Inputs::unpack(&*self.format, &rows.chunks_exact(self.format.row_len()).collect::<Vec<_>>())
+    }
+
+    /// The logits (agents, actions).
+    pub(crate) fn logits(&self, rows: &[u32]) -> Result<Vec<f32>> {
+        let mut logits = Vec::new();
+        for lot in rows.chunks(self.rows_in_a_lot * self.format.row_len()) {
+            logits.extend(values_of(&self.acting.actor.scores(&self.unpack(lot)?, None)?)?);
+        }
+        Ok(logits)
+    }
+
+    /// The critic's view of a complete rollout.
+    pub(crate) fn appraise(&self, rollout: &Rollout) -> Result<Appraisal> {
+        let mut appraisal = Appraisal::default();
+        match self.critic_kind() {
+            CriticKind::Own | CriticKind::Central => self.appraise_by_v(rollout, &mut appraisal)?,
+            CriticKind::MeanField => self.appraise_by_q(rollout, &mut appraisal)?,
+        }
+        Ok(appraisal)
+    }
+
+    fn appraise_by_v(&self, rollout: &Rollout, appraisal: &mut Appraisal) -> Result<()> {
+        let (critic, n_agents) = (&self.acting.critic, rollout.n_agents());
+        for slots in rollout.rows.chunks(self.rows_in_a_lot.next_multiple_of(n_agents) * self.format.row_len()) {
+            let inputs = critic.inputs_of_v(&self.unpack(slots)?, n_agents)?;
+            appraisal.values.extend(values_of(&critic.predict(&inputs)?)?);
+            appraisal.inputs.extend(values_of(&inputs)?);
+        }
+        appraisal.predictions = appraisal.values[..rollout.actions.len()].to_vec();
+        Ok(())
+    }
+
+    /// The mean-field value (Yang et al. 2018): v(o) = Σₐ π(a | o) Q(o, a, ā).
+    fn appraise_by_q(&self, rollout: &Rollout, appraisal: &mut Appraisal) -> Result<()> {
+        let (critic, row_len, n_actions) = (&self.acting.critic, self.format.row_len(), self.format.shape().n_actions);
+        let (n_samples, n_agents) = (rollout.actions.len(), rollout.n_agents());
+        let mut policy = Softmax::new(n_actions);
+        // Nobody has acted yet in the slot after the rollout, so the last slot's ā stands in there.
+        let after = (&rollout.rows[n_samples * row_len..], &rollout.mean_actions[(n_samples - n_agents) * n_actions..]);
+        for (rows, mean_actions) in [(&rollout.rows[..n_samples * row_len], &rollout.mean_actions[..]), after] {
+            let lots = rows.chunks(self.rows_in_a_lot * row_len);
+            for (rows, mean_actions) in lots.zip(mean_actions.chunks(self.rows_in_a_lot * n_actions)) {
+                let (first, inputs) = (appraisal.values.len(), self.unpack(rows)?);
+                let logits = values_of(&self.acting.actor.scores(&inputs, None)?)?;
+                let inputs = critic.inputs_of_q(&inputs, mean_actions)?;
+                let q = values_of(&critic.q_of_each_action(&inputs)?)?;
+                dispatch!(simd => for (logits, q) in logits.chunks_exact(n_actions).zip(q.chunks_exact(n_actions)) {
+                    policy.set(simd, logits);
+                    appraisal.values.push(policy.expectation(q));
+                });
+                if let Some(actions) = rollout.actions.get(first..appraisal.values.len()) {
+                    let taken = q.chunks_exact(n_actions).zip(actions).map(|(q, &action)| q[action as usize]);
+                    appraisal.predictions.extend(taken);
+                    appraisal.inputs.extend(values_of(&inputs.only(actions)?.joined()?)?);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the gradient of the actor's loss on the chosen samples.
+    pub(crate) fn add_actors_gradient(
+        &self,
+        samples: &Samples,
+        chosen: &[usize],
+        objective: &Objective,
+        gradient: &mut [f32],
+    ) -> Result<()> {
+        let (rollout, row_len, n_actions) = (&samples.rollout, self.format.row_len(), self.format.shape().n_actions);
+        let mut policy = Softmax::new(n_actions);
+        for lot in chosen.chunks(self.rows_in_a_lot) {
+            let rows: Vec<_> = lot.iter().map(|&at| &rollout.rows[at * row_len..][..row_len]).collect();
+            let outputs = self.learning.actor.scores(&Inputs::unpack(&*self.format, &rows)?, None)?;
+            let logits = values_of(&outputs)?;
+            let mut of_logits = Vec::with_capacity(logits.len() + LANES);
+            dispatch!(simd => for (logits, &at) in logits.chunks_exact(n_actions).zip(lot) {
+                let sample = Sample {
+                    action: rollout.actions[at] as usize,
+                    old_log_probability: rollout.log_probabilities[at],
+                    advantage: samples.advantages[at],
+                };
+                objective.derivative(simd, logits, sample, &mut policy, &mut of_logits);
+            });
+            self.variables.add_gradients_from(&outputs, of_logits, gradient)?;
+        }
+        Ok(())
+    }
+
+    /// Adds the gradient of the critic's loss on the chosen samples, the mean of (prediction − y)², and gives that.
+    pub(crate) fn add_critics_gradient(
+        &self,
+        samples: &Samples,
+        chosen: &[usize],
+        gradient: &mut [f32],
+    ) -> Result<f32> {
+        let len = self.learning.critic.n_inputs;
+        let mut inputs = Vec::with_capacity(chosen.len() * len);
+        chosen.iter().for_each(|&at| inputs.extend_from_slice(&samples.critic_inputs[at * len..][..len]));
+        let outputs = self.learning.critic.predict(&Tensor::from_vec(inputs, (chosen.len(), len), &Device::Cpu)?)?;
+        let mut errors = values_of(&outputs)?;
+        errors.iter_mut().zip(chosen).for_each(|(error, &at)| *error -= samples.returns[at]);
+        let share = (chosen.len() as f32).recip();
+        self.variables.add_gradients_from(
+            &outputs,
+            errors.iter().map(|error| 2.0 * share * error).collect(),
+            gradient,
+        )?;
+        Ok(share * errors.iter().map(|error| error * error).sum::<f32>())
+    }
+}

@@ -1,0 +1,115 @@
+//! Rows of features, unpacked into the tensors that networks take.
+
+use candle_core::{Device, Result, Tensor};
+use mmfq_simd::{dispatch, math::sum};
+
+use crate::q_function::{InputShape, RowFormat};
+use crate::storage::with_floats;
+
+/// Some agents' inputs. Those that all of an agent's actions share are held once.
+#[derive(Clone, Debug)]
+pub struct Inputs {
+    /// (agents, inputs).
+    pub of_agents: Tensor,
+    /// (agents, inputs, actions).
+    pub of_actions: Tensor,
+}
+
+impl Inputs {
+    /// The inputs in some rows.
+    ///
+    /// # Errors
+    ///
+    /// If candle fails.
+    pub fn unpack(format: &dyn RowFormat, rows: &[&[u32]]) -> Result<Self> {
+        let shape = format.shape();
+        let (agent_len, actions_len) = (shape.n_agent_inputs, shape.n_action_inputs * shape.n_actions);
+        let mut of_agents = vec![0.0; rows.len() * agent_len];
+        let mut of_actions = vec![0.0; rows.len() * actions_len];
+        for (at, row) in rows.iter().enumerate() {
+            let of_agent = &mut of_agents[at * agent_len..][..agent_len];
+            format.unpack(row, of_agent, &mut of_actions[at * actions_len..][..actions_len]);
+        }
+        Ok(Self {
+            of_agents: Tensor::from_vec(of_agents, (rows.len(), agent_len), &Device::Cpu)?,
+            of_actions: Tensor::from_vec(
+                of_actions,
+                (rows.len(), shape.n_action_inputs, shape.n_actions),
+                &Device::Cpu,
+            )?,
+        })
+    }
+
+    /// The same with just one action of each agent.
+    ///
+    /// # Errors
+    ///
+    /// If candle fails.
+    pub fn only(&self, actions: &[u32]) -> Result<Self> {
+        let (n_agents, n_inputs, n_actions) = self.of_actions.dims3()?;
+        let kept = with_floats([&self.of_actions], |[values]| {
+            let of_agent = |(agent, &action): (usize, &u32)| {
+                (0..n_inputs).map(move |input| values[(agent * n_inputs + input) * n_actions + action as usize])
+            };
+            Ok(actions.iter().enumerate().flat_map(of_agent).collect())
+        })?;
+        let of_actions = Tensor::from_vec(kept, (n_agents, n_inputs, 1), &Device::Cpu)?;
+        Ok(Self { of_agents: self.of_agents.clone(), of_actions })
+    }
+
+    /// (agents, actions, inputs), where each action's inputs are the agent's and then its own.
+    ///
+    /// # Errors
+    ///
+    /// If candle fails.
+    pub fn joined(&self) -> Result<Tensor> {
+        let (n_agents, _, n_actions) = self.of_actions.dims3()?;
+        let shared = self.of_agents.unsqueeze(1)?.broadcast_as((n_agents, n_actions, self.of_agents.dim(1)?))?;
+        Tensor::cat(&[shared.contiguous()?, self.of_actions.transpose(1, 2)?.contiguous()?], 2)
+    }
+
+    /// One vector for each agent, as (agents, values).
+    ///
+    /// # Errors
+    ///
+    /// If candle fails.
+    pub fn summaries(&self, summary: Summary) -> Result<Tensor> {
+        let (n_agents, n_inputs, n_actions) = self.of_actions.dims3()?;
+        let of_actions = match summary {
+            Summary::Whole => self.of_actions.reshape((n_agents, n_inputs * n_actions))?,
+            Summary::Means => {
+                let mut means = vec![0.0; n_agents * n_inputs];
+                with_floats([&self.of_actions], |[values]| {
+                    dispatch!(simd => for (mean, values) in means.iter_mut().zip(values.chunks_exact(n_actions)) {
+                        *mean = sum(simd, values) as f32 / n_actions as f32;
+                    });
+                    Ok(())
+                })?;
+                Tensor::from_vec(means, (n_agents, n_inputs), &Device::Cpu)?
+            }
+        };
+        Tensor::cat(&[&self.of_agents, &of_actions], 1)
+    }
+}
+
+/// How an agent's inputs become the one vector that a memory, a critic or a mixer reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Summary {
+    /// Its own inputs, and the mean of each input over its actions. That serves a band of any size.
+    Means,
+    /// Its own inputs, and then each input of the actions in turn, over all actions.
+    Whole,
+}
+
+impl Summary {
+    /// The values in the vector.
+    pub fn len(self, shape: InputShape) -> usize {
+        shape.n_agent_inputs + shape.n_action_inputs * if self == Self::Whole { shape.n_actions } else { 1 }
+    }
+}
+
+/// A network that takes the agents' inputs apart from their actions'.
+pub(crate) trait Network: Send {
+    /// (agents, actions).
+    fn scores(&self, inputs: &Inputs) -> Result<Tensor>;
+}
