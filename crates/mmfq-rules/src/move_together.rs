@@ -30,7 +30,6 @@ impl MoveTogether {
             jamming_db: 0.23,
             margin_db: 2.06,
             blur_db: 0.47,
-            power_control: true,
             ..TargetSirOptions::default()
         }
     }

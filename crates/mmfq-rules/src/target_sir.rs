@@ -43,6 +43,7 @@ pub struct TargetSirOptions {
     /// The entry of `swarm.power_levels_db` that every pair sends at, or at most under power control; 0 is full power.
     pub power_level: usize,
     /// Whether a pair chooses its power level along with its channel.
+    #[default(true)]
     pub power_control: bool,
     /// Under power control, the cost of each dB that a pair sends over the lowest level; tuned on `quiet`.
     #[default(1.0)]

@@ -56,9 +56,7 @@ fn every_option_of_every_listing_acts() {
                 (_, Value::Float(number)) => (number / 4.0).to_string(),
                 _ => "1".into(),
             };
-            let usual = Vec::from_iter((key == "power_weight").then(|| "options.power_control=true".to_owned()));
-            let changed = [usual.clone(), vec![format!("options.{key}={other}")]].concat();
-            assert!(play(&usual) != play(&changed), "`options.{key}` does not act on {name}");
+            assert!(play(&[]) != play(&[format!("options.{key}={other}")]), "`options.{key}` does not act on {name}");
         }
     }
 }
