@@ -36,6 +36,27 @@ fn the_report_is_one_job_whatever_shapes_the_array() {
 }
 
 #[test]
+fn the_trials_of_tuning_go_before_the_shards() {
+    let sandbox = with_recorder("sbatch");
+    let search = "tuning.search.exp3.options.rate = [1, 2]";
+    sandbox.write("sweep.toml", format!("scenarios = 'small.toml'\npolicies = 'exp3'\n{search}"));
+    sandbox.run("sweep sweep.toml --out out --slurm 4");
+    let path = format!("{}:{}", sandbox.path("").display(), std::env::var("PATH").unwrap());
+    let submit = Command::new("sh").arg(sandbox.path("out/slurm/submit.sh")).env("PATH", path).output().unwrap();
+    let want = "[--parsable][trials.sh]\n[--parsable][--dependency=afterany:7][shards.sh]\n\
+                [--parsable][--dependency=afterany:7][report.sh]\n";
+    assert!(submit.status.success() && sandbox.read("calls") == want, "{}", sandbox.read("calls"));
+    for (script, n_cells) in [("trials", 4), ("shards", 9)] {
+        for task in ["0", "1", "2", "3"] {
+            let mut job = Command::new("sh");
+            job.arg(sandbox.path(&format!("out/slurm/{script}.sh"))).env("SLURM_ARRAY_TASK_ID", task);
+            assert!(job.output().unwrap().status.success());
+        }
+        assert_eq!(sandbox.files("out/cells").len(), n_cells);
+    }
+}
+
+#[test]
 fn a_shard_uses_the_cpus_that_it_asked_for_or_else_all_that_it_was_given() {
     for (cpus_per_task, want) in [("4", "[--threads=4]"), ("", "[--threads=48]")] {
         let sandbox = with_recorder("mmfq");

@@ -135,6 +135,9 @@ pub struct SweepArgs {
     /// Run only part I of N, counted from 0, and write no report
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
+    /// Leave out the cells that wait for the winners of tuning
+    #[arg(long, conflicts_with = "slurm")]
+    pub before_winners: bool,
     /// Run nothing, but write Slurm scripts for N shards and the report
     #[arg(long, value_name = "N", conflicts_with = "shard")]
     pub slurm: Option<usize>,

@@ -71,11 +71,12 @@ fn run_sweep(args: SweepArgs, program: &Program, terminal: &Terminal) -> Result<
             script.display()
         ));
     }
-    let done =
-        sweep::run(&plan, &args.out, args.shard.unwrap_or(Shard::WHOLE), terminal).map_err(|error| match error {
-            Error::Stopped => anyhow!("stopped; the same command goes on from the cells that are saved"),
-            error => error.into(),
-        })?;
+    let shard = args.shard.unwrap_or(Shard::WHOLE);
+    let shard = if args.before_winners { shard.before_winners() } else { shard };
+    let done = sweep::run(&plan, &args.out, shard, terminal).map_err(|error| match error {
+        Error::Stopped => anyhow!("stopped; the same command goes on from the cells that are saved"),
+        error => error.into(),
+    })?;
     terminal.clear();
     done.diverged.iter().chain(&done.failed).for_each(|line| eprintln!("{line}"));
     let mut text = format!("Ran {} and reused {}.\n", print::count(done.played as u64, "cell"), done.reused);

@@ -69,7 +69,7 @@ pub fn report(report: &Report) -> String {
         .iter()
         .map(|judgement| format!("{:>13}  {}\n", judgement.verdict, judgement.claim.text))
         .collect();
-    let caveats: String = report.caveats.iter().map(|caveat| format!("{caveat}\n")).collect();
+    let caveats: String = report.caveats.iter().chain(&report.doubts).map(|caveat| format!("{caveat}\n")).collect();
     format!("{verdicts}{caveats}The report is {}\n", report.page.display())
 }
 

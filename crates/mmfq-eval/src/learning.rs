@@ -25,6 +25,9 @@ pub struct Learning {
     pub steady_variance: Option<f64>,
     /// Pair-slots simulated beforehand, in pre-training.
     pub samples_before: u64,
+    /// Slots simulated so far, and the held-out reward of the policy as frozen then; empty unless that was asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub held_out_curve: Vec<(u64, f64)>,
 }
 
 impl Learning {

@@ -12,12 +12,14 @@
 
 pub mod best_response;
 mod evaluation;
+mod held_out;
 mod learning;
 pub mod stats;
 mod trace;
 mod training;
 
 pub use evaluation::{Evaluation, MakePolicy, Unfinished, evaluate, evaluate_one, evaluate_within};
+pub use held_out::{HeldOutScore, HeldOutSettings};
 pub use learning::{Learning, Recorder};
 pub use mmfq_env::{PolicyError as Error, Score, Unwatched, Watch};
 pub use mmfq_rules::{Planner, Rule};

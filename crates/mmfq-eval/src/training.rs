@@ -4,6 +4,9 @@ use mmfq_env::{Episode, PolicyError, Scenario, Split, Tally, Watch, World};
 use mmfq_env::{Experience, Learner, Recipe, Start, WeightPart, Weights, codec, learn_episodes, within};
 use mmfq_meta::{MetaSettings, MetaTrainer, Method};
 
+use crate::evaluation::evaluate_one;
+use crate::held_out::{HeldOutScore, HeldOutSettings, Uncounted};
+
 enum Mode<'a> {
     Plain { learner: Box<dyn Learner>, worlds: Vec<World>, next: Episode },
     Meta(Box<MetaTrainer<'a>>),
@@ -17,6 +20,9 @@ pub struct Training<'a> {
     /// Episodes played so far. Under the meta loop that may be past the last whole round.
     played: u64,
     mode: Mode<'a>,
+    is_adapted: bool,
+    held_out: HeldOutSettings,
+    held_out_scores: Vec<HeldOutScore>,
 }
 
 impl<'a> Training<'a> {
@@ -50,7 +56,7 @@ impl<'a> Training<'a> {
             return Self::plain(recipe, scenario, Start::Fresh, split, seed);
         }
         let trainer = MetaTrainer::new(recipe, scenario, meta, seed)?.on(split);
-        Ok(Self { recipe, scenario, seed, played: 0, mode: Mode::Meta(Box::new(trainer)) })
+        Ok(Self::begin(recipe, scenario, seed, Mode::Meta(Box::new(trainer))))
     }
 
     /// Learns without the meta loop, from any start and on the episodes of any split.
@@ -72,7 +78,37 @@ impl<'a> Training<'a> {
         of_a_world.check("the learner")?;
         within("worlds", n_worlds, 1..=of_a_world.most_at_once())?;
         let worlds = (0..n_worlds).map(|_| World::new(scenario)).collect();
-        Ok(Self { recipe, scenario, seed, played: 0, mode: Mode::Plain { learner, worlds, next } })
+        let is_adapted = matches!(start, Start::Adapt(_));
+        Ok(Self { is_adapted, ..Self::begin(recipe, scenario, seed, Mode::Plain { learner, worlds, next }) })
+    }
+
+    fn begin(recipe: &'a dyn Recipe, scenario: &'a Scenario, seed: u64, mode: Mode<'a>) -> Self {
+        let held_out = HeldOutSettings::default();
+        Self { recipe, scenario, seed, played: 0, mode, is_adapted: false, held_out, held_out_scores: Vec::new() }
+    }
+
+    /// Scores the frozen policy as it goes, on the first episodes that [`crate::evaluate`] plays under its seed. A run
+    /// that is to be [restored](Self::restore) passes the scores that it has.
+    pub fn with_held_out(self, held_out: HeldOutSettings, so_far: Vec<HeldOutScore>) -> Self {
+        Self { held_out, held_out_scores: so_far, ..self }
+    }
+
+    /// The scores that [`Self::with_held_out`] asked for, so far.
+    pub fn held_out_scores(&self) -> &[HeldOutScore] {
+        &self.held_out_scores
+    }
+
+    fn experience(&self) -> Experience {
+        Experience { slots: self.played * self.scenario.episode.slots as u64, is_adapted: self.is_adapted }
+    }
+
+    /// Scores a copy of the weights, so that the learner itself is untouched.
+    fn score_held_out(&mut self, watch: &dyn Watch) -> Result<(), PolicyError> {
+        let mut policy = self.recipe.frozen(self.scenario, &self.weights()?, self.experience(), self.seed)?;
+        let episodes = self.held_out.held_out_episodes;
+        let evaluation = evaluate_one(&mut *policy, self.scenario, self.seed, episodes, &Uncounted(watch))?;
+        self.held_out_scores.push(HeldOutScore { slots: self.experience().slots, mean: evaluation.mean });
+        Ok(())
     }
 
     /// The number of the first episode that [`Self::advance`] will play.
@@ -90,6 +126,11 @@ impl<'a> Training<'a> {
     /// If learning diverges, or the watch stops it. Do not go on after an error.
     pub fn advance(&mut self, budget: u64, watch: &dyn Watch) -> Result<Vec<Tally>, PolicyError> {
         let first = self.next_episode();
+        // A round that was cut short is played again, and so is its score.
+        self.held_out_scores.retain(|score| score.slots <= first * self.scenario.episode.slots as u64);
+        if self.held_out.is_on() && self.held_out_scores.is_empty() {
+            self.score_held_out(watch)?;
+        }
         let tallies = match &mut self.mode {
             Mode::Plain { learner, worlds, next } => {
                 let n_worlds = budget.saturating_sub(first).clamp(1, worlds.len() as u64);
@@ -101,6 +142,9 @@ impl<'a> Training<'a> {
             Mode::Meta(trainer) => trainer.round(budget, watch)?,
         };
         self.played = first + tallies.len() as u64;
+        if self.held_out.is_due(first, self.played) {
+            self.score_held_out(watch)?;
+        }
         Ok(tallies)
     }
 
@@ -152,16 +196,13 @@ impl<'a> Training<'a> {
     ///
     /// If the recipe cannot make a learner from the meta loop's weights.
     pub fn into_policy(self) -> Result<Box<dyn Learner>, PolicyError> {
+        let experience = self.experience();
         match self.mode {
             Mode::Plain { mut learner, .. } => {
                 learner.freeze();
                 Ok(learner)
             }
-            Mode::Meta(trainer) => {
-                let experience =
-                    Experience { slots: self.played * self.scenario.episode.slots as u64, is_adapted: false };
-                Ok(self.recipe.frozen(self.scenario, trainer.weights(), experience, self.seed)?)
-            }
+            Mode::Meta(trainer) => Ok(self.recipe.frozen(self.scenario, trainer.weights(), experience, self.seed)?),
         }
     }
 

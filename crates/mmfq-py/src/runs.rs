@@ -121,6 +121,7 @@ fn run_dict<'py>(py: Python<'py>, run: Run, folder: &Path) -> PyResult<Bound<'py
         "instruction_sets": run.instruction_sets,
         "adapted_from": run.parent,
         "history": run.history,
+        "held_out": run.held_out,
         "method_versions": run.method_versions,
         "learner_versions": run.learner_versions,
         "unfinished": run.unfinished(),

@@ -59,7 +59,7 @@ pub fn report(py: Python<'_>, folder: PathBuf) -> PyResult<Bound<'_, PyAny>> {
         .iter()
         .map(|judged| json!({ "text": judged.claim.text, "verdict": judged.verdict.to_string() }))
         .collect();
-    let result = plain(py, &json!({ "claims": claims, "caveats": report.caveats }))?;
+    let result = plain(py, &json!({ "claims": claims, "caveats": report.caveats, "doubts": report.doubts }))?;
     result.set_item("page", report.page)?;
     Ok(result)
 }

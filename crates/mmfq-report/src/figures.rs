@@ -1,6 +1,6 @@
 //! An experiment's figures.
 
-use mmfq_study::sweep::{Experiment, Measure, Place, Results};
+use mmfq_study::sweep::{Curve, Experiment, Measure, Place, Results};
 
 use crate::figure::{Figure, Line, Point};
 
@@ -12,7 +12,7 @@ pub(crate) struct Drawn {
     pub svg: String,
 }
 
-/// Each measure along the key that varies, and each case's learning curves.
+/// Each measure along the key that varies, and each case's curves.
 pub(crate) fn of(results: &Results, experiment: &Experiment, caveats: &[String]) -> Vec<Drawn> {
     // A policy's look follows from where the sweep first names it, so it is the same in every figure.
     let mut labels: Vec<&String> = Vec::new();
@@ -63,17 +63,27 @@ pub(crate) fn of(results: &Results, experiment: &Experiment, caveats: &[String])
         };
         draw(measure.name().into(), "One point for each case.".into(), figure);
     }
-    for (at, case) in experiment.cases.iter().enumerate().filter(|_| experiment.curves) {
-        let point = |(slots, (y, band)): (u64, _)| Point { x: slots as f64, y, band };
-        let lines = lines(&|policy| results.curve(Place { experiment, case, policy }).into_iter().map(point).collect());
-        let figure = Figure {
-            x_label: "Slots simulated".into(),
-            y_label: Measure::learning_reward().label().into(),
-            is_x_log: true,
-            lines,
-            caveats: caveats.to_vec(),
-        };
-        draw(format!("curves-{}", at + 1), format!("Learning in {}.", case.label), figure);
+    let learning = ("curves", "Learning", "Slots simulated", Measure::learning_reward().label());
+    let held_out =
+        ("held-out", "The frozen policy on fixed flights", "Slots simulated", "Held-out reward (normalised)");
+    let response = ("best-response", "Best responses", "Slots that the deviators learned for", "One pair's gain");
+    for (curve, (name, subject, x_label, y_label)) in
+        [(Curve::Learning, learning), (Curve::HeldOut, held_out), (Curve::BestResponse, response)]
+    {
+        // The last two cost extra episodes, so whoever asked for them wants them drawn.
+        for (at, case) in experiment.cases.iter().enumerate().filter(|_| experiment.curves || curve != Curve::Learning)
+        {
+            let point = |(slots, (y, band)): (u64, _)| Point { x: slots as f64, y, band };
+            let points = |policy| results.curve_of(Place { experiment, case, policy }, curve);
+            let figure = Figure {
+                x_label: x_label.into(),
+                y_label: y_label.into(),
+                is_x_log: curve == Curve::Learning,
+                lines: lines(&|policy| points(policy).into_iter().map(point).collect()),
+                caveats: caveats.to_vec(),
+            };
+            draw(format!("{name}-{}", at + 1), format!("{subject} in {}.", case.label), figure);
+        }
     }
     drawn
 }

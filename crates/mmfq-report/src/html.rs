@@ -87,7 +87,7 @@ fn table(table: &Table) -> Markup {
         p.small { (table.caption) }
         .scroll {
             table {
-                thead { tr { th { "Policy" } @for column in &table.columns { th { (column) } } } }
+                thead { tr { th { (table.corner) } @for column in &table.columns { th { (column) } } } }
                 @for (label, entries) in &table.rows {
                     tr {
                         th scope="row" { (label) }

@@ -10,6 +10,7 @@ pub(crate) fn table(table: &Table) -> String {
     let headings: String = table.columns.iter().map(heading).collect();
     let rows: String = table.lines(escape, " & ")[1..].iter().map(|line| format!("    {line} \\\\\n")).collect();
     let caption = escape(&table.caption);
+    let corner = table.corner;
     let columns = "r".repeat(table.columns.len());
     format!(
         r"% Needs \usepackage{{booktabs,graphicx}}. It shrinks only if it is wider than the text.
@@ -19,7 +20,7 @@ pub(crate) fn table(table: &Table) -> String {
   \resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{%
   \begin{{tabular}}{{l{columns}}}
     \toprule
-    Policy{headings} \\
+    {corner}{headings} \\
     \midrule
 {rows}    \bottomrule
   \end{{tabular}}}}

@@ -11,6 +11,7 @@ mod run_curve;
 mod section;
 mod table;
 mod tidy;
+mod trials;
 
 pub use report::{Report, write};
 pub use run_curve::run_curve;

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use mmfq_study::Error;
 use mmfq_study::run::{CURVE, Run};
 use mmfq_study::store::{Worth, create_folder, replace};
-use mmfq_study::sweep::exports::{FILES, KEPT_POLICIES, remove_exports};
-use mmfq_study::sweep::{Judgement, Results, judge};
+use mmfq_study::sweep::exports::{BEST_RESPONSE, FILES, HELD_OUT, KEPT_POLICIES, optional_files, remove_exports};
+use mmfq_study::sweep::{Curve, Judgement, Results, judge};
 
 use crate::run_curve::run_curve;
 use crate::section::Section;
-use crate::{figures, html, latex, markdown, table, tidy};
+use crate::{figures, html, latex, markdown, table, tidy, trials};
 
 /// A report that has been written.
 #[derive(Clone, Debug)]
@@ -21,6 +21,8 @@ pub struct Report {
     pub judgements: Vec<Judgement>,
     /// Ways in which the run differs from its file, and cells that are missing or failed.
     pub caveats: Vec<String>,
+    /// Each winner of tuning whose value lies at the edge of those tried, or that has no score.
+    pub doubts: Vec<String>,
 }
 
 /// Writes the report of a sweep's folder into it. Cells that have not run yet are shown as missing.
@@ -36,7 +38,7 @@ pub fn write(folder: impl AsRef<Path>) -> Result<Report, Error> {
     let sections: Vec<_> = (results.layout.experiments.iter())
         .map(|experiment| Section {
             experiment,
-            tables: table::of(&results, experiment),
+            tables: table::of(&results, experiment).into_iter().chain(trials::tables(&results, experiment)).collect(),
             figures: figures::of(&results, experiment, &caveats),
         })
         .collect();
@@ -58,14 +60,22 @@ pub fn write(folder: impl AsRef<Path>) -> Result<Report, Error> {
     }
     save(&by_seed, &tidy::by_seed(&results))?;
     save(&summary, &tidy::summary(&results))?;
-    save(&curves, &tidy::curves(&results))?;
-    if results.layout.keeps_policies() {
-        save(&folder.join(KEPT_POLICIES), &tidy::kept_policies(&results, folder))?;
-        draw_kept_curves(&results, folder)?;
+    save(&curves, &tidy::curves(&results, Curve::Learning, "reward"))?;
+    for name in optional_files(&results.layout) {
+        let text = match name {
+            KEPT_POLICIES => tidy::kept_policies(&results, folder),
+            HELD_OUT => tidy::curves(&results, Curve::HeldOut, "reward"),
+            BEST_RESPONSE => tidy::curves(&results, Curve::BestResponse, "gain"),
+            _ => tidy::trials(&results),
+        };
+        save(&folder.join(name), &text)?;
     }
+    draw_kept_curves(&results, folder)?;
     save(&markdown_page, &markdown::page(&results, &judgements, &sections))?;
     save(&page, &html::page(&results, &judgements, &sections))?;
-    Ok(Report { page, judgements, caveats })
+    let doubts =
+        results.layout.searches().flat_map(|(experiment, tuning, search)| results.doubts(experiment, tuning, search));
+    Ok(Report { page, judgements, caveats, doubts: doubts.collect() })
 }
 
 /// Gives each kept run folder the curve that `train` would have drawn. A cell cannot, as it knows nothing of plotting.
@@ -79,7 +89,7 @@ fn draw_kept_curves(results: &Results, folder: &Path) -> Result<(), Error> {
         if !curve.exists()
             && let Ok(run) = Run::open(&run_folder)
         {
-            replace(&curve, run_curve(&run.history), Worth::Derived)?;
+            replace(&curve, run_curve(&run), Worth::Derived)?;
         }
     }
     Ok(())

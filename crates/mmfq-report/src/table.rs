@@ -6,8 +6,9 @@ pub(crate) struct Table {
     /// Names its files.
     pub name: String,
     pub caption: String,
+    /// What each row stands for.
+    pub corner: &'static str,
     pub columns: Vec<String>,
-    /// One for each policy.
     pub rows: Vec<(String, Vec<Entry>)>,
 }
 
@@ -28,7 +29,7 @@ impl Table {
         let line = |first: &str, rest: Vec<String>| {
             [escape(first)].into_iter().chain(rest.iter().map(|text| escape(text))).collect::<Vec<_>>().join(between)
         };
-        let header = line("Policy", self.columns.clone());
+        let header = line(self.corner, self.columns.clone());
         let rows =
             self.rows.iter().map(|(label, entries)| line(label, entries.iter().map(Entry::in_one_line).collect()));
         [header].into_iter().chain(rows).collect()
@@ -42,11 +43,15 @@ impl Entry {
     }
 }
 
+/// A table may be copied out of its report, so its caption ends with the ways in which the run differs from its file.
+pub(crate) fn caveats(results: &Results) -> String {
+    results.layout.caveats.iter().map(|caveat| format!(" {caveat}")).collect()
+}
+
 /// An experiment with one case has one table, with a column for each measure. Any other has a table for each measure,
 /// with a column for each case.
 pub(crate) fn of(results: &Results, experiment: &Experiment) -> Vec<Table> {
-    // A table may be copied out of its report, so it carries the ways in which the run differs from its file.
-    let caveats: String = results.layout.caveats.iter().map(|caveat| format!(" {caveat}")).collect();
+    let caveats = caveats(results);
     let table = |name: String, subject: &str, columns: Vec<(String, usize, Measure)>| {
         let row = |policy: usize| {
             let place = |case: usize| Place { experiment, case: &experiment.cases[case], policy };
@@ -65,6 +70,7 @@ pub(crate) fn of(results: &Results, experiment: &Experiment) -> Vec<Table> {
         Table {
             name,
             caption: format!("{caption}.{caveats}"),
+            corner: "Policy",
             rows,
             columns: columns.into_iter().map(|column| column.0).collect(),
         }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mmfq_study::sweep::{CellScores, Estimate, KeptRun, Measure, Place, Results, status};
+use mmfq_study::sweep::{CellScores, Curve, Estimate, KeptRun, Measure, Place, Results, status};
 
 /// A spreadsheet runs a cell that starts like a formula; an apostrophe in front keeps it text.
 fn as_text(text: &str) -> String {
@@ -84,13 +84,41 @@ pub(crate) fn kept_policies(results: &Results, folder: &Path) -> String {
     })
 }
 
-/// Rewards while learning.
-pub(crate) fn curves(results: &Results) -> String {
-    csv(results, "slots reward reward_low reward_high", |place| {
-        results
-            .curve(place)
-            .into_iter()
-            .map(|(slots, reward)| [&[slots.to_string()][..], &with_interval(reward)].concat())
-            .collect()
+/// One kind of curve, whose values are called `name`.
+pub(crate) fn curves(results: &Results, curve: Curve, name: &str) -> String {
+    csv(results, &format!("slots {name} {name}_low {name}_high"), |place| {
+        let row = |(slots, estimate): (u64, _)| [&[slots.to_string()][..], &with_interval(estimate)].concat();
+        results.curve_of(place, curve).into_iter().map(row).collect()
+    })
+}
+
+/// A row for each key of each trial. A search lies under the first case that it is reported on.
+pub(crate) fn trials(results: &Results) -> String {
+    csv(results, "tuned_on trial status measure mean is_best key value edge", |place| {
+        let Place { experiment, case, policy } = place;
+        let is_first_case =
+            |cases: &[usize]| cases.first().is_some_and(|&first| experiment.cases[first].label == case.label);
+        let mut rows = Vec::new();
+        for (tuning, search) in
+            experiment.searches().filter(|(_, search)| search.policy == policy && is_first_case(&search.reported_on))
+        {
+            let standings = results.standings(tuning, search);
+            for (at, (trial, standing)) in search.trials.iter().zip(&standings).enumerate() {
+                let of_trial = [
+                    as_text(&experiment.labels_of(&search.tuned_on)),
+                    (at + 1).to_string(),
+                    standing.name().to_owned(),
+                    tuning.measure.name().to_owned(),
+                    number(standing.score()),
+                    (tuning.winner(&standings) == Some(at)).to_string(),
+                ];
+                for ((key, value), edge) in search.keys.iter().zip(&trial.values).zip(&trial.edges) {
+                    // A value is TOML, so only a number can start like a formula.
+                    let of_key = [key.clone(), value.clone(), edge.clone().unwrap_or_default()];
+                    rows.push([&of_trial[..], &of_key].concat());
+                }
+            }
+        }
+        rows
     })
 }

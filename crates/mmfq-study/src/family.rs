@@ -3,9 +3,13 @@
 use std::sync::Arc;
 
 use mmfq_env::Recipe;
+use mmfq_eval::HeldOutSettings;
 use mmfq_keys::{IdleKeys, Layers, SettingsError};
 use mmfq_meta::{MetaSettings, Method};
 use toml::Table;
+
+const KEYS_OF_EVERY_LEARNER: [&str; 4] =
+    ["train.algorithm", "train.episodes", HeldOutSettings::KEYS[0], HeldOutSettings::KEYS[1]];
 
 /// A learner under the keys that the user gave.
 pub(crate) struct Configured {
@@ -56,7 +60,7 @@ impl Family for Own {
         let (recipe, options) = self.0(given)?;
         let mut idle = unknown_options(given, &options)?;
         let reason = "it is for the built-in learners; this one's keys are under `options.`";
-        idle.all_but("train", &["train.algorithm", "train.episodes"], reason);
+        idle.all_but("train", &KEYS_OF_EVERY_LEARNER, reason);
         idle.all_but("adapt", &[], reason);
         let meta = given.resolve("meta", &MetaSettings { method: Method::None, ..MetaSettings::default() })?;
         Ok(Configured {

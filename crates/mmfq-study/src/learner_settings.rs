@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use mmfq_env::{LearnError, Recipe, Scenario};
+use mmfq_eval::HeldOutSettings;
 use mmfq_keys::{IdleKeys, Layers, Origin, SettingsError, hint, invalid, is_same_value, lookup, to_table};
 use mmfq_meta::{MetaSettings, Method};
 use schemars::JsonSchema;
@@ -36,6 +37,8 @@ pub struct LearnerSettings {
     pub version: Option<String>,
     /// `train.episodes`.
     pub episodes: u64,
+    /// The keys on held-out scores during training.
+    pub held_out: HeldOutSettings,
     /// Makes the learners.
     pub recipe: Arc<dyn Recipe>,
     /// `[meta]`.
@@ -87,17 +90,21 @@ impl LearnerSettings {
     ) -> Result<Self, SettingsError> {
         let Common { episodes, .. } =
             given.resolve("train", &Common { algorithm: String::new(), episodes: TRAINING_EPISODES })?;
-        let Configured { recipe, mut keys, idle, keys_of_algorithm, version_of_parts, uses_autograd, meta } =
+        let held_out = given.resolve("train", &HeldOutSettings::default())?;
+        let Configured { recipe, mut keys, mut idle, keys_of_algorithm, version_of_parts, uses_autograd, meta } =
             family.configure(given)?;
         if let Value::Table(train) = keys.entry("train").or_insert(Table::new().into()) {
             train.extend(to_table(&Common { algorithm: name.to_owned(), episodes }));
+            train.extend(to_table(&held_out));
         }
         keys.insert("meta".into(), to_table(&meta).into());
+        idle.when(!held_out.is_on(), [HeldOutSettings::KEYS[1]], "`train.held_out_every_episodes` is 0");
         let idle = idle.and(meta.idle_keys());
         Ok(Self {
             name: name.to_owned(),
             version: version_of_parts.or_else(|| version.clone()),
             episodes,
+            held_out,
             recipe,
             meta,
             keys,
@@ -182,6 +189,8 @@ impl LearnerSettings {
     pub(crate) fn cap_episodes(&mut self, most: u64) {
         self.episodes = self.episodes.min(most);
         self.keys["train"]["episodes"] = (self.episodes as i64).into();
+        self.held_out.held_out_every_episodes = self.held_out.held_out_every_episodes.min(most);
+        self.keys["train"]["held_out_every_episodes"] = (self.held_out.held_out_every_episodes as i64).into();
     }
 
     /// The value of one of its keys.

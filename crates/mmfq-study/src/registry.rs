@@ -176,6 +176,17 @@ impl Registry {
         self.entries.iter().filter(|entry| matches!(entry.kind, Kind::Policy(_))).map(|entry| entry.name.as_str())
     }
 
+    /// The value that a policy's option has unless it is given, where that is known.
+    pub(crate) fn default_option(&self, policy: &str, option: &str) -> Option<toml::Value> {
+        let options = match &self.find(policy)?.kind {
+            Kind::Policy(configure) => configure(&Layers::default()).ok()?.1,
+            Kind::Learner(family) => {
+                family.configure(&Layers::default()).ok()?.keys.remove("options")?.try_into().ok()?
+            }
+        };
+        mmfq_keys::lookup(&options, option).cloned()
+    }
+
     /// The entry with a name, in any letter case.
     pub(crate) fn find(&self, name: &str) -> Option<&Entry> {
         let name = fold_name(name);

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use mmfq_actor_critic::PolicyGradientSettings;
 use mmfq_env::{Footprint, Preset, Scenario};
+use mmfq_eval::HeldOutSettings;
 use mmfq_keys::{Audit, IdleKeys, Layers, Schema, SettingsError, UNSET, covers, invalid, lookup, to_table, to_toml};
 use mmfq_meta::{MetaSettings, MetaTrainer, Method};
 use mmfq_qnet::{AdaptSettings, TrainSettings};
@@ -18,7 +19,13 @@ use crate::{Error, LearnerSettings, Registry};
 static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     (Scenario::schema())
         .with("models", Schema::of::<ModelSettings>())
-        .with("train", &Schema::of::<TrainSettings>().clone().and(Schema::of::<PolicyGradientSettings>()))
+        .with(
+            "train",
+            &Schema::of::<TrainSettings>()
+                .clone()
+                .and(Schema::of::<PolicyGradientSettings>())
+                .and(Schema::of::<HeldOutSettings>()),
+        )
         .with("adapt", Schema::of::<AdaptSettings>())
         .with("meta", Schema::of::<MetaSettings>())
         .with("options", &Schema::free())

@@ -25,10 +25,11 @@ impl<'a> Beginning<'a> {
     pub fn training(&self) -> Result<Training<'a>, Error> {
         let Settings { scenario, learner, .. } = self.settings;
         let recipe = &*learner.recipe;
-        Ok(match self.parent {
+        let training = match self.parent {
             Some(run) => Training::plain(recipe, scenario, Start::Adapt(&run.weights), Split::Adaptation, self.seed)?,
             None => Training::on(self.split, recipe, scenario, &learner.meta, self.seed)?,
-        })
+        };
+        Ok(training.with_held_out(learner.held_out, Vec::new()))
     }
 
     /// The run that `training` has come to in the episodes of `history`, without the learner's state.
@@ -49,6 +50,7 @@ impl<'a> Beginning<'a> {
             divergence: None,
             weight_parts: weight_parts(training, &weights),
             lacks_state: true,
+            held_out: training.held_out_scores().to_vec(),
             history,
             weights,
             state: Vec::new(),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use mmfq_env::{Experience, LearnError, Metrics, PolicyError, Split, WeightPart, Weights, codec};
-use mmfq_eval::{Training, Unfinished};
+use mmfq_eval::{HeldOutScore, Training, Unfinished};
 use mmfq_keys::Layers;
 use mmfq_qnet::{Algorithm, BuiltIn, Parts};
 use serde::{Deserialize, Serialize};
@@ -56,6 +56,9 @@ pub struct Run {
     /// Whether it was saved without the learner's state, and so cannot be resumed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lacks_state: bool,
+    /// The frozen policy's scores along the way, if `train.held_out_every_episodes` asked for them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub held_out: Vec<HeldOutScore>,
     /// Each finished episode's means, taken while learning.
     #[serde(skip)]
     pub history: Vec<Metrics>,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mmfq_env::{Metric, Metrics, PolicyError, WeightPart, Weights, codec};
+use mmfq_env::{Metric, PolicyError, WeightPart, Weights, codec};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 use serde_json::{Value, json};
@@ -15,9 +15,15 @@ use crate::{Error, Settings};
 /// The file in a run folder that holds its learning curve.
 pub const CURVE: &str = "curve.svg";
 const FACTS: &str = "run.json";
+const HELD_OUT: &str = "held-out.csv";
 
 /// The files that follow from the checkpoint, in the order in which they are written.
-pub(super) const DERIVED: [&str; 5] = [SETTINGS, FACTS, "metrics.csv", CURVE, "weights.safetensors"];
+const DERIVED: [&str; 5] = [SETTINGS, FACTS, "metrics.csv", CURVE, "weights.safetensors"];
+
+/// All that a run under some settings writes beside its checkpoint.
+pub(super) fn names(settings: &Settings) -> impl Iterator<Item = &'static str> {
+    DERIVED.into_iter().chain(settings.learner.held_out.is_on().then_some(HELD_OUT))
+}
 
 /// Whether a folder has every file of a run, but for the curve, which not every caller draws.
 pub(crate) fn are_all_in(folder: &Path) -> bool {
@@ -35,7 +41,7 @@ pub(crate) fn write(
     folder: &Path,
     run: &Run,
     settings: &Settings,
-    draw_curve: Option<fn(&[Metrics]) -> String>,
+    draw_curve: Option<fn(&Run) -> String>,
 ) -> Result<(), Error> {
     replace_with(&folder.join(CHECKPOINT), Worth::Original, |file| run.to_file(file))?;
     let about = json!({
@@ -56,9 +62,12 @@ pub(crate) fn write(
         Some(settings.to_toml_of_run(&Record::of_run(run)).into_bytes()),
         Some(format!("{about:#}\n").into_bytes()),
         Some(metrics_csv(run).into_bytes()),
-        draw_curve.map(|draw| draw(&run.history).into_bytes()),
+        draw_curve.map(|draw| draw(run).into_bytes()),
         Some(safetensors(&run.weights, &run.weight_parts).map_err(PolicyError::other)?),
     ];
+    if settings.learner.held_out.is_on() {
+        replace(&folder.join(HELD_OUT), held_out_csv(run), Worth::Derived)?;
+    }
     DERIVED.iter().zip(contents).try_for_each(|(name, bytes)| match bytes {
         Some(bytes) => replace(&folder.join(name), bytes, Worth::Derived),
         None => remove(&folder.join(name)),
@@ -77,17 +86,27 @@ fn safetensors(weights: &Weights, parts: &[WeightPart]) -> Result<Vec<u8>, safet
     safetensors::serialize(views, None)
 }
 
-/// A row for each episode and a column for each metric, which is empty where the metric has no value.
 fn metrics_csv(run: &Run) -> String {
-    let names: String = Metric::OF_EVERY_EPISODE.iter().map(|metric| format!(",{}", metric.name)).collect();
-    let row = |(episode, metrics): (u64, &Metrics)| {
-        let field = |metric: &Metric| match metrics.get(metric.name) {
+    let rows = (1..).zip(&run.history).map(|(episode, metrics)| (episode, |name: &str| metrics.get(name)));
+    csv(run, Metric::OF_EVERY_EPISODE, rows)
+}
+
+fn held_out_csv(run: &Run) -> String {
+    let rows = run.held_out.iter().map(|score| (score.slots / run.episode_slots, |name: &str| score.mean.get(name)));
+    csv(run, Metric::ALL, rows)
+}
+
+/// Rows by the episodes learned so far, with a column for each metric that is empty where the metric has no value.
+fn csv(run: &Run, metrics: &[Metric], rows: impl Iterator<Item = (u64, impl Fn(&str) -> Option<f64>)>) -> String {
+    let names: String = metrics.iter().map(|metric| format!(",{}", metric.name)).collect();
+    let mut csv = format!("episode,slots{names}\n");
+    for (episode, value_of) in rows {
+        let field = |metric: &Metric| match value_of(metric.name) {
             Some(value) => format!(",{value:.*}", metric.csv_decimals),
             None => ",".to_owned(),
         };
-        let fields: String = Metric::OF_EVERY_EPISODE.iter().map(field).collect();
-        format!("{episode},{}{fields}\n", episode * run.episode_slots)
-    };
-    let rows: String = (1..).zip(&run.history).map(row).collect();
-    format!("episode,slots{names}\n{rows}")
+        let fields: String = metrics.iter().map(field).collect();
+        csv += &format!("{episode},{}{fields}\n", episode * run.episode_slots);
+    }
+    csv
 }

@@ -91,6 +91,7 @@ impl Run {
             divergence: None,
             weight_parts: Vec::new(),
             lacks_state: false,
+            held_out: Vec::new(),
             history: content.history.into_iter().map(episode).collect::<Result<_, _>>()?,
             weights: content.weights,
             state: Vec::new(),

@@ -4,13 +4,13 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use mmfq_env::codec::FORMAT_VERSION;
-use mmfq_env::{InstructionSet, LearnError, Metrics, Split, Tally, Watch};
+use mmfq_env::{InstructionSet, LearnError, Split, Tally, Watch};
 use mmfq_eval::Training;
 use mmfq_keys::{Audit, Layers, invalid, is_same_value};
 
 use super::beginning::{Beginning, weight_parts};
 use super::checkpoint::Run;
-use super::files::{self, DERIVED};
+use super::files;
 use super::record::Record;
 use super::resume;
 use crate::store::Lock;
@@ -33,7 +33,7 @@ pub struct Job<'a> {
     /// Whether to go on with a run that the folder holds. An empty folder starts one either way.
     pub resume: bool,
     /// Draws `curve.svg` from the episodes so far, as `mmfq_report::run_curve` does. Without it there is no such file.
-    pub draw_curve: Option<fn(&[Metrics]) -> String>,
+    pub draw_curve: Option<fn(&Run) -> String>,
     /// Is told of each slot.
     pub watch: &'a dyn Watch,
 }
@@ -96,8 +96,8 @@ impl Job<'_> {
     }
 
     /// The run to resume, if there is one. Refuses to overwrite anything else.
-    fn find_saved(&self) -> Result<Option<Run>, Error> {
-        let problem = match (Run::is_in(self.out), DERIVED.iter().find(|name| self.out.join(name).exists())) {
+    fn find_saved(&self, settings: &Settings) -> Result<Option<Run>, Error> {
+        let problem = match (Run::is_in(self.out), files::names(settings).find(|name| self.out.join(name).exists())) {
             (true, _) if self.resume => return Run::open_with_state(self.out).map(Some),
             (true, _) => "already holds a run; add --resume to go on with it, or choose another folder".to_owned(),
             (false, Some(name)) => format!("holds a {name} but no checkpoint; move it, or choose another folder"),
@@ -131,7 +131,7 @@ fn learn(settings: Settings, parent: Option<&Run>, record: &Record, job: Job) ->
         unsaved = Some((run, training));
     }
     let _lock = Lock::take(job.out)?;
-    let (mut run, mut training) = match (job.find_saved()?, unsaved) {
+    let (mut run, mut training) = match (job.find_saved(&settings)?, unsaved) {
         (Some(saved), _) => {
             let parent = parent.map(Run::as_parent);
             let objection =
@@ -156,7 +156,8 @@ fn learn(settings: Settings, parent: Option<&Run>, record: &Record, job: Job) ->
 
 /// The learner as it stood at a saved run's checkpoint.
 fn restored<'a>(saved: &Run, beginning: Beginning<'a>, folder: &Path) -> Result<Training<'a>, Error> {
-    let mut training = Beginning { seed: saved.seed, split: saved.split(), ..beginning }.training()?;
+    let training = Beginning { seed: saved.seed, split: saved.split(), ..beginning }.training()?;
+    let mut training = training.with_held_out(beginning.settings.learner.held_out, saved.held_out.clone());
     match (saved.lacks_state, saved.history.len()) {
         (false, episodes) => training.restore(&saved.state, episodes as u64)?,
         // Before its first episode a learner is just as it was made.
@@ -210,6 +211,7 @@ fn play(run: &mut Run, training: &mut Training, settings: &Settings, job: Job) -
         job.watch.note(&format!("episode {} of {budget}, reward {reward:.3} while learning", run.history.len()));
         if run.history.len() as u64 == budget || Instant::now() >= save_due {
             run.weights = training.weights()?;
+            run.held_out = training.held_out_scores().to_vec();
             run.take_state_of(training)?;
             save_due = save(run)?;
         }

@@ -102,6 +102,11 @@ impl Cell {
         sha256(settings.as_bytes())[..24].to_owned()
     }
 
+    /// Whether it scores its learner along the way.
+    pub fn has_held_out_curve(&self) -> bool {
+        matches!(&self.player, Player::Learner { stage, .. } if stage.settings.learner.held_out.is_on())
+    }
+
     /// The slots that it simulates times its pairs, which its time follows.
     pub fn pair_slots(&self) -> u64 {
         let learning = match &self.player {
@@ -110,7 +115,8 @@ impl Cell {
                 pretraining.as_deref().map_or(0, Stage::slots) + stage.slots()
             }
         };
-        let scoring = (self.evaluation_episodes + 3 * self.best_response_episodes) * self.scenario.episode.slots as u64;
+        let scoring = (self.evaluation_episodes + best_response::episodes_played(self.best_response_episodes))
+            * self.scenario.episode.slots as u64;
         (learning + scoring).saturating_mul(self.scenario.swarm.pairs as u64)
     }
 
@@ -162,12 +168,13 @@ impl Cell {
             Player::Fixed(contender) => evaluation.unfinished = contender.unfinished(),
             Player::Learner { stage, .. } => self.warn_if_kept_differs(stage, &run_folder, &evaluation, watch)?,
         }
-        let best_response_gain = match self.best_response_episodes {
-            0 => None,
-            episodes => Some(best_response::gain(&mut *policy, &self.scenario, self.seed, episodes, watch)?),
+        let best_response_curve = match self.best_response_episodes {
+            0 => Vec::new(),
+            episodes => best_response::gains(&mut *policy, &self.scenario, self.seed, episodes, watch)?,
         };
+        let best_response_gain = best_response_curve.last().map(|&(_, gain)| gain);
         let instruction_set = InstructionSet::best().name().into();
-        Ok(CellScores { evaluation, learning, best_response_gain, instruction_set })
+        Ok(CellScores { evaluation, learning, best_response_gain, best_response_curve, instruction_set })
     }
 
     /// Learns, keeps the run if that is asked for, and gives the frozen policy.
@@ -189,7 +196,8 @@ impl Cell {
             run.take_state_of(&training)?;
             kept::write(run_folder, &run, beginning.settings)?;
         }
-        Ok((training.into_policy()?, recorder.finish(0)))
+        let held_out_curve = training.held_out_scores().iter().map(|score| (score.slots, score.mean.reward)).collect();
+        Ok((training.into_policy()?, Learning { held_out_curve, ..recorder.finish(0) }))
     }
 
     /// A cell scores the learner itself, and `evaluate` a fresh one from its weights in each episode. A learner of the

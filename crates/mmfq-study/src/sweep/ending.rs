@@ -12,8 +12,34 @@ pub struct CellScores {
     pub learning: Option<Learning>,
     /// A lower bound on what one pair gains by deviating, if that was asked for.
     pub best_response_gain: Option<f64>,
+    /// That gain, by the slots that the deviators had learned for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub best_response_curve: Vec<(u64, f64)>,
     /// The vector instructions that it ran on.
     pub instruction_set: String,
+}
+
+/// A series that a cell may hold, along the slots of some learning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Curve {
+    /// The reward while learning.
+    Learning,
+    /// The held-out reward of the policy as frozen at each point.
+    HeldOut,
+    /// One pair's gain from deviating, as the deviators learn.
+    BestResponse,
+}
+
+impl CellScores {
+    /// One of its curves, if it has that.
+    pub fn curve(&self, curve: Curve) -> Option<&[(u64, f64)]> {
+        let points = match curve {
+            Curve::Learning => &self.learning.as_ref()?.curve,
+            Curve::HeldOut => &self.learning.as_ref()?.held_out_curve,
+            Curve::BestResponse => &self.best_response_curve,
+        };
+        Some(&points[..]).filter(|points| !points.is_empty())
+    }
 }
 
 /// How a cell ended.

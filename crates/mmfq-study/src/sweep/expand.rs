@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use mmfq_env::{Episode, Footprint, Scenario, Split, Start, Weights};
-use mmfq_eval::Training;
+use mmfq_eval::{HeldOutSettings, Training};
 use mmfq_keys::{Audit, IdleKeys, Layers, Schema, invalid, lookup, to_table, within};
 use mmfq_qnet::AdaptSettings;
 use toml::{Table, Value};
@@ -122,12 +122,19 @@ impl Request<'_> {
         if self.keeps_policy {
             self.untrained_weights(&training, "`keep_policies`")?;
         }
+        if stage.settings.learner.held_out.is_on() {
+            self.untrained_weights(&training, "`train.held_out_every_episodes`")?;
+        }
         drop(training);
         Ok(self.learner(None, stage, footprint))
     }
 
     fn pretrained_learner(&self, audit: &mut Audit) -> Result<Checked, Error> {
-        let for_pretraining = self.given.clone().and(&self.pretrain);
+        let is_of_curves = |key: &str| HeldOutSettings::KEYS.contains(&key);
+        let mut unscored = IdleKeys::default();
+        unscored.when(true, HeldOutSettings::KEYS, "only adaptation is scored along the way; move it to `set`");
+        audit.add(&self.pretrain.filter(|entry| is_of_curves(&entry.key)), &unscored);
+        let for_pretraining = self.given.clone().and(&self.pretrain).filter(|entry| !is_of_curves(&entry.key));
         let before = self.for_training(&for_pretraining)?;
         let after = Settings::for_adaptation(self.registry, &before.learner, &self.given)?;
         let mut unused = before.learner.meta.family.replaced_keys(&before.scenario);

@@ -51,6 +51,40 @@ pub(super) struct ExperimentKeys {
     pub vary: Table,
     pub cases: Vec<CaseKeys>,
     pub published: Vec<Published>,
+    pub tuning: TuningKeys,
+}
+
+/// `[tuning]`. An experiment takes the keys that it lacks from the top level's.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct TuningKeys {
+    /// The settings that are tried for each policy; 0 tunes nothing.
+    #[schemars(range(min = 0, max = 1000))]
+    pub trials: Option<usize>,
+    /// The seeds that each trial runs on.
+    pub seeds: Option<Seeds>,
+    /// The labels of the cases that each trial runs on; all if left out.
+    pub cases: Option<Vec<String>>,
+    /// Whether each case has a winner of its own.
+    pub each_case: Option<bool>,
+    /// What the trials are judged by.
+    pub measure: Option<Measure>,
+    /// Which end of that measure wins.
+    pub best: Option<Best>,
+    /// Under each policy's label, the keys to search with their values.
+    #[schemars(with = "AnyKeys")]
+    pub search: Table,
+}
+
+/// Which end of a measure wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Best {
+    /// The highest mean.
+    #[default]
+    Highest,
+    /// The lowest mean.
+    Lowest,
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -93,11 +127,13 @@ pub(super) struct Quick {
     pub episodes: u64,
     #[schemars(range(min = 1))]
     pub evaluation_episodes: u64,
+    #[schemars(range(min = 1))]
+    pub trials: usize,
 }
 
 impl Default for Quick {
     fn default() -> Self {
-        Self { seeds: 3, episodes: 4, evaluation_episodes: 1 }
+        Self { seeds: 3, episodes: 4, evaluation_episodes: 1, trials: 2 }
     }
 }
 

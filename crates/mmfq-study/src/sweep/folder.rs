@@ -1,5 +1,6 @@
 //! The files of a sweep's folder, each with a checksum: its layout, and one for each cell.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -8,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::cell::Cell;
 use super::ending::CellEnding;
-use super::layout::{Layout, is_file_name};
+use super::layout::{Experiment, Layout, is_file_name};
 use crate::Error;
 use crate::run::sha256;
 use crate::store::{self, Worth, replace};
@@ -77,6 +78,14 @@ pub fn load_cell(folder: &Path, id: &str) -> Result<Option<CellEnding>, Error> {
     Ok(Some(ending))
 }
 
+/// How each of some cells ended, by its id; nothing for one that has not run.
+pub(super) fn load_cells<'a>(
+    folder: &Path,
+    ids: impl Iterator<Item = &'a String>,
+) -> Result<HashMap<String, Option<CellEnding>>, Error> {
+    ids.map(|id| Ok((id.clone(), load_cell(folder, id)?))).collect()
+}
+
 pub(super) fn save_cell(folder: &Path, cell: &Cell, ending: &CellEnding) -> Result<(), Error> {
     let saved = SavedCell { settings: cell.settings.clone(), ending: ending.clone() };
     replace(&cell_path(folder, &cell.id), to_file(&saved), Worth::Original)
@@ -98,7 +107,9 @@ impl Layout {
             let is_full = |cells: &[Vec<String>]| {
                 cells.len() == experiment.policies.len() && cells.iter().all(|ids| ids.len() == experiment.seeds.len())
             };
+            let Experiment { policies, cases, seeds, .. } = experiment;
             is_file_name(&experiment.name)
+                && experiment.tuning.iter().all(|tuning| tuning.fits(policies.len(), cases.len(), seeds.len()))
                 && !experiment.cases.is_empty()
                 && experiment.cases.iter().all(|case| is_full(&case.cells))
         });

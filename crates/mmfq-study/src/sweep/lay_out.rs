@@ -26,6 +26,10 @@ impl Layout {
     }
 }
 
+fn strangers_file(folder: &Path, name: &str) -> Error {
+    Error::folder(folder, format!("holds a {name} that no sweep wrote; move it, or choose another folder"))
+}
+
 impl Plan {
     /// Writes the layout into a sweep's folder, and clears away the report of any earlier version of the sweep. Its
     /// cells stay there, to be reused if they come back.
@@ -40,8 +44,7 @@ impl Plan {
         if let Some(name) = exports::names(&self.layout).find(|name| folder.join(name).exists())
             && !path.exists()
         {
-            let problem = format!("holds a {name} that no sweep wrote; move it, or choose another folder");
-            return Err(Error::folder(folder, problem));
+            return Err(strangers_file(folder, name));
         }
         create_folder(&folder.join("cells"))?;
         let layout = Layout { source: self.file_seen_from(folder), ..self.layout.clone() };
@@ -61,6 +64,10 @@ impl Plan {
             let mend = "choose another folder, and copy `cells` into it to reuse those that the two share";
             let problem = format!("holds another sweep, {other}, whose report would be lost; {mend}");
             return Err(Error::folder(folder, problem));
+        }
+        let is_strangers = |name: &&str| folder.join(name).exists() && !exports::names(&held).any(|own| own == *name);
+        if let Some(name) = exports::optional_files(&layout).find(is_strangers) {
+            return Err(strangers_file(folder, name));
         }
         if !held.has_same_report_as(&layout) {
             exports::remove_report(folder, &held)?;

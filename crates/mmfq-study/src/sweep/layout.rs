@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::file::{Claim, Published};
 use super::measure::Measure;
+use super::tuning::{Search, Tuning};
 
 /// All that a report needs besides the cells' results. A sweep's folder holds it as `sweep.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,6 +57,15 @@ pub struct Experiment {
     /// Whether each of its cells that learns leaves a run folder.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub keeps_policies: bool,
+    /// Whether some of its learners are scored on held-out episodes as they learn.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_held_out_curves: bool,
+    /// Whether its cells record a best response's gain as that learns.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_best_responses: bool,
+    /// Present if some of its policies are tuned. In a folder's file their cases name no real cells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tuning: Option<Tuning>,
 }
 
 /// The versions of a layout of format 1, which did not record them.
@@ -69,9 +79,18 @@ impl Layout {
         self.experiments.iter().any(|experiment| experiment.keeps_policies)
     }
 
-    /// Every cell's id, as often as it is used.
+    /// Every search of every experiment.
+    pub fn searches(&self) -> impl Iterator<Item = (&Experiment, &Tuning, &Search)> {
+        self.experiments
+            .iter()
+            .flat_map(|experiment| experiment.searches().map(move |(tuning, search)| (experiment, tuning, search)))
+    }
+
+    /// Every cell's id, those of trials included, as often as it is used.
     pub(super) fn cell_ids(&self) -> impl Iterator<Item = &String> {
-        self.experiments.iter().flat_map(|experiment| &experiment.cases).flat_map(|case| case.cells.iter().flatten())
+        let cases = self.experiments.iter().flat_map(|experiment| &experiment.cases);
+        let of_trials = self.searches().flat_map(|(_, _, search)| search.cell_ids());
+        cases.flat_map(|case| case.cells.iter().flatten()).chain(of_trials)
     }
 }
 
@@ -115,6 +134,16 @@ pub struct Place<'a> {
 }
 
 impl Experiment {
+    /// Each of its searches, with the tuning that they share.
+    pub fn searches(&self) -> impl Iterator<Item = (&Tuning, &Search)> {
+        self.tuning.iter().flat_map(|tuning| tuning.searches.iter().map(move |search| (tuning, search)))
+    }
+
+    /// The labels of some of its cases, as one text.
+    pub fn labels_of(&self, cases: &[usize]) -> String {
+        cases.iter().map(|&case| &*self.cases[case].label).collect::<Vec<_>>().join(" and ")
+    }
+
     /// Every policy in every case.
     pub fn places(&self) -> impl Iterator<Item = Place<'_>> {
         self.cases

@@ -47,7 +47,7 @@ impl Overrides {
         let changes = changes.entries().iter().map(|entry| Entry { origin: origin.clone(), ..entry.clone() }).collect();
         let mut caveats = Vec::new();
         if options.quick {
-            let Quick { seeds, episodes, evaluation_episodes } = limits;
+            let Quick { seeds, episodes, evaluation_episodes, .. } = limits;
             caveats.push(format!(
                 "Reduced run: at most {seeds} seeds, {episodes} episodes of learning and {evaluation_episodes} of \
                  evaluation. Its verdicts are not those of the full sweep."

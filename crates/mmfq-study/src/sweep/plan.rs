@@ -1,5 +1,6 @@
 //! A sweep file, read and checked: its layout and its cells.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use mmfq_keys::SettingsError;
@@ -20,6 +21,8 @@ pub struct Plan {
     pub(super) layout: Layout,
     /// Each distinct cell once, the longest first so that the cores finish together.
     pub(super) cells: Vec<Cell>,
+    /// The cells that run only if their trial wins, by their ids.
+    pub(super) candidates: BTreeMap<String, Cell>,
 }
 
 impl Plan {
@@ -68,13 +71,15 @@ impl Plan {
                 layout.claims.iter_mut().filter(|claim| claim.experiment.is_empty() || claim.experiment == name);
             overrides.amend(experiment, amendments, claims);
         }
-        let mut cells = planning.into_cells();
+        let (mut cells, candidates) = planning.into_cells();
         cells.sort_by_key(|cell| std::cmp::Reverse(cell.pair_slots()));
-        Ok(Self { file: path.to_owned(), layout, cells })
+        Ok(Self { file: path.to_owned(), layout, cells, candidates })
     }
 
-    /// The number of distinct cells.
+    /// The number of distinct cells, with those of one winner for each search.
     pub fn n_cells(&self) -> usize {
-        self.cells.len()
+        let of_winners =
+            self.layout.searches().map(|(experiment, _, search)| search.reported_on.len() * experiment.seeds.len());
+        self.cells.len() + of_winners.sum::<usize>()
     }
 }

@@ -10,14 +10,16 @@ use toml::Table;
 use super::cases::{Draft, MAX_CELLS, drafts, varied_key};
 use super::cell::Cell;
 use super::expand::Request;
-use super::file::{ExperimentKeys, Seeds, SweepFile, Variant};
+use super::file::{ExperimentKeys, Seeds, SweepFile, TuningKeys, Variant};
 use super::layout::{Case, Experiment, is_file_name};
 use super::measure::Measure;
 use super::overrides::{Amendments, Overrides};
+use super::tuner::{self, SEARCH, Tuner, label_of};
 use crate::Error;
 use crate::registry::Registry;
 
 const SEEDS: Seeds = Seeds::Count(5);
+const TUNING_SEEDS: Seeds = Seeds::Count(2);
 const EVALUATION_EPISODES: u64 = 10;
 const VARY: &str = "`vary`";
 
@@ -32,6 +34,8 @@ pub(super) struct Planning<'a> {
     seed_offset: u64,
     registry: &'a Registry,
     cells: BTreeMap<String, Cell>,
+    /// The cells that run only if their trial wins.
+    candidates: BTreeMap<String, Cell>,
     audit: Audit,
     /// Whether the top level's `keep_policies` has reached a cell that learns.
     has_kept_by_top_level: bool,
@@ -52,6 +56,14 @@ fn listed<T: Ord + std::fmt::Debug>(key: &str, items: Option<Vec<T>>) -> Result<
         .filter(|items| !items.is_empty())
         .ok_or_else(|| invalid(key, "is missing or empty; list at least one"))?;
     distinct(key, &items).map(|()| items)
+}
+
+/// Identical cells run once, and keep their policy if any experiment asks for that.
+fn add(known: &mut BTreeMap<String, Cell>, cells: Vec<Cell>) {
+    for cell in cells {
+        let keeps_policy = cell.keeps_policy;
+        known.entry(cell.id.clone()).or_insert(cell).keeps_policy |= keeps_policy;
+    }
 }
 
 fn nothing_to_keep() -> SettingsError {
@@ -75,14 +87,15 @@ impl<'a> Planning<'a> {
             seed_offset,
             registry,
             cells: BTreeMap::new(),
+            candidates: BTreeMap::new(),
             audit: Audit::default(),
             has_kept_by_top_level: false,
         }
     }
 
-    /// Each distinct cell once, in the order of their ids.
-    pub fn into_cells(self) -> Vec<Cell> {
-        self.cells.into_values().collect()
+    /// Each distinct cell once, in the order of their ids, and the cells that run only if their trial wins.
+    pub fn into_cells(self) -> (Vec<Cell>, BTreeMap<String, Cell>) {
+        (self.cells.into_values().collect(), self.candidates)
     }
 
     /// A table of changes in the file. `place` names it in messages, and tells it from all others.
@@ -101,13 +114,28 @@ impl<'a> Planning<'a> {
         alike.clone().find(|variant| variant.label == label).or(alike.next())
     }
 
-    fn seeds(&self, keys: &ExperimentKeys) -> Result<Vec<u64>, SettingsError> {
-        let seeds = match keys.seeds.as_ref().or(self.top.seeds.as_ref()).unwrap_or(&SEEDS) {
-            Seeds::Count(count) => (0..*count).take(MAX_CELLS + 1).collect(),
+    /// The seeds that `key` gives. A count of them starts from `first`.
+    fn seeds(&self, key: &str, seeds: &Seeds, first: u64) -> Result<Vec<u64>, SettingsError> {
+        let seeds = match seeds {
+            Seeds::Count(count) => (0..*count).take(MAX_CELLS + 1).map(|seed| first + seed).collect(),
             Seeds::List(seeds) => seeds.clone(),
         };
+        Ok(listed(key, Some(seeds))?.iter().map(|seed| seed.wrapping_add(self.seed_offset)).collect())
+    }
+
+    /// The seeds to report and those to tune on.
+    fn both_seeds(&self, keys: &ExperimentKeys, is_tuned: bool) -> Result<[Vec<u64>; 2], SettingsError> {
+        let reported = self.seeds("seeds", keys.seeds.as_ref().or(self.top.seeds.as_ref()).unwrap_or(&SEEDS), 0)?;
+        let for_tuning = keys.tuning.seeds.as_ref().or(self.top.tuning.seeds.as_ref()).unwrap_or(&TUNING_SEEDS);
+        let for_tuning = self.seeds("tuning.seeds", for_tuning, tuner::FIRST_SEED)?;
+        let known: BTreeSet<_> = reported.iter().collect();
+        if let Some(seed) = for_tuning.iter().find(|seed| is_tuned && known.contains(seed)) {
+            let seed = seed.wrapping_sub(self.seed_offset);
+            let problem = format!("has {seed}, which is also reported, and would flatter the winner; choose others");
+            return Err(invalid("tuning.seeds", problem));
+        }
         let most = self.overrides.quick.map_or(usize::MAX, |quick| quick.seeds);
-        Ok(listed("seeds", Some(seeds))?.iter().take(most).map(|seed| seed.wrapping_add(self.seed_offset)).collect())
+        Ok([reported, for_tuning].map(|seeds| seeds.into_iter().take(most).collect()))
     }
 
     fn drafts(
@@ -131,12 +159,6 @@ impl<'a> Planning<'a> {
         drafts(scenarios, listed, &self.inherited(VARY, name, [&self.top.vary, &keys.vary])?, room)
     }
 
-    /// Identical cells run once, and keep their policy if any experiment asks for that.
-    fn add(&mut self, cell: Cell) {
-        let keeps_policy = cell.keeps_policy;
-        self.cells.entry(cell.id.clone()).or_insert(cell).keeps_policy |= keeps_policy;
-    }
-
     /// Adds an experiment's cells, and gives its layout with what `--set` and `--quick` make untrue in its headings.
     pub fn experiment(&mut self, name: &str, keys: &ExperimentKeys) -> Result<(Experiment, Amendments), Error> {
         if !is_file_name(name) {
@@ -151,8 +173,15 @@ impl<'a> Planning<'a> {
             return Err(invalid("pretrained", problem).into());
         }
         let scenarios = listed("scenarios", keys.scenarios.clone().or(top.scenarios.clone()))?;
-        let seeds = self.seeds(keys)?;
-        let room = MAX_CELLS.saturating_sub(self.cells.len()) / (policies.len() * seeds.len());
+        let of_tuning = [&top.tuning, &keys.tuning];
+        let spaces = self.inherited(SEARCH, name, of_tuning.map(|keys| &keys.search))?;
+        let most_trials = Tuner::budget(of_tuning).min(overrides.quick.map_or(usize::MAX, |quick| quick.trials));
+        let spaces = spaces.filter(|entry| most_trials > 0 && label_of(entry, &policies).is_some());
+        let n_tuned = BTreeSet::from_iter(spaces.entries().iter().map(|entry| label_of(entry, &policies))).len();
+        let [seeds, tuning_seeds] = self.both_seeds(keys, n_tuned > 0)?;
+        let cells_per_case =
+            (policies.len() - n_tuned) * seeds.len() + n_tuned * most_trials * (seeds.len() + tuning_seeds.len());
+        let room = MAX_CELLS.saturating_sub(self.cells.len() + self.candidates.len()) / cells_per_case;
         let drafts = self.drafts(name, keys, &scenarios, room)?;
         let path_of = |name: &String| if Preset::named(name).is_some() { name.into() } else { self.folder.join(name) };
         let bases =
@@ -175,18 +204,24 @@ impl<'a> Planning<'a> {
         distinct("cases", &cases.iter().map(|case| &case.label).collect::<Vec<_>>())?;
         let mut amendments = Amendments::default();
         amendments.cases.extend(drafts.iter().map(|draft| overrides.amendment(&draft.changes, &draft.pretrain)));
-        for label in &policies {
+        let tuner = (n_tuned > 0).then(|| Tuner::new(of_tuning, spaces, tuning_seeds, most_trials, &cases));
+        let mut tuner = tuner.transpose()?;
+        let (registry, folder) = (self.registry, self.folder);
+        let mut has_held_out_curves = false;
+        for (at, label) in policies.iter().enumerate() {
             let variant =
                 self.variant(label).cloned().unwrap_or(Variant { label: label.clone(), ..Variant::default() });
             let own_changes = self.changes(&variant.set, format!("`set` of variant {}", variant.label))?;
             let own_pretrain = self.changes(&variant.pretrain, format!("`pretrain` of variant {}", variant.label))?;
             amendments.policies.push(overrides.amendment(&own_changes, &own_pretrain));
-            for (draft, case) in drafts.iter().zip(&mut cases) {
-                let layers = [&changes, &own_changes, &draft.changes, &overrides.changes];
+            let policy = variant.policy.as_ref().unwrap_or(&variant.label);
+            let request = |case: usize, of_trial: &Layers| {
+                let draft = &drafts[case];
+                let layers = [&changes, &own_changes, of_trial, &draft.changes, &overrides.changes];
                 let request = Request {
-                    registry: self.registry,
-                    folder: self.folder,
-                    policy: variant.policy.as_ref().unwrap_or(&variant.label),
+                    registry,
+                    folder,
+                    policy,
                     given: layers.into_iter().fold(bases[draft.scenario].clone(), Layers::and),
                     pretrain: pretrain.clone().and(&own_pretrain).and(&draft.pretrain),
                     is_pretrained: pretrained.contains(label),
@@ -196,13 +231,32 @@ impl<'a> Planning<'a> {
                     best_response_episodes,
                     quick: overrides.quick,
                 };
-                let place = format!("{label} in {}", case.label);
-                let cells = request.cells(&format!("{name}: {place}"), &seeds, &mut self.audit);
-                let cells = cells.map_err(|error| error.within(place))?;
-                case.cells.push(cells.iter().map(|cell| cell.id.clone()).collect());
-                keeps_policies |= cells.iter().any(|cell| cell.keeps_policy);
-                cells.into_iter().for_each(|cell| self.add(cell));
-            }
+                (request, format!("{label} in {}", cases[case].label))
+            };
+            let space = tuner.as_ref().map(|tuner| tuner.space(label, &policies, policy, registry)).transpose()?;
+            let (reported, ids, known) = match tuner.as_mut().zip(space.filter(|space| !space.0.is_empty())) {
+                Some((tuner, space)) => {
+                    let tuned = tuner.add((at, label), &space, request, (name, &seeds), &mut self.audit)?;
+                    add(&mut self.cells, tuned.trials);
+                    // No cell has these names. The winner's take their place once it is known.
+                    let waiting = |(case, seed): (usize, &u64)| format!("untuned-{name}-{case}-{at}-{seed}");
+                    let ids = (0..cases.len()).flat_map(|case| seeds.iter().map(move |seed| (case, seed))).map(waiting);
+                    (tuned.candidates, ids.collect::<Vec<_>>(), &mut self.candidates)
+                }
+                None => {
+                    let mut cells = Vec::new();
+                    for (request, place) in (0..cases.len()).map(|case| request(case, &Layers::default())) {
+                        let of_case = request.cells(&format!("{name}: {place}"), &seeds, &mut self.audit);
+                        cells.extend(of_case.map_err(|error| error.within(place))?);
+                    }
+                    let ids = cells.iter().map(|cell| cell.id.clone()).collect();
+                    (cells, ids, &mut self.cells)
+                }
+            };
+            cases.iter_mut().zip(ids.chunks(seeds.len())).for_each(|(case, ids)| case.cells.push(ids.to_vec()));
+            keeps_policies |= reported.iter().any(|cell| cell.keeps_policy);
+            has_held_out_curves |= reported.iter().any(Cell::has_held_out_curve);
+            add(known, reported);
         }
         let measures = keys.measures.clone().or(top.measures.clone()).unwrap_or(vec![Measure::default()]);
         let experiment = Experiment {
@@ -215,6 +269,9 @@ impl<'a> Planning<'a> {
             plot_against: keys.plot_against.or(top.plot_against),
             published: if keys.published.is_empty() { &top.published } else { &keys.published }.clone(),
             keeps_policies,
+            has_held_out_curves,
+            has_best_responses: best_response_episodes > 0,
+            tuning: tuner.map(|tuner| tuner.tuning),
             varied_key,
             policies,
             seeds,
@@ -233,6 +290,22 @@ impl<'a> Planning<'a> {
             None => self.has_kept_by_top_level |= keeps_policies,
         }
         Ok((experiment, amendments))
+    }
+
+    /// Refuses keys of tuning that reach no search in some experiments. Turning it off is no such key.
+    fn check_tuning_is_used(&self, keys: &TuningKeys, experiments: &[Experiment]) -> Result<(), SettingsError> {
+        let labels: Vec<_> = experiments.iter().flat_map(|experiment| experiment.policies.clone()).collect();
+        let spaces = self.changes(&keys.search, SEARCH.into())?;
+        if let Some(stray) = spaces.entries().iter().find(|entry| label_of(entry, &labels).is_none()) {
+            let hint = mmfq_keys::hint(stray.key.split('.').next().unwrap_or_default(), &labels);
+            let problem = format!("lies under no label in `policies`; {hint}");
+            return Err(invalid(&format!("tuning.search.{}", stray.key), problem));
+        }
+        let is_given = mmfq_keys::to_table(keys).len() > 1 || !keys.search.is_empty();
+        if is_given && keys.trials != Some(0) && experiments.iter().all(|experiment| experiment.tuning.is_none()) {
+            return Err(invalid("tuning", "has no effect: no policy is searched; give one keys under `tuning.search`"));
+        }
+        Ok(())
     }
 
     /// Refuses whatever in the file or in `--set` acts on no cell.
@@ -259,10 +332,15 @@ impl<'a> Planning<'a> {
                 format!("has `{}`, which no experiment lists; add it to `policies`, or remove it", unused.label);
             return Err(invalid("variants", problem));
         }
+        self.check_tuning_is_used(&self.top.tuning, experiments)?;
+        for (keys, experiment) in self.file.experiments.iter().zip(experiments) {
+            self.check_tuning_is_used(&keys.tuning, std::slice::from_ref(experiment))?;
+        }
         for finding in self.audit.findings().iter().filter(|finding| !finding.origin.is_file) {
             let Some(Fault::Replaced(later)) = &finding.fault else { continue };
             // Replacing the file's settings is what `--set` is for, but it would make all values of a varied key alike.
-            if later.name != Overrides::ORIGIN || finding.origin.name.starts_with(VARY) {
+            if later.name != Overrides::ORIGIN || [VARY, SEARCH].iter().any(|key| finding.origin.name.starts_with(key))
+            {
                 return Err(finding.refusal(&format!("{} replaces it in every cell; remove one of them", later.name)));
             }
         }

@@ -7,12 +7,13 @@ use mmfq_env::MODEL_VERSION;
 use mmfq_eval::Learning;
 use mmfq_eval::stats::{Interval, bootstrap, interquartile_mean, mean, t_interval, variance};
 
-use super::ending::{CellEnding, CellScores, status};
-use super::folder::load_cell;
+use super::ending::{CellEnding, CellScores, Curve, status};
+use super::folder::load_cells;
 use super::kept::KeptRun;
 use super::layout::{Case, Experiment, Layout, Place};
 use super::learning_measures::Reading;
 use super::measure::Measure;
+use super::tuning::{Search, Standing, Tuning};
 use crate::{Error, METHOD_VERSION};
 
 /// A sweep as its folder holds it.
@@ -55,9 +56,42 @@ impl Results {
                  Running the sweep again repeats only the cells that the changes touch."
             ));
         }
-        let endings =
-            layout.cell_ids().map(|id| Ok((id.clone(), load_cell(folder, id)?))).collect::<Result<_, Error>>()?;
+        let mut endings = load_cells(folder, layout.searches().flat_map(|(_, _, search)| search.cell_ids()))?;
+        for Experiment { tuning, cases, .. } in &mut layout.experiments {
+            let Some(tuning) = tuning else { continue };
+            for search in &tuning.searches {
+                let Some(winner) = tuning.winner(&tuning.standings(search, |id| endings[id].as_ref())) else {
+                    continue;
+                };
+                for (&case, ids) in search.reported_on.iter().zip(&search.trials[winner].if_it_wins) {
+                    cases[case].cells[search.policy] = ids.clone();
+                }
+            }
+        }
+        let reported = load_cells(folder, layout.cell_ids().filter(|&id| !endings.contains_key(id)))?;
+        endings.extend(reported);
         Ok(Self { layout, endings })
+    }
+
+    /// How each trial of a search stands.
+    pub fn standings(&self, tuning: &Tuning, search: &Search) -> Vec<Standing> {
+        tuning.standings(search, |id| self.endings[id].as_ref())
+    }
+
+    /// A sentence for each reason to doubt a search's winner: a value at the edge of those tried, or no score at all.
+    pub fn doubts(&self, experiment: &Experiment, tuning: &Tuning, search: &Search) -> Vec<String> {
+        let standings = self.standings(tuning, search);
+        let Some(winner) = tuning.winner(&standings) else { return Vec::new() };
+        let place = format!("{} in {}", experiment.policies[search.policy], experiment.labels_of(&search.tuned_on));
+        if standings[winner].score().is_none() {
+            return vec![format!("No trial of {place} has a score, so the first is reported.")];
+        }
+        let trial = &search.trials[winner];
+        let doubt = |((key, value), edge): ((&String, &String), &Option<String>)| {
+            let edge = edge.as_ref()?;
+            Some(format!("The best {key} of {place}, {value}, is the {edge} tried; a better one may lie beyond it."))
+        };
+        search.keys.iter().zip(&trial.values).zip(&trial.edges).filter_map(doubt).collect()
     }
 
     /// How each seed's cell ended; nothing for one that has not run.
@@ -81,7 +115,12 @@ impl Results {
 
     /// The mean and its interval at each point of a learner's curve.
     pub fn curve(&self, place: Place) -> Vec<(u64, Estimate)> {
-        let curves: Vec<_> = self.scores_at(place).filter_map(|cell| Some(&cell?.learning.as_ref()?.curve)).collect();
+        self.curve_of(place, Curve::Learning)
+    }
+
+    /// The same for any of a cell's curves.
+    pub fn curve_of(&self, place: Place, curve: Curve) -> Vec<(u64, Estimate)> {
+        let curves: Vec<_> = self.scores_at(place).filter_map(|cell| cell?.curve(curve)).collect();
         let point = |(at, &(slots, _)): (usize, &(u64, f64))| {
             let rewards: Vec<_> = curves.iter().filter_map(|curve| Some(curve.get(at)?.1)).collect();
             Some((slots, (mean(&rewards)?, t_interval(&rewards))))
@@ -142,6 +181,9 @@ impl Results {
     /// A policy's label, with what a reader must know to weigh its results.
     pub fn marked_label(&self, place: Place) -> String {
         let mut label = place.label().to_owned();
+        if place.experiment.searches().any(|(_, search)| search.policy == place.policy) {
+            label += " (tuned)";
+        }
         let Some(CellScores { evaluation, .. }) = self.scores_at(place).flatten().next() else { return label };
         if evaluation.is_central {
             label += " (central)";
@@ -190,6 +232,17 @@ impl Results {
                 if let Some(CellEnding::Diverged(message) | CellEnding::Failed(message)) = ending {
                     lines.push(format!("{} in {}, seed {seed}: {message}", place.label(), place.case.label));
                 }
+            }
+        }
+        for (_, search) in experiment.searches() {
+            for (number, trial) in (1..).zip(&search.trials) {
+                let failed = trial.cells.iter().find_map(|id| match &self.endings[id] {
+                    Some(CellEnding::Failed(message)) => Some(message),
+                    _ => None,
+                });
+                lines.extend(
+                    failed.map(|message| format!("{}, trial {number}: {message}", experiment.policies[search.policy])),
+                );
             }
         }
         lines

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::overrides::Options;
 use super::plan::Plan;
 use crate::Error;
-use crate::store::{Worth, create_folder, replace};
+use crate::store::{Worth, create_folder, remove, replace};
 
 /// Slurm's highest array index is 1000 unless a site raises it.
 const MAX_SHARDS: usize = 1001;
@@ -14,7 +14,14 @@ const SUBMIT: &str = r#"#!/bin/sh
 # Submits the shards, and a report that follows them. Arguments go to sbatch: sh submit.sh --time=1:00:00 -p short
 set -eu
 cd "$(dirname "$0")"
-shards=$(sbatch --parsable "$@" shards.sh)
+if [ -f trials.sh ]; then
+    # The trials go first, so that no shard has to play those of others to learn its winners.
+    trials=$(sbatch --parsable "$@" trials.sh)
+    echo "trials: job ${trials%%;*}"
+    shards=$(sbatch --parsable "$@" --dependency="afterany:${trials%%;*}" shards.sh)
+else
+    shards=$(sbatch --parsable "$@" shards.sh)
+fi
 # The report is one job, so it gets every argument but those that shape the array.
 unset SBATCH_ARRAY_INX
 is_value_of_array=false
@@ -47,7 +54,7 @@ pub struct Invocation<'a> {
 }
 
 /// Writes `slurm/shards.sh`, `slurm/report.sh` and `slurm/submit.sh` into the sweep's folder, and gives the last one's
-/// path. There are never more shards than cells.
+/// path. A sweep that tunes also gets `slurm/trials.sh`. There are never more shards than cells.
 ///
 /// # Errors
 ///
@@ -65,6 +72,7 @@ pub fn write_slurm_scripts(plan: &Plan, folder: &Path, shards: usize, call: &Inv
     let here = quote(&std::env::current_dir().map_err(Error::io("find", Path::new(".")))?)?;
     let program = call.program.iter().map(|word| quote(word)).collect::<Result<Vec<_>, _>>()?.join(" ");
     let out = quote(folder)?;
+    let file = quote(call.sweep)?;
     let quick = if call.options.quick { " --quick" } else { "" };
     let mut sweep = format!("sweep --out={out} --seed={}{quick}", call.options.seed_offset);
     for change in &call.options.changes {
@@ -72,21 +80,26 @@ pub fn write_slurm_scripts(plan: &Plan, folder: &Path, shards: usize, call: &Inv
     }
     // The number of shards is written out, since a resubmitted part of the array has a smaller task count. `exec` lets
     // Slurm's SIGTERM reach mmfq. A task that asked for a whole node and no number of CPUs uses all that it was given.
-    let array = format!(
-        "#!/bin/sh\n#SBATCH --job-name=mmfq-sweep\n#SBATCH --array=0-{}\n#SBATCH --requeue\n\
-         #SBATCH --open-mode=append\n#SBATCH --output=shard-%a.log\nset -eu\ncd {here}\n\
-         exec {program} {sweep} --shard=\"$SLURM_ARRAY_TASK_ID/{shards}\" \
-         --threads=\"${{SLURM_CPUS_PER_TASK:-${{SLURM_CPUS_ON_NODE:-1}}}}\" -- {}\n",
-        shards - 1,
-        quote(call.sweep)?,
-    );
+    let array = |log: &str, flag: &str| {
+        format!(
+            "#!/bin/sh\n#SBATCH --job-name=mmfq-sweep\n#SBATCH --array=0-{}\n#SBATCH --requeue\n\
+         #SBATCH --open-mode=append\n#SBATCH --output={log}-%a.log\nset -eu\ncd {here}\n\
+         exec {program} {sweep}{flag} --shard=\"$SLURM_ARRAY_TASK_ID/{shards}\" \
+         --threads=\"${{SLURM_CPUS_PER_TASK:-${{SLURM_CPUS_ON_NODE:-1}}}}\" -- {file}\n",
+            shards - 1,
+        )
+    };
     let report = format!(
         "#!/bin/sh\n#SBATCH --job-name=mmfq-report\n#SBATCH --output=report.log\nset -eu\ncd {here}\n\
          exec {program} report -- {out}\n"
     );
     plan.lay_out(folder)?;
     create_folder(&scripts)?;
-    for (name, text) in [("shards.sh", &*array), ("report.sh", &report), ("submit.sh", SUBMIT)] {
+    match plan.layout.searches().next() {
+        Some(_) => replace(&scripts.join("trials.sh"), array("trials", " --before-winners"), Worth::Derived)?,
+        None => remove(&scripts.join("trials.sh"))?,
+    }
+    for (name, text) in [("shards.sh", &*array("shard", "")), ("report.sh", &report), ("submit.sh", SUBMIT)] {
         replace(&scripts.join(name), text, Worth::Derived)?;
     }
     Ok(scripts.join("submit.sh"))

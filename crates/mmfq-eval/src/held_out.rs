@@ -1,0 +1,56 @@
+//! Held-out scores along a run. All are on the same flights, so their curve follows the learner and not its luck.
+
+use mmfq_env::{Score, Watch};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The keys of `[train]` that ask for them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct HeldOutSettings {
+    /// The frozen policy is scored before learning, and then after every so many episodes; 0 never scores it.
+    #[schemars(range(min = 0, max = 1_000_000))]
+    pub held_out_every_episodes: u64,
+    /// The held-out episodes in each such score.
+    #[schemars(range(min = 1, max = 1_000_000))]
+    pub held_out_episodes: u64,
+}
+
+impl Default for HeldOutSettings {
+    fn default() -> Self {
+        Self { held_out_every_episodes: 0, held_out_episodes: 4 }
+    }
+}
+
+impl HeldOutSettings {
+    /// Its keys.
+    pub const KEYS: [&str; 2] = ["train.held_out_every_episodes", "train.held_out_episodes"];
+
+    /// Whether any score is asked for.
+    pub fn is_on(&self) -> bool {
+        self.held_out_every_episodes > 0
+    }
+
+    /// Whether a score follows a round that led from one number of episodes to another.
+    pub(crate) fn is_due(&self, before: u64, after: u64) -> bool {
+        self.is_on() && after / self.held_out_every_episodes > before / self.held_out_every_episodes
+    }
+}
+
+/// What the policy would have scored, had learning stopped after some slots.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeldOutScore {
+    /// The slots that it had learned for.
+    pub slots: u64,
+    /// The means over the held-out episodes.
+    #[serde(flatten)]
+    pub mean: Score,
+}
+
+/// Lets a job be stopped during slots that do not count toward its progress.
+pub(crate) struct Uncounted<'a>(pub &'a dyn Watch);
+
+impl Watch for Uncounted<'_> {
+    fn should_stop(&self) -> bool {
+        self.0.should_stop()
+    }
+}

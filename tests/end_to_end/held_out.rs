@@ -1,0 +1,63 @@
+//! Held-out scores during training, and the best response's curve.
+
+use crate::sandbox::Sandbox;
+
+const EVERY_TWO: &str = "--set train.held_out_every_episodes=2 --set train.held_out_episodes=3";
+
+#[test]
+fn each_score_is_what_a_run_that_stopped_there_would_score_and_learning_is_untouched() {
+    for algorithm in ["mfq", "mmfq", "pql", "mappo"] {
+        let sandbox = Sandbox::new();
+        let train = format!("train small.toml --algorithm {algorithm} --seed 5");
+        sandbox.run(&format!("{train} {EVERY_TWO} --out scored"));
+        let rows = sandbox.rows("scored/held-out.csv");
+        assert!(rows.iter().map(|row| &row["slots"]).eq(["0", "260", "520"]), "{rows:?}");
+        for (episodes, row) in [(2, &rows[1]), (4, &rows[2])] {
+            sandbox.run(&format!("{train} --set train.episodes={episodes} --out run{episodes}"));
+            let want = sandbox.reward(&format!("run{episodes} small.toml --seed 5 --episodes 3"));
+            assert!((row["reward"].parse::<f64>().unwrap() - want).abs() < 1e-6, "{algorithm} after {episodes}");
+        }
+        let [scored, plain] = ["scored", "run4"].map(|run| sandbox.files(run));
+        assert!(scored["weights.safetensors"] == plain["weights.safetensors"] && !plain.contains_key("held-out.csv"));
+        assert!(sandbox.read("scored/curve.svg").contains("held-out reward"));
+    }
+}
+
+#[test]
+fn a_file_of_the_users_own_is_never_taken_for_the_scores() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("run")).unwrap();
+    sandbox.write("run/held-out.csv", "mine");
+    sandbox.refuses(&format!("train small.toml {EVERY_TWO} --out run"), "holds a held-out.csv");
+    sandbox.write("sweep.toml", "scenarios = 'small.toml'\npolicies = 'mfq'\nseeds = 1\nevaluation_episodes = 1\n");
+    sandbox.run("sweep sweep.toml --out run");
+    sandbox.refuses(&format!("sweep sweep.toml {EVERY_TWO} --out run"), "holds a held-out.csv");
+    assert_eq!(sandbox.read("run/held-out.csv"), "mine");
+}
+
+#[test]
+fn a_sweep_draws_and_lists_both_curves() {
+    let sandbox = Sandbox::new();
+    let keys = "scenarios = 'small.toml'\npolicies = ['mfq', 'iql', 'random']\npretrained = 'iql'\nseeds = 2\n\
+                evaluation_episodes = 3\nbest_response_episodes = 4\nmeasures = ['reward', 'best-response-gain']\n";
+    sandbox.write("sweep.toml", keys);
+    sandbox.run(&format!("sweep sweep.toml {EVERY_TWO} --set train.episodes=4 --out out"));
+    let column = |file: &str, policy: &str, name: &str| -> Vec<f64> {
+        let rows = sandbox.rows(&format!("out/{file}.csv"));
+        rows.iter().filter(|row| row["policy"] == policy).map(|row| row[name].parse().unwrap()).collect()
+    };
+    for policy in ["mfq", "iql"] {
+        assert_eq!(column("held-out", policy, "slots"), [0.0, 260.0, 520.0]);
+        let [reward, gain] = column("summary", policy, "mean")[..] else { panic!("two measures") };
+        assert!((column("held-out", policy, "reward")[2] - reward).abs() < 1e-12, "{policy}");
+        assert!((column("best-response", policy, "gain")[3] - gain).abs() < 1e-12, "{policy}");
+    }
+    assert!(column("held-out", "random", "slots").is_empty());
+    assert_eq!(column("best-response", "random", "slots"), [0.0, 130.0, 260.0, 520.0]);
+    let figures = ["results.best-response-1.svg", "results.curves-1.svg", "results.held-out-1.svg"];
+    assert!(sandbox.files("out/figures").keys().eq(figures));
+
+    sandbox.write("sweep.toml", "scenarios = 'small.toml'\npolicies = 'random'\nseeds = 1\n");
+    sandbox.run("sweep sweep.toml --out out");
+    assert!(sandbox.files("out/figures").is_empty() && !sandbox.path("out/held-out.csv").exists());
+}
