@@ -12,7 +12,7 @@ use crate::sandbox::Sandbox;
 const TINY: &str = "base = 'paper'\nswarm.pairs = 9\nspectrum.channels = 5\nepisode.slots = 110\ntrain.episodes = 3\n";
 
 /// Values for keys that halving the present one would not serve.
-const OTHER_VALUES: [(&str, &str); 38] = [
+const OTHER_VALUES: [(&str, &str); 39] = [
     ("spectrum.rate_cap_bit_s_hz", "2"),
     ("spectrum.decoding_threshold_db", "20"),
     ("spectrum.leakage_db", "[-3]"),
@@ -37,6 +37,7 @@ const OTHER_VALUES: [(&str, &str); 38] = [
     ("train.network", "flat"),
     ("train.hidden_units", "16"),
     ("train.replay_slots", "20"),
+    ("train.clip", "0.001"),
     ("train.averaging_slots", "0"),
     ("train.anneal_slots", "100"),
     ("train.temperature_end", "5"),
@@ -177,10 +178,13 @@ fn a_key_of_the_scenario_is_idle_just_when_it_changes_nothing_in_the_world() {
 /// What each command gives, or its refusal. `run` is a folder that was trained on `base.toml`.
 fn result(sandbox: &Sandbox, command: &str, algorithm: &str, more: &str) -> Result<Vec<u8>, String> {
     let _ = ["out", "then"].map(|folder| fs::remove_dir_all(sandbox.path(folder)));
+    let held_out =
+        |folder: &str| fs::read_to_string(sandbox.path(&format!("{folder}/held-out.csv"))).unwrap_or_default();
     let learned = |run: &str| {
         [
             fs::read(sandbox.path(&format!("{run}/weights.safetensors"))).unwrap(),
             sandbox.read(&format!("{run}/metrics.csv")).into(),
+            held_out(run).into(),
         ]
         .concat()
     };
@@ -189,6 +193,7 @@ fn result(sandbox: &Sandbox, command: &str, algorithm: &str, more: &str) -> Resu
             .read("out/results.csv")
             .lines()
             .map(|row| row.split(',').nth(6).unwrap().to_owned())
+            .chain([held_out("out")])
             .collect::<String>()
             .into()
     };
@@ -234,6 +239,7 @@ fn every_key_on_learning_acts_or_is_refused_by_name() {
     let other_forms = [
         ("mfq", "train.network = 'flat'\ntrain.discount = 0\ntrain.anneal_slots = 0\nadapt.anneal_slots = 0"),
         ("mfq", "train.memory = 'gru'\ntrain.batch_size = 16"),
+        ("ippo", "meta.method = 'reptile'\ntrain.discount = 0\ntrain.held_out_every_episodes = 1"),
         ("mmfq", "meta.method = 'joint'\nmeta.outer_rate = 0.01\ntrain.weights = 'per-pair'"),
     ];
     for (algorithm, keys) in registry.learners().map(|algorithm| (algorithm, "")).chain(other_forms) {

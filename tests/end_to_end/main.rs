@@ -1,8 +1,10 @@
 //! Drives the `mmfq` command as a user would.
 
+mod baselines;
 mod costs;
 mod figures;
 mod golden;
+mod held_out;
 mod jammers;
 mod kept;
 mod keys;
@@ -20,3 +22,4 @@ mod stored;
 mod sweep_folders;
 mod sweep_keys;
 mod sweeps;
+mod tuning;

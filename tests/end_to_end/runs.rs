@@ -5,7 +5,7 @@ use std::process::Command;
 
 use crate::sandbox::{MMFQ, Sandbox, wait_until};
 
-const LEARNERS: [&str; 7] = [
+const LEARNERS: [&str; 15] = [
     "--algorithm mmfq",
     "--algorithm mmfq --set train.weights=per-pair --set meta.tasks_per_round=3 --set meta.method=reptile",
     "--algorithm mfq",
@@ -13,6 +13,14 @@ const LEARNERS: [&str; 7] = [
     "--algorithm iql",
     "--algorithm pql",
     "--algorithm cooperative --set swarm.power_levels_db=[0,-20] --set sensing.false_alarm_probability=0.1",
+    "--algorithm drqn",
+    "--algorithm vdn --set train.features=sensing",
+    "--algorithm qmix",
+    "--algorithm ippo --set train.network=flat",
+    "--algorithm mappo --set train.held_out_every_episodes=2",
+    "--algorithm mfac --set train.features=sensing --set swarm.power_levels_db=[0,-20]",
+    "--algorithm ippo --set meta.method=first-order-maml",
+    "--algorithm mmfq --set meta.tasks_per_round=3 --set train.held_out_every_episodes=1",
 ];
 
 #[test]
@@ -78,7 +86,8 @@ fn a_run_folder_holds_all_that_repeats_it() {
 fn the_smallest_world_runs_with_every_learner() {
     let smallest = "paper --set swarm.pairs=1 --set spectrum.channels=1 --set episode.slots=1 \
                     --set jammers.count=0 --set listeners=[]";
-    for learner in LEARNERS {
+    // A memory needs sequences of two slots.
+    for learner in LEARNERS.into_iter().filter(|learner| !learner.contains("drqn")) {
         let sandbox = Sandbox::new();
         sandbox.run(&format!("train {smallest} {learner} --set train.episodes=40 --out run"));
         let result = sandbox.evaluate("run run/settings.toml --episodes 1");
@@ -111,6 +120,24 @@ fn signals_and_kills_lose_no_checkpoint_and_leave_no_lock() {
     sandbox.run(&format!("{train} --out run --resume"));
     sandbox.run(&format!("{train} --out unbroken"));
     assert!(sandbox.files("run") == sandbox.files("unbroken"));
+}
+
+#[test]
+fn every_baseline_goes_on_after_a_kill_as_if_unbroken() {
+    let sandbox = Sandbox::new();
+    for algorithm in ["drqn", "vdn", "qmix", "ippo", "mappo", "mfac"] {
+        let train = format!("train small.toml --algorithm {algorithm}");
+        let metrics = sandbox.path(&format!("{algorithm}/metrics.csv"));
+        let done = || fs::read_to_string(&metrics).map_or(0, |csv| csv.lines().count() - 1);
+        let mut child = sandbox.start(&format!("{train} --set train.episodes=1000000 --out {algorithm} --threads 3"));
+        wait_until(|| done() > 0);
+        child.kill().and_then(|()| child.wait()).unwrap();
+        // The checkpoint may be one save ahead of the metrics.
+        let train = format!("{train} --set train.episodes={}", 2 * done() + 2);
+        sandbox.run(&format!("{train} --out {algorithm} --resume --threads 2"));
+        sandbox.run(&format!("{train} --out {algorithm}-unbroken --threads 1"));
+        assert!(sandbox.files(algorithm) == sandbox.files(&format!("{algorithm}-unbroken")), "{algorithm}");
+    }
 }
 
 #[cfg(unix)]

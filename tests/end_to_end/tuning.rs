@@ -127,7 +127,7 @@ fn tuning_that_is_unfair_or_does_nothing_is_refused_by_name() {
         (format!("{rate} = [0.1, 0.2]\ntuning.seeds = [1, 7]"), "`tuning.seeds` has 1, which is also reported"),
         (format!("{rate} = [0.1, 0.2]\ntuning.cases = 'nine'"), "`tuning.cases` lists `nine`"),
         (format!("{rate} = [0.1, 0.2]\ntuning.measure = 'convergence-slots'"), "`tuning.measure`"),
-        (format!("{rate} = [0.1, 0.2]\nset.train.learning_rate = 0.1"), "replaces it in every cell"),
+        (format!("{rate} = [0.1, 0.2]\nset.train.learning_rate = 0.1"), "`set`: `train.learning_rate` has no effect"),
         (format!("{rate} = 0.1"), "give a list of values, or a range"),
         (format!("{rate} = []"), "give a list of values, or a range"),
         (format!("{rate} = {{ low = 0.1 }}"), "give a list of values, or a range"),

@@ -2,7 +2,7 @@
 
 use candle_core::{Device, Result, Tensor};
 use candle_nn::{Module, VarBuilder};
-use mmfq_qnet::{InputShape, Inputs, Perceptron, Summary, TrainSettings};
+use mmfq_qnet::{InputShape, Inputs, Perceptron, Summary, TrainSettings, beside_team_mean};
 
 use crate::settings::CriticKind;
 
@@ -40,26 +40,10 @@ impl Critic {
         self.perceptron.forward(inputs)
     }
 
-    /// The inputs of V for whole slots of `n_agents`: each agent's summary, and for a central critic their mean in its
-    /// slot. A mean does not depend on the agents' order or number.
+    /// The inputs of V for whole slots of `n_agents`: each agent's summary, and for a central critic their mean.
     pub fn inputs_of_v(&self, inputs: &Inputs, n_agents: usize) -> Result<Tensor> {
         let own = inputs.summaries(self.summary)?;
-        if self.kind != CriticKind::Central {
-            return Ok(own);
-        }
-        let (n_samples, len) = own.dims2()?;
-        let mut joined = Vec::with_capacity(2 * n_samples * len);
-        for slot in own.flatten_all()?.to_vec1::<f32>()?.chunks_exact(n_agents * len) {
-            let mut mean = vec![0.0; len];
-            for of_agent in slot.chunks_exact(len) {
-                mean.iter_mut().zip(of_agent).for_each(|(mean, value)| *mean += value / n_agents as f32);
-            }
-            for of_agent in slot.chunks_exact(len) {
-                joined.extend_from_slice(of_agent);
-                joined.extend_from_slice(&mean);
-            }
-        }
-        Tensor::from_vec(joined, (n_samples, 2 * len), &Device::Cpu)
+        if self.kind == CriticKind::Central { beside_team_mean(&own, n_agents) } else { Ok(own) }
     }
 
     /// The inputs of Q for every action: the agent's summary, and then the action's own inputs and its ā.

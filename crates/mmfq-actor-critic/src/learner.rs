@@ -1,8 +1,8 @@
 //! An actor-critic for radio pairs: some features and a training reward around [`PolicyGradient`].
 
 use mmfq_env::{
-    Action, Differentiable, Learner, Needs, Observation, Outcome, Policy, PolicyError, Sizes, Stream, WeightPart,
-    Weights,
+    Action, Differentiable, Exploration, Learner, Needs, Observation, Outcome, Policy, PolicyError, Sizes, Stream,
+    WeightPart, Weights,
 };
 use mmfq_qnet::{Numbering, Perception};
 
@@ -32,14 +32,18 @@ impl Policy for ActorCriticLearner {
     fn act(&mut self, observation: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
         let moment = self.perception.observe(observation)?;
         let numbering = Numbering::dense(self.sizes.channels);
-        for (action, number) in actions.iter_mut().zip(self.learning.act(self.perception.rows(), moment, rng)?) {
-            *action = numbering.action(number);
-        }
+        let mut numbers: Vec<_> = actions.iter().map(|&action| numbering.number(action)).collect();
+        self.learning.act(self.perception.rows(), moment, rng, &mut numbers)?;
+        actions.iter_mut().zip(numbers).for_each(|(action, number)| *action = numbering.action(number));
         Ok(())
     }
 
     fn needs(&self) -> Needs {
         self.perception.needs(!self.learning.is_frozen())
+    }
+
+    fn exploration(&self) -> Option<Exploration> {
+        Some(self.learning.exploration())
     }
 
     fn scores(&mut self, observation: &Observation) -> Result<Vec<f32>, PolicyError> {

@@ -86,22 +86,24 @@ impl Networks {
         Inputs::unpack(&*self.format, &rows.chunks_exact(self.format.row_len()).collect::<Vec<_>>())
     }
 
-    /// The logits (agents, actions).
-    pub(crate) fn logits(&self, rows: &[u32]) -> Result<Vec<f32>> {
-        let mut logits = Vec::new();
-        for lot in rows.chunks(self.rows_in_a_lot * self.format.row_len()) {
-            logits.extend(values_of(&self.acting.actor.scores(&self.unpack(lot)?, None)?)?);
+    /// The logits (agents, actions) of some agents.
+    pub(crate) fn logits(&self, rows: &[u32], agents: &[u32]) -> Result<Vec<f32>> {
+        let (row_len, mut logits) = (self.format.row_len(), Vec::new());
+        for lot in agents.chunks(self.rows_in_a_lot) {
+            let rows: Vec<_> = lot.iter().map(|&agent| &rows[agent as usize * row_len..][..row_len]).collect();
+            logits.extend(values_of(&self.acting.actor.scores(&Inputs::unpack(&*self.format, &rows)?, None)?)?);
         }
         Ok(logits)
     }
 
-    /// The critic's view of a complete rollout.
-    pub(crate) fn appraise(&self, rollout: &Rollout) -> Result<Appraisal> {
+    /// The critic's view of a complete rollout, after which each agent will reconsider with some chance.
+    pub(crate) fn appraise(&self, rollout: &Rollout, reconsider: f32) -> Result<Appraisal> {
         let mut appraisal = Appraisal::default();
         match self.critic_kind() {
             CriticKind::Own | CriticKind::Central => self.appraise_by_v(rollout, &mut appraisal)?,
-            CriticKind::MeanField => self.appraise_by_q(rollout, &mut appraisal)?,
+            CriticKind::MeanField => self.appraise_by_q(rollout, reconsider, &mut appraisal)?,
         }
+        appraisal.predictions.truncate(rollout.actions.len());
         Ok(appraisal)
     }
 
@@ -112,39 +114,41 @@ impl Networks {
             appraisal.values.extend(values_of(&critic.predict(&inputs)?)?);
             appraisal.inputs.extend(values_of(&inputs)?);
         }
-        appraisal.predictions = appraisal.values[..rollout.actions.len()].to_vec();
+        appraisal.predictions = appraisal.values.clone();
         Ok(())
     }
 
-    /// The mean-field value (Yang et al. 2018): v(o) = Σₐ π(a | o) Q(o, a, ā).
-    fn appraise_by_q(&self, rollout: &Rollout, appraisal: &mut Appraisal) -> Result<()> {
-        let (critic, row_len, n_actions) = (&self.acting.critic, self.format.row_len(), self.format.shape().n_actions);
-        let (n_samples, n_agents) = (rollout.actions.len(), rollout.n_agents());
+    /// The mean-field value (Yang et al. 2018): v(o) = Σₐ π(a | o) Q(o, a, ā) for an agent that reconsiders, and the Q
+    /// of its last action for one that does not.
+    fn appraise_by_q(&self, rollout: &Rollout, reconsider: f32, appraisal: &mut Appraisal) -> Result<()> {
+        let (critic, n_actions) = (&self.acting.critic, self.format.shape().n_actions);
+        // Nobody has acted yet in the slot after the rollout, so the last slot's actions and ā stand in there.
+        let last_slot = rollout.actions.len() - rollout.n_agents();
+        let actions = [&rollout.actions, &rollout.actions[last_slot..]].concat();
+        let mean_actions = [&rollout.mean_actions, &rollout.mean_actions[last_slot * n_actions..]].concat();
+        let chance_of_drawing =
+            |at: usize| rollout.log_probabilities.get(at).map_or(reconsider, |drawn| drawn.is_some().into());
+
         let mut policy = Softmax::new(n_actions);
-        // Nobody has acted yet in the slot after the rollout, so the last slot's ā stands in there.
-        let after = (&rollout.rows[n_samples * row_len..], &rollout.mean_actions[(n_samples - n_agents) * n_actions..]);
-        for (rows, mean_actions) in [(&rollout.rows[..n_samples * row_len], &rollout.mean_actions[..]), after] {
-            let lots = rows.chunks(self.rows_in_a_lot * row_len);
-            for (rows, mean_actions) in lots.zip(mean_actions.chunks(self.rows_in_a_lot * n_actions)) {
-                let (first, inputs) = (appraisal.values.len(), self.unpack(rows)?);
-                let logits = values_of(&self.acting.actor.scores(&inputs, None)?)?;
-                let inputs = critic.inputs_of_q(&inputs, mean_actions)?;
-                let q = values_of(&critic.q_of_each_action(&inputs)?)?;
-                dispatch!(simd => for (logits, q) in logits.chunks_exact(n_actions).zip(q.chunks_exact(n_actions)) {
-                    policy.set(simd, logits);
-                    appraisal.values.push(policy.expectation(q));
-                });
-                if let Some(actions) = rollout.actions.get(first..appraisal.values.len()) {
-                    let taken = q.chunks_exact(n_actions).zip(actions).map(|(q, &action)| q[action as usize]);
-                    appraisal.predictions.extend(taken);
-                    appraisal.inputs.extend(values_of(&inputs.only(actions)?.joined()?)?);
-                }
-            }
+        for rows in rollout.rows.chunks(self.rows_in_a_lot * self.format.row_len()) {
+            let (first, n_rows) = (appraisal.values.len(), rows.len() / self.format.row_len());
+            let (inputs, actions) = (self.unpack(rows)?, &actions[first..][..n_rows]);
+            let logits = values_of(&self.acting.actor.scores(&inputs, None)?)?;
+            let inputs = critic.inputs_of_q(&inputs, &mean_actions[first * n_actions..][..n_rows * n_actions])?;
+            let q = values_of(&critic.q_of_each_action(&inputs)?)?;
+            let of_each = logits.chunks_exact(n_actions).zip(q.chunks_exact(n_actions)).zip(actions);
+            dispatch!(simd => for (at, ((logits, q), &action)) in (first..).zip(of_each) {
+                policy.set(simd, logits);
+                let of_action = q[action as usize];
+                appraisal.predictions.push(of_action);
+                appraisal.values.push(of_action + chance_of_drawing(at) * (policy.expectation(q) - of_action));
+            });
+            appraisal.inputs.extend(values_of(&inputs.only(actions)?.joined()?)?);
         }
         Ok(())
     }
 
-    /// Adds the gradient of the actor's loss on the chosen samples.
+    /// Adds the gradient of the actor's mean loss on those of the chosen samples whose action it drew.
     pub(crate) fn add_actors_gradient(
         &self,
         samples: &Samples,
@@ -154,16 +158,19 @@ impl Networks {
     ) -> Result<()> {
         let (rollout, row_len, n_actions) = (&samples.rollout, self.format.row_len(), self.format.shape().n_actions);
         let mut policy = Softmax::new(n_actions);
-        for lot in chosen.chunks(self.rows_in_a_lot) {
-            let rows: Vec<_> = lot.iter().map(|&at| &rollout.rows[at * row_len..][..row_len]).collect();
+        let drawn: Vec<_> = chosen.iter().filter_map(|&at| Some((at, rollout.log_probabilities[at]?))).collect();
+        let share = (drawn.len() as f32).recip();
+        for lot in drawn.chunks(self.rows_in_a_lot) {
+            let rows: Vec<_> = lot.iter().map(|&(at, _)| &rollout.rows[at * row_len..][..row_len]).collect();
             let outputs = self.learning.actor.scores(&Inputs::unpack(&*self.format, &rows)?, None)?;
             let logits = values_of(&outputs)?;
             let mut of_logits = Vec::with_capacity(logits.len() + LANES);
-            dispatch!(simd => for (logits, &at) in logits.chunks_exact(n_actions).zip(lot) {
+            dispatch!(simd => for (logits, &(at, old_log_probability)) in logits.chunks_exact(n_actions).zip(lot) {
                 let sample = Sample {
                     action: rollout.actions[at] as usize,
-                    old_log_probability: rollout.log_probabilities[at],
+                    old_log_probability,
                     advantage: samples.advantages[at],
+                    share,
                 };
                 objective.derivative(simd, logits, sample, &mut policy, &mut of_logits);
             });

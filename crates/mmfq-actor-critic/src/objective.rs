@@ -64,6 +64,8 @@ pub(crate) struct Sample {
     /// log π(a | o) when it was drawn.
     pub old_log_probability: f32,
     pub advantage: f32,
+    /// Its share of the loss.
+    pub share: f32,
 }
 
 /// The clipped objective of PPO (Schulman et al. 2017), with ρ = π(a | o) / π_old(a | o):
@@ -76,8 +78,6 @@ pub(crate) struct Objective {
     pub clip: f32,
     /// β.
     pub entropy_weight: f32,
-    /// Each sample's share of the loss.
-    pub share: f32,
 }
 
 impl Objective {
@@ -108,10 +108,10 @@ impl Objective {
         let first = out.len();
         for (odds, log_odds) in of_actions() {
             let per_probability = (load(simd, log_odds) - mean_log_odds) * self.entropy_weight + pull;
-            out.extend_from_slice((load(simd, odds) * per_probability * (self.share / policy.total)).as_array());
+            out.extend_from_slice((load(simd, odds) * per_probability * (sample.share / policy.total)).as_array());
         }
         out.truncate(first + logits.len());
-        out[first + sample.action] -= self.share * pull;
+        out[first + sample.action] -= sample.share * pull;
     }
 }
 
@@ -131,7 +131,7 @@ mod tests {
             let n_actions = [2, 16, 21, 48][case % 4];
             let logits: Vec<f32> = (0..n_actions).map(|_| rng.random_range(-3.0..3.0)).collect();
             let (action, advantage) = (rng.random_range(0..n_actions), rng.random_range(-2.0..2.0f32));
-            let objective = Objective { clip: [0.2, 0.2, 0.0][case % 3], entropy_weight: 0.3, share: 0.5 };
+            let objective = Objective { clip: [0.2, 0.2, 0.0][case % 3], entropy_weight: 0.3 };
 
             let variable = Var::new(&logits[..], &Device::Cpu)?;
             let log_policy = candle_nn::ops::log_softmax(&variable, 0)?;
@@ -147,7 +147,7 @@ mod tests {
             let want = loss.backward()?.get(&variable).expect("the loss depends on it").to_vec1::<f32>()?;
 
             let (mut got, mut policy) = (vec![7.0], Softmax::new(n_actions));
-            let sample = Sample { action, old_log_probability, advantage };
+            let sample = Sample { action, old_log_probability, advantage, share: 0.5 };
             dispatch!(simd => objective.derivative(simd, &logits, sample, &mut policy, &mut got));
             assert_eq!((got.len(), got[0]), (1 + n_actions, 7.0));
             assert!(got[1..].iter().zip(&want).all(|(got, want)| (got - want).abs() < 1e-5), "{got:?} {want:?}");

@@ -1,6 +1,6 @@
 //! The one actor-critic loop, on rows of features: act for some slots, appraise them, and take a few steps on them.
 
-use mmfq_env::{PolicyError, Stream, WeightPart, codec};
+use mmfq_env::{Exploration, PolicyError, Stream, WeightPart, codec};
 use mmfq_qnet::{Adam, Agents, Deciders, LearningSchedule, Moment, RewardBaseline, TrainSettings, record};
 use mmfq_simd::dispatch;
 use rand::seq::SliceRandom;
@@ -65,30 +65,53 @@ impl PolicyGradient {
 
     /// The actor's logits (agents, actions).
     pub fn logits(&self, rows: &[u32]) -> Result<Vec<f32>, PolicyError> {
-        self.networks.logits(rows).map_err(PolicyError::other)
+        let agents: Vec<_> = (0..(rows.len() / self.networks.format.row_len()) as u32).collect();
+        self.networks.logits(rows, &agents).map_err(PolicyError::other)
     }
 
-    /// Draws the number of every agent's action from π(a | o) ∝ exp(logit). `rows` holds every agent's features.
-    pub fn act(&mut self, rows: &[u32], moment: Moment, rng: &mut Stream) -> Result<Vec<u32>, PolicyError> {
-        let (logits, n_actions) = (self.logits(rows)?, self.networks.format.shape().n_actions);
-        self.deciders.draw(self.agents.n_choosing, 1.0, rng);
-        let actions = self.deciders.pick(&logits, n_actions, 1.0);
-        if self.is_frozen {
-            return Ok(actions);
+    /// The logits are taken as they are, and the chance to reconsider is where its schedule stands.
+    pub fn exploration(&self) -> Exploration {
+        Exploration { temperature: 1.0, ..self.schedule.exploration(self.state.slots) }
+    }
+
+    /// Lets the agents that reconsider draw again, from π(a | o) ∝ exp(logit). `rows` holds every agent's features, and
+    /// `actions` arrives holding their last actions' numbers.
+    pub fn act(
+        &mut self,
+        rows: &[u32],
+        moment: Moment,
+        rng: &mut Stream,
+        actions: &mut [u32],
+    ) -> Result<(), PolicyError> {
+        let Exploration { temperature, reconsider } = self.exploration();
+        self.deciders.draw(self.agents.n_choosing, reconsider, rng);
+        let logits = self.networks.logits(rows, &self.deciders.agents).map_err(PolicyError::other)?;
+        let drawn = self.deciders.pick(&logits, self.networks.format.shape().n_actions, temperature);
+        self.deciders.agents.iter().zip(drawn).for_each(|(&agent, action)| actions[agent as usize] = action);
+        if !self.is_frozen {
+            self.record(rows, moment, &logits, actions);
         }
+        Ok(())
+    }
+
+    /// Begins a slot of the rollout. `logits` are those of the agents that drew.
+    fn record(&mut self, rows: &[u32], moment: Moment, logits: &[f32], actions: &[u32]) {
         let (rollout, stride) = (&mut self.rollout, self.agents.recording_stride);
         // What was left of an episode that broke off, or of a slot that was never rewarded, cannot be learned from.
         if moment == Moment::First || rollout.rewards.len() != rollout.actions.len() {
             rollout.clear();
         }
+        let (first, n_actions) = (rollout.actions.len(), self.networks.format.shape().n_actions);
         record(&mut rollout.rows, rows, self.networks.format.row_len(), stride);
-        record(&mut rollout.actions, &actions, 1, stride);
+        record(&mut rollout.actions, actions, 1, stride);
+        rollout.log_probabilities.resize(rollout.actions.len(), None);
         let mut policy = Softmax::new(n_actions);
-        dispatch!(simd => for (logits, &action) in logits.chunks_exact(n_actions).zip(&actions).step_by(stride) {
+        let of_deciders = self.deciders.agents.iter().map(|&agent| agent as usize).zip(logits.chunks_exact(n_actions));
+        dispatch!(simd => for (agent, logits) in of_deciders.filter(|(agent, _)| agent.is_multiple_of(stride)) {
             policy.set(simd, logits);
-            rollout.log_probabilities.push(policy.log_probability(logits[action as usize]));
+            let log_probability = policy.log_probability(logits[actions[agent] as usize]);
+            rollout.log_probabilities[first + agent / stride] = Some(log_probability);
         });
-        Ok(actions)
     }
 
     /// Whether [`Self::reward`] needs the mean actions.
@@ -117,12 +140,13 @@ impl PolicyGradient {
     /// Turns the slots since the last such call into samples. `next_rows` is what the last actions led to.
     pub fn end_rollout(&mut self, next_rows: &[u32]) -> Result<(), PolicyError> {
         record(&mut self.rollout.rows, next_rows, self.networks.format.row_len(), self.agents.recording_stride);
-        let appraisal = self.networks.appraise(&self.rollout).map_err(PolicyError::other)?;
+        let appraisal =
+            self.networks.appraise(&self.rollout, self.exploration().reconsider).map_err(PolicyError::other)?;
         let (discount, lambda) = (self.train.discount as f32, self.settings.gae_lambda as f32);
         let returns = returns(&self.rollout, &appraisal, self.state.baseline.mean, discount, lambda);
         // A critic that knows the action says itself what that was worth. Otherwise only the return can.
         let of_actions = if self.needs_mean_actions() { &appraisal.predictions } else { &returns };
-        self.samples.advantages = advantages(of_actions, &appraisal.values);
+        self.samples.advantages = advantages(&self.rollout, of_actions, &appraisal.values);
         self.samples.returns = returns;
         self.samples.critic_inputs = appraisal.inputs;
         std::mem::swap(&mut self.samples.rollout, &mut self.rollout);
@@ -160,11 +184,8 @@ impl PolicyGradient {
 
     /// The networks share no weights and Adam scales each weight's step, so the two losses need no weighing.
     fn find_gradient(&self, chosen: &[usize], gradient: &mut [f32]) -> Result<(), PolicyError> {
-        let objective = Objective {
-            clip: self.settings.clip as f32,
-            entropy_weight: self.settings.entropy_weight as f32,
-            share: (chosen.len() as f32).recip(),
-        };
+        let objective =
+            Objective { clip: self.settings.clip as f32, entropy_weight: self.settings.entropy_weight as f32 };
         gradient.fill(0.0);
         self.networks.add_actors_gradient(&self.samples, chosen, &objective, gradient).map_err(PolicyError::other)?;
         let loss = self.networks.add_critics_gradient(&self.samples, chosen, gradient).map_err(PolicyError::other)?;

@@ -1,7 +1,8 @@
 //! The recipe that puts an actor-critic together from its keys: features × network × critic × training reward.
 
 use mmfq_env::{
-    Episode, Footprint, Learner, Needs, PolicyError, Purpose, Recipe, Scenario, SettingsError, Sizes, Start, stream,
+    Episode, Experience, Footprint, Learner, Needs, PolicyError, Purpose, Recipe, Scenario, SettingsError, Sizes,
+    Start, Stream, Weights, stream,
 };
 use mmfq_keys::{IdleKeys, Keys, Layers, Schema, invalid};
 use mmfq_qnet::{
@@ -94,7 +95,27 @@ impl ActorCritic {
     pub fn idle_keys(&self) -> IdleKeys {
         let mut idle = Self::keys_of_q_learners().and(self.architecture.idle_keys());
         idle.when(self.architecture.train().discount == 0.0, ["train.gae_lambda"], "`train.discount` is 0");
+        let TrainSettings { reconsider_start, reconsider_end, anneal_slots, .. } = *self.architecture.train();
+        idle.when(
+            anneal_slots == 0,
+            ["train.reconsider_start"],
+            "`train.anneal_slots` is 0; set `train.reconsider_end`",
+        );
+        idle.when(
+            reconsider_start == reconsider_end,
+            ["train.anneal_slots"],
+            "the chance to reconsider stays as it is",
+        );
         idle
+    }
+
+    /// The keys that only learning from scratch uses.
+    pub fn idle_in_adaptation() -> IdleKeys {
+        let mut idle = IdleKeys::default();
+        let reason = |instead: &str| format!("it is for learning from scratch; in adaptation set `{instead}`");
+        idle.when(true, ["train.learning_rate"], &reason("adapt.learning_rate"));
+        idle.when(true, ["train.reconsider_start", "train.anneal_slots"], &reason("train.reconsider_end"));
+        idle.for_another_command()
     }
 
     /// Its features and its actor, with the keys of `[train]` that it shares with the Q-learners.
@@ -111,22 +132,17 @@ impl ActorCritic {
     pub fn adapt(&self) -> &AdaptSettings {
         &self.adapt
     }
-}
 
-impl Recipe for ActorCritic {
-    fn learner(
+    fn assemble(
         &self,
         scenario: &Scenario,
-        start: Start,
-        seed: u64,
-        first: Episode,
+        trained: Option<&Weights>,
+        schedule: LearningSchedule,
+        mut rng: Stream,
     ) -> Result<Box<dyn Learner>, PolicyError> {
         let (train, sizes) = (self.architecture.train(), Sizes::of(scenario));
-        let trained = if let Start::Adapt(weights) = start { Some(weights) } else { None };
         trained.map_or(Ok(()), |weights| self.architecture.check_fit(weights, sizes))?;
-        self.footprint(scenario).check("the learner")?;
         let perception = self.architecture.perception(scenario)?;
-        let mut rng = stream(seed, Purpose::Learner, first);
         let format = perception.format().clone();
         let networks = Networks::new(self.architecture.network(), self.settings.critic, format, train, &mut rng);
         let agents = Agents {
@@ -134,7 +150,6 @@ impl Recipe for ActorCritic {
             recording_stride: recording_stride(sizes.pairs),
             reward_scale: reward_scale(scenario),
         };
-        let schedule = LearningSchedule::new(train, &self.adapt, start);
         let networks = networks.map_err(PolicyError::other)?;
         let mut learning = PolicyGradient::new(networks, train, &self.settings, schedule, agents, rng)?;
         if let Some(weights) = trained {
@@ -144,7 +159,8 @@ impl Recipe for ActorCritic {
         Ok(Box::new(ActorCriticLearner { learning, perception, sizes }))
     }
 
-    fn footprint(&self, scenario: &Scenario) -> Footprint {
+    /// The memory of a learner whose rollouts have some slots.
+    fn footprint_with(&self, scenario: &Scenario, rollout_slots: u64) -> Footprint {
         // A feature set that cannot be made says so itself once a learner is.
         let Ok(perception) = self.architecture.perception(scenario) else {
             return scenario.footprint(Needs::default());
@@ -158,11 +174,50 @@ impl Recipe for ActorCritic {
             n_actor_weights + (n_critic_inputs + train.hidden_layers * train.hidden_units) * train.hidden_units;
         let n_mean_actions = if self.settings.critic == CriticKind::MeanField { shape.n_actions } else { 0 };
         let sample_bytes = 4.0 * (perception.format().row_len() + n_critic_inputs + n_mean_actions + 8) as f64;
-        let n_slots = train.update_every_slots.min(scenario.episode.slots as u64) + 1;
+        let n_slots = rollout_slots.min(scenario.episode.slots as u64) + 1;
         (perception.footprint(scenario).and(of_passes))
             .with("swarm.pairs", 4.0 * (n_pairs * (shape.n_actions + n_mean_actions)) as f64)
             .with("train.hidden_units", COPIES_OF_WEIGHTS * 4.0 * n_weights as f64)
             .with("train.update_every_slots", COPIES_OF_ROLLOUT * n_slots as f64 * n_recorded as f64 * sample_bytes)
             .with("train.episodes", Footprint::of_history(train.episodes))
+    }
+}
+
+impl Recipe for ActorCritic {
+    fn learner(
+        &self,
+        scenario: &Scenario,
+        start: Start,
+        seed: u64,
+        first: Episode,
+    ) -> Result<Box<dyn Learner>, PolicyError> {
+        self.footprint(scenario).check("the learner")?;
+        let trained = if let Start::Adapt(weights) = start { Some(weights) } else { None };
+        let schedule = LearningSchedule::new(self.architecture.train(), &self.adapt, start);
+        self.assemble(scenario, trained, schedule, stream(seed, Purpose::Learner, first))
+    }
+
+    fn frozen(
+        &self,
+        scenario: &Scenario,
+        weights: &Weights,
+        experience: Experience,
+        seed: u64,
+    ) -> Result<Box<dyn Learner>, PolicyError> {
+        self.frozen_footprint(scenario, weights).check("the learner")?;
+        let start = if experience.is_adapted { Start::Adapt(weights) } else { Start::Fresh };
+        let schedule = LearningSchedule::new(self.architecture.train(), &self.adapt, start).after(experience.slots);
+        let mut learner =
+            self.assemble(scenario, Some(weights), schedule, stream(seed, Purpose::Learner, Episode::evaluation(0)))?;
+        learner.freeze();
+        Ok(learner)
+    }
+
+    fn footprint(&self, scenario: &Scenario) -> Footprint {
+        self.footprint_with(scenario, self.architecture.train().update_every_slots)
+    }
+
+    fn frozen_footprint(&self, scenario: &Scenario, _: &Weights) -> Footprint {
+        self.footprint_with(scenario, 0)
     }
 }

@@ -9,8 +9,8 @@ pub(crate) struct Rollout {
     /// Once it is complete, these go on for one more slot: the one that the last actions led to.
     pub rows: Vec<u32>,
     pub actions: Vec<u32>,
-    /// log π(a | o) when the action was drawn.
-    pub log_probabilities: Vec<f32>,
+    /// log π(a | o) when the action was drawn. Nothing if the agent did not reconsider, and so kept its last.
+    pub log_probabilities: Vec<Option<f32>>,
     pub rewards: Vec<f32>,
     /// ā for every action; empty unless the critic reads it.
     pub mean_actions: Vec<f32>,
@@ -77,12 +77,15 @@ pub(crate) fn returns(
     returns
 }
 
-/// Advantages, from an estimate of each action's worth less its observation's, brought to mean 0 and deviation 1.
-pub(crate) fn advantages(of_actions: &[f32], values: &[f32]) -> Vec<f32> {
+/// Advantages, from an estimate of each action's worth less its observation's. Those of the actions that were drawn
+/// are brought to mean 0 and deviation 1.
+pub(crate) fn advantages(rollout: &Rollout, of_actions: &[f32], values: &[f32]) -> Vec<f32> {
     let mut advantages: Vec<_> = of_actions.iter().zip(values).map(|(of_action, value)| of_action - value).collect();
-    let count = advantages.len() as f64;
-    let mean = advantages.iter().map(|&advantage| f64::from(advantage)).sum::<f64>() / count;
-    let variance = advantages.iter().map(|&advantage| (f64::from(advantage) - mean).powi(2)).sum::<f64>() / count;
+    let drawn = advantages.iter().zip(&rollout.log_probabilities).filter(|(_, drawn)| drawn.is_some());
+    let drawn = drawn.map(|(&advantage, _)| f64::from(advantage));
+    let count = drawn.clone().count().max(1) as f64;
+    let mean = drawn.clone().sum::<f64>() / count;
+    let variance = drawn.map(|advantage| (advantage - mean).powi(2)).sum::<f64>() / count;
     let scale = (variance.sqrt() + 1e-8).recip() as f32;
     advantages.iter_mut().for_each(|advantage| *advantage = (*advantage - mean as f32) * scale);
     advantages

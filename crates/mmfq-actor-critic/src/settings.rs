@@ -37,7 +37,7 @@ pub struct PolicyGradientSettings {
 
 impl PolicyGradientSettings {
     /// The keys of `[train]` that an actor-critic shares with the Q-learners. It refuses their others.
-    pub(crate) const SHARED_KEYS: [&str; 16] = [
+    pub(crate) const SHARED_KEYS: [&str; 19] = [
         "train.algorithm",
         "train.episodes",
         "train.features",
@@ -50,6 +50,9 @@ impl PolicyGradientSettings {
         "train.batch_size",
         "train.update_every_slots",
         "train.averaging_slots",
+        "train.reconsider_start",
+        "train.reconsider_end",
+        "train.anneal_slots",
         "train.centre_rewards",
         "train.mean_action",
         "train.own_channel",

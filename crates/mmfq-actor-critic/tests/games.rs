@@ -24,9 +24,16 @@ fn rows(seen: &[f32]) -> Vec<u32> {
 fn share_of_ones(
     algorithm: Algorithm,
     discount: f64,
+    reconsider: f64,
     mut step: impl FnMut(&[u32], &mut [f32; AGENTS]) -> [f32; AGENTS],
 ) -> f32 {
-    let train = TrainSettings { discount, learning_rate: 0.01, ..TrainSettings::defaults(algorithm, Sharing::Shared) };
+    let train = TrainSettings {
+        discount,
+        learning_rate: 0.01,
+        reconsider_start: reconsider,
+        reconsider_end: reconsider,
+        ..TrainSettings::defaults(algorithm, Sharing::Shared)
+    };
     let settings = PolicyGradientSettings::defaults(algorithm);
     let format = Arc::new(InputShape { n_agent_inputs: 1, n_actions: 2, n_action_inputs: 1 });
     let networks = Networks::new(&NetworkRecipe::channel_wise(), settings.critic, format, &train, &mut rng(0)).unwrap();
@@ -36,9 +43,11 @@ fn share_of_ones(
     assert_eq!(learning.needs_mean_actions(), settings.critic == CriticKind::MeanField);
 
     let (mut rng, mut seen, mut n_ones) = (rng(2), [0.0; AGENTS], 0);
+    let mut actions = [0; AGENTS];
     for slot in 0..SLOTS {
-        let actions =
-            learning.act(&rows(&seen), if slot == 0 { Moment::First } else { Moment::Next }, &mut rng).unwrap();
+        learning
+            .act(&rows(&seen), if slot == 0 { Moment::First } else { Moment::Next }, &mut rng, &mut actions)
+            .unwrap();
         let ones = actions.iter().sum::<u32>();
         n_ones += if slot >= SLOTS / 2 { ones } else { 0 };
         let of_others = |&own: &u32| [AGENTS as u32 - 1 - (ones - own), ones - own].map(|n| n as f32 / AGENTS as f32);
@@ -60,7 +69,7 @@ fn each_gives_up_a_reward_now_for_more_later_only_if_it_looks_ahead() {
         std::array::from_fn(|agent| 3.0 * std::mem::replace(&mut seen[agent], actions[agent] as f32) - seen[agent])
     };
     for algorithm in ALL {
-        let [far, near] = [0.8, 0.0].map(|discount| share_of_ones(algorithm, discount, invest));
+        let [far, near] = [0.8, 0.0].map(|discount| share_of_ones(algorithm, discount, 1.0, invest));
         assert!(far > 0.95 && near < 0.05, "{algorithm}: {far} and {near}");
     }
 }
@@ -68,9 +77,9 @@ fn each_gives_up_a_reward_now_for_more_later_only_if_it_looks_ahead() {
 #[test]
 fn each_finds_the_mixed_equilibrium_of_a_congestion_game() {
     // An action pays its worth less the share of the others that take it. Worths of 0 and 0.4 are level at 70%.
-    for algorithm in ALL {
+    for (algorithm, reconsider) in ALL.into_iter().flat_map(|algorithm| [(algorithm, 1.0), (algorithm, 0.3)]) {
         let mut noise = rng(3);
-        let share = share_of_ones(algorithm, 0.0, |actions, _| {
+        let share = share_of_ones(algorithm, 0.0, reconsider, |actions, _| {
             std::array::from_fn(|agent| {
                 let n_alike = actions.iter().filter(|&&other| other == actions[agent]).count() - 1;
                 0.4 * actions[agent] as f32 - n_alike as f32 / (AGENTS - 1) as f32 + noise.random_range(-0.1..0.1)

@@ -52,7 +52,9 @@ pub use fused::{Fused, Layout};
 pub use mmfq_env::{
     Differentiable, Experience, LearnError, Learner, Recipe, Sizes, Start, WeightPart, Weights, codec, learn_episode,
 };
-pub use networks::{Autograd, ChannelWise, Flat, Gru, Inputs, Model, NetworkRecipe, Perceptron, Summary, Variables};
+pub use networks::{
+    Autograd, ChannelWise, Flat, Gru, Inputs, Model, NetworkRecipe, Perceptron, Summary, Variables, beside_team_mean,
+};
 pub use parts::Parts;
 pub use perception::Perception;
 pub use q_function::{InputShape, Moment, QFunction, RowFormat};

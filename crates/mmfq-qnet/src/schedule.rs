@@ -93,7 +93,13 @@ impl LearningSchedule {
         LearnError::Diverged { slot: self.simulated(own_slots), symptom, key: self.rate_key }.into()
     }
 
-    pub(crate) fn exploration(&self, own_slots: u64) -> Exploration {
+    /// The schedule of a learner that takes over from one which has played some slots.
+    pub fn after(self, slots: u64) -> Self {
+        Self { slots_before: self.simulated(slots), ..self }
+    }
+
+    /// Where it stands once the learner has played some slots.
+    pub fn exploration(&self, own_slots: u64) -> Exploration {
         self.exploration.at(self.simulated(own_slots))
     }
 }

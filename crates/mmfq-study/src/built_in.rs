@@ -60,6 +60,39 @@ fn at_their_defaults(names: &[&'static str], keys: &Table, of_train: &Table) -> 
     names.iter().copied().filter(|key| lookup(keys, key) == of_train.get(key.trim_start_matches("train."))).collect()
 }
 
+/// The key at which a schedule ends, and those from which it starts.
+type Ends = (&'static str, &'static [&'static str]);
+const TEMPERATURE: Ends = ("train.temperature_end", &["train.temperature_start", "adapt.temperature_start"]);
+const RECONSIDER: Ends = ("train.reconsider_end", &["train.reconsider_start"]);
+
+/// [`Family::when_frozen`] for a learner whose schedules can be held at the end that the user gives.
+fn frozen_at(
+    family: &dyn Family,
+    schedules: &[Ends],
+    recorded: &Layers,
+    given: &Layers,
+) -> Result<(Layers, IdleKeys), SettingsError> {
+    let mut changes = Layers::default();
+    for &(end, starts) in schedules {
+        let Some(value) = given.get(end) else { continue };
+        // The file that the run was trained from says where its schedule ends, not that it got there.
+        if !given.is_changed(end) && recorded.get(end).is_some_and(|own| is_same_value(own, value)) {
+            continue;
+        }
+        changes = changes.and(&given.filter(|entry| entry.key == end));
+        // The value is checked under its own name before it is copied to others.
+        family.configure(&recorded.clone().and(&changes))?;
+        starts.iter().try_for_each(|start| changes.set(start, value.clone()))?;
+    }
+    let ends: Vec<_> = schedules.iter().map(|(end, _)| format!("`{end}`")).collect();
+    let reason = format!("a frozen run learns nothing; it is changed only by {}", ends.join(" and "));
+    let mut idle = IdleKeys::default();
+    idle.all_but("train", &[TEMPERATURE.0, RECONSIDER.0], &reason);
+    idle.when(!schedules.contains(&TEMPERATURE), [TEMPERATURE.0], &reason);
+    idle.when(true, ["adapt", "meta", "options"], &reason);
+    Ok((changes, idle))
+}
+
 struct ActorCritics(Algorithm, Parts);
 
 impl Family for ActorCritics {
@@ -78,14 +111,15 @@ impl Family for ActorCritics {
     }
 
     fn idle_in_adaptation(&self) -> IdleKeys {
-        let mut idle = IdleKeys::default();
-        let reason = "it is for learning from scratch; in adaptation set `adapt.learning_rate`";
-        idle.all_but("train.learning_rate", &[], reason);
-        idle.for_another_command()
+        ActorCritic::idle_in_adaptation()
     }
 
     fn keys_of_weights(&self, _: &Layers) -> Vec<&'static str> {
         TrainSettings::KEYS_OF_WEIGHTS.into_iter().chain([CRITIC]).collect()
+    }
+
+    fn when_frozen(&self, recorded: &Layers, given: &Layers) -> Result<(Layers, IdleKeys), SettingsError> {
+        frozen_at(self, &[RECONSIDER], recorded, given)
     }
 }
 
@@ -116,25 +150,6 @@ impl Family for QLearning {
     }
 
     fn when_frozen(&self, recorded: &Layers, given: &Layers) -> Result<(Layers, IdleKeys), SettingsError> {
-        let mut changes = Layers::default();
-        for (end, starts) in [
-            ("train.temperature_end", &["train.temperature_start", "adapt.temperature_start"][..]),
-            ("train.reconsider_end", &["train.reconsider_start"]),
-        ] {
-            let Some(value) = given.get(end) else { continue };
-            // The file that the run was trained from says where its schedule ends, not that it got there.
-            if !given.is_changed(end) && recorded.get(end).is_some_and(|own| is_same_value(own, value)) {
-                continue;
-            }
-            changes = changes.and(&given.filter(|entry| entry.key == end));
-            // The value is checked under its own name before it is copied to others.
-            BuiltIn::resolve(self.0, &recorded.clone().and(&changes), &self.1)?;
-            starts.iter().try_for_each(|start| changes.set(start, value.clone()))?;
-        }
-        let mut idle = IdleKeys::default();
-        let reason = "a frozen run learns nothing; only `train.temperature_end` and `train.reconsider_end` change it";
-        idle.all_but("train", &["train.temperature_end", "train.reconsider_end"], reason);
-        idle.when(true, ["adapt", "meta", "options"], reason);
-        Ok((changes, idle))
+        frozen_at(self, &[TEMPERATURE, RECONSIDER], recorded, given)
     }
 }

@@ -38,31 +38,45 @@ impl Dense {
 
 impl Module for Dense {
     fn forward(&self, inputs: &Tensor) -> Result<Tensor> {
-        through(std::slice::from_ref(self), inputs, None)
+        Run::of(std::slice::from_ref(self))?.forward(inputs)
     }
 }
 
-/// Some layers one after another, of which all but the last must be rectified.
-///
-/// By itself `inputs` is (…, inputs), and gives (…, outputs). With `of_rows` (groups, more inputs, rows) it is
-/// (groups, inputs), and is put in front of each row's own inputs. That gives (groups, rows, outputs).
-pub(crate) fn through(layers: &[Dense], inputs: &Tensor, of_rows: Option<&Tensor>) -> Result<Tensor> {
-    let n_wanted = layers[0].weight.dim(0)?;
-    let n_given = inputs.dim(D::Minus1)? + of_rows.map_or(Ok(0), |of_rows| of_rows.dim(1))?;
-    if n_given != n_wanted {
-        candle_core::bail!("a dense layer of {n_wanted} inputs was given {n_given}");
+/// Some layers one after another, of which all but the last must be rectified. It holds a copy of their weights as they
+/// are now, so it serves a single pass, however many steps that has.
+pub(crate) struct Run {
+    op: StackOp,
+    n_inputs: usize,
+    weights: Tensor,
+}
+
+impl Run {
+    pub fn of(layers: &[Dense]) -> Result<Self> {
+        let widths = layers.iter().map(|layer| layer.bias.dim(1)).collect::<Result<_>>()?;
+        let op = StackOp { widths, ends_rectified: layers[layers.len() - 1].is_rectified };
+        let variables = layers.iter().flat_map(|layer| [layer.weight.flatten_all(), layer.bias.flatten_all()]);
+        let weights = Tensor::cat(&variables.collect::<Result<Vec<_>>>()?, 0)?;
+        Ok(Self { op, n_inputs: layers[0].weight.dim(0)?, weights })
     }
-    let widths = layers.iter().map(|layer| layer.bias.dim(1)).collect::<Result<Vec<_>>>()?;
-    let n_outputs = widths[widths.len() - 1];
-    let op = StackOp { widths, ends_rectified: layers[layers.len() - 1].is_rectified };
-    let variables = layers.iter().flat_map(|layer| [layer.weight.flatten_all(), layer.bias.flatten_all()]);
-    let weights = Tensor::cat(&variables.collect::<Result<Vec<_>>>()?, 0)?;
-    if let Some(of_rows) = of_rows {
-        return inputs.contiguous()?.apply_op3(&of_rows.contiguous()?, &weights, op);
+
+    /// From (…, inputs) to (…, outputs).
+    pub fn forward(&self, inputs: &Tensor) -> Result<Tensor> {
+        let n_given = inputs.dim(D::Minus1)?;
+        let outer = &inputs.dims()[..inputs.rank() - 1];
+        if let &[n_rows] = outer {
+            return self.forward_in_groups(inputs, &Tensor::zeros((n_rows, 0, 1), DType::F32, inputs.device())?);
+        }
+        let outputs = self.forward(&inputs.reshape((outer.iter().product::<usize>(), n_given))?)?;
+        outputs.reshape([outer, &[outputs.dim(1)?]].concat())
     }
-    let outer = &inputs.dims()[..inputs.rank() - 1];
-    let n_rows = outer.iter().product::<usize>();
-    let nothing = Tensor::zeros((n_rows, 0, 1), DType::F32, inputs.device())?;
-    let outputs = inputs.reshape((n_rows, n_given))?.contiguous()?.apply_op3(&nothing, &weights, op)?;
-    outputs.reshape([outer, &[n_outputs]].concat())
+
+    /// The outputs (groups × rows, outputs) for rows that have their group's inputs, from `shared` (groups, inputs), and
+    /// then their own, from `own` (groups, inputs, rows).
+    pub fn forward_in_groups(&self, shared: &Tensor, own: &Tensor) -> Result<Tensor> {
+        let n_given = shared.dim(1)? + own.dim(1)?;
+        if n_given != self.n_inputs || shared.dim(0)? != own.dim(0)? {
+            candle_core::bail!("a dense layer of {} inputs was given {n_given}", self.n_inputs);
+        }
+        shared.contiguous()?.apply_op3(&own.contiguous()?, &self.weights, self.op.clone())
+    }
 }

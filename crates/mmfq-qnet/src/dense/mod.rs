@@ -10,4 +10,4 @@ mod product;
 mod stack;
 
 pub use layer::Dense;
-pub(crate) use layer::through;
+pub(crate) use layer::Run;

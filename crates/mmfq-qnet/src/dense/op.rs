@@ -7,7 +7,8 @@ use super::stack::{Rows, Stack};
 use crate::storage::{floats, with_floats};
 
 /// From the shared inputs (groups, inputs), each row's own (groups, inputs, rows) and all weights in one vector, to the
-/// outputs (groups, rows, outputs). The rows' own inputs are features, and get no gradient.
+/// outputs (groups × rows, outputs). The rows' own inputs are features, and get no gradient.
+#[derive(Clone)]
 pub(super) struct StackOp {
     /// Each layer's number of outputs.
     pub widths: Vec<usize>,
@@ -40,7 +41,7 @@ impl CustomOp3 for StackOp {
         let values = [floats(shared, shared_layout)?, floats(own, own_layout)?, floats(weights, weights_layout)?];
         let mut stack = self.stack(values, [shared_layout.shape(), own_layout.shape()])?;
         let (n_groups, _, group_size) = own_layout.shape().dims3()?;
-        let shape = (n_groups, group_size, self.widths[self.widths.len() - 1]);
+        let shape = (n_groups * group_size, self.widths[self.widths.len() - 1]);
         Ok((CpuStorage::F32(dispatch!(simd => stack.forward(simd))), shape.into()))
     }
 

@@ -68,12 +68,6 @@ pub(super) fn multiply<S: Simd>(simd: S, left: Left, right: Right, write: Write,
     );
 }
 
-/// Unlike `max`, this keeps a NaN, so that divergence shows.
-#[inline(always)]
-fn relu<S: Simd>(values: Floats<S>) -> Floats<S> {
-    values.simd_lt(0.0).select(splat(values.simd, 0.0), values)
-}
-
 struct Product<'a> {
     left: Left<'a>,
     right: Right<'a>,
@@ -87,6 +81,9 @@ impl Product<'_> {
         let mut row = 0;
         while row < self.left.n_rows {
             row += match self.left.n_rows - row {
+                // A low tile waits on its own sums, so these counts are split evenly.
+                6 | 11 | 12 if is_tall => self.tile::<S, 6, WIDTH>(simd, row, block, out),
+                5 | 9 | 10 if is_tall => self.tile::<S, 5, WIDTH>(simd, row, block, out),
                 8.. if is_tall => self.tile::<S, 8, WIDTH>(simd, row, block, out),
                 4.. => self.tile::<S, 4, WIDTH>(simd, row, block, out),
                 2.. => self.tile::<S, 2, WIDTH>(simd, row, block, out),
@@ -131,7 +128,7 @@ impl Product<'_> {
             Write::Biased { is_rectified: true, .. } => out.store(
                 &sums,
                 #[inline(always)]
-                |sum, _| relu(sum),
+                |sum, _| zero.max(sum),
             ),
             Write::Plain | Write::Biased { .. } => out.store(&sums, |sum, _| sum),
             Write::Added => out.store(
@@ -203,15 +200,37 @@ pub(super) fn add_rows<S: Simd>(simd: S, matrix: &[Block], sums: &mut [Block]) {
 /// y = x · w + b for each row x. A single output would fill just one lane of [`multiply`].
 #[inline(always)]
 pub(super) fn dot_rows<S: Simd>(simd: S, rows: &[Block], weight: &[Block], bias: f32, out: &mut Vec<f32>) {
-    let first = out.len();
-    out.resize(first + rows.len() / weight.len(), 0.0);
-    for (row, out) in rows.chunks_exact(weight.len()).zip(&mut out[first..]) {
-        let mut sum = splat(simd, 0.0);
-        for (values, weight) in row.iter().zip(weight) {
-            sum = load(simd, values).mul_add(load(simd, weight), sum);
+    let width = weight.len();
+    for rows in rows.chunks(LANES * width) {
+        let mut sums = [splat(simd, 0.0); LANES];
+        if rows.len() == LANES * width {
+            for (at, weight) in weight.iter().enumerate() {
+                for (row, sum) in sums.iter_mut().enumerate() {
+                    *sum = load(simd, &rows[row * width + at]).mul_add(load(simd, weight), *sum);
+                }
+            }
+            out.extend_from_slice((sum_each(sums) + bias).as_array());
+            continue;
         }
-        *out = sum.reduce_sum() + bias;
+        for (row, mut sum) in rows.chunks_exact(width).zip(sums) {
+            for (values, weight) in row.iter().zip(weight) {
+                sum = load(simd, values).mul_add(load(simd, weight), sum);
+            }
+            out.push(sum.reduce_sum() + bias);
+        }
     }
+}
+
+/// Lane i of the result is the sum of block i's lanes. Each round adds neighbouring lanes, and halves the blocks.
+#[inline(always)]
+fn sum_each<S: Simd>(mut blocks: [Floats<S>; LANES]) -> Floats<S> {
+    for n_left in [8, 4, 2, 1] {
+        for at in 0..n_left {
+            let (even, odd) = blocks[2 * at].deinterleave(blocks[2 * at + 1]);
+            blocks[at] = even + odd;
+        }
+    }
+    blocks[0]
 }
 
 /// The way back through [`dot_rows`] and the ReLU before it, given the gradient g at each y: adds Σ g x to

@@ -158,7 +158,7 @@ impl QFunction for Autograd {
             let before = self.earlier_memory.as_ref().map(|memory| memory.narrow(0, first, lot.len())).transpose()?;
             let summaries =
                 Inputs::unpack(&*self.format, &rows[first..][..lot.len()])?.summaries(self.acting.summary)?;
-            memories.extend(self.acting.agent.remember(&summaries, before.as_ref())?);
+            memories.extend(self.acting.agent.remember(&summaries, 1, before.as_ref())?);
             Ok(())
         })?;
         self.memory = Some(Tensor::cat(&memories, 0)?);

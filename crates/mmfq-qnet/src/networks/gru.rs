@@ -1,10 +1,10 @@
 //! A gated recurrent unit (Cho et al. 2014). It computes what `candle_nn::GRU` does, in three ops to a step.
 
 use candle_core::{CpuStorage, CustomOp3, Layout, Result, Shape, Tensor};
-use candle_nn::{Module, VarBuilder};
+use candle_nn::VarBuilder;
 use mmfq_simd::{dispatch, math::sigmoid, prelude::*};
 
-use crate::dense::Dense;
+use crate::dense::{Dense, Run};
 use crate::storage::{floats, with_floats};
 
 /// Its layers are `input` and `state`. Each gives the sums of the reset gate, the update gate and the candidate.
@@ -31,10 +31,30 @@ impl Gru {
     ///
     /// If the shapes do not fit.
     pub fn step(&self, inputs: &Tensor, state: &Tensor) -> Result<Tensor> {
-        if inputs.dims2()?.0 != state.dims2()?.0 {
-            candle_core::bail!("a GRU was given inputs of {:?} and a state of {:?}", inputs.dims(), state.dims());
+        Ok(self.steps([Ok(inputs.clone())], state)?.remove(0))
+    }
+
+    /// The state after each of some steps.
+    pub(super) fn steps(
+        &self,
+        inputs: impl IntoIterator<Item = Result<Tensor>>,
+        start: &Tensor,
+    ) -> Result<Vec<Tensor>> {
+        let by_input = Run::of(std::slice::from_ref(&self.input))?;
+        let by_state = Run::of(std::slice::from_ref(&self.state))?;
+        let mut states = Vec::new();
+        for inputs in inputs {
+            let (inputs, state) = (inputs?, states.last().unwrap_or(start));
+            if inputs.dims2()?.0 != state.dims2()?.0 {
+                candle_core::bail!("a GRU was given inputs of {:?} and a state of {:?}", inputs.dims(), state.dims());
+            }
+            states.push(by_input.forward(&inputs)?.apply_op3(
+                &by_state.forward(state)?,
+                &state.contiguous()?,
+                Gates,
+            )?);
         }
-        self.input.forward(inputs)?.apply_op3(&self.state.forward(state)?, &state.contiguous()?, Gates)
+        Ok(states)
     }
 }
 

@@ -64,6 +64,9 @@ impl Inputs {
     /// If candle fails.
     pub fn joined(&self) -> Result<Tensor> {
         let (n_agents, _, n_actions) = self.of_actions.dims3()?;
+        if n_actions == 1 {
+            return Tensor::cat(&[&self.of_agents, &self.of_actions.squeeze(2)?], 1)?.unsqueeze(1);
+        }
         let shared = self.of_agents.unsqueeze(1)?.broadcast_as((n_agents, n_actions, self.of_agents.dim(1)?))?;
         Tensor::cat(&[shared.contiguous()?, self.of_actions.transpose(1, 2)?.contiguous()?], 2)
     }
@@ -106,6 +109,32 @@ impl Summary {
     pub fn len(self, shape: InputShape) -> usize {
         shape.n_agent_inputs + shape.n_action_inputs * if self == Self::Whole { shape.n_actions } else { 1 }
     }
+}
+
+/// Puts beside each agent's summary the mean of its team's, from (agents, values) to (agents, 2 × values). That mean is
+/// the state that central learners see; it does not depend on the agents' order or number. It carries no gradient.
+///
+/// # Errors
+///
+/// If candle fails.
+pub fn beside_team_mean(summaries: &Tensor, team_size: usize) -> Result<Tensor> {
+    let (n_agents, len) = summaries.dims2()?;
+    let mut joined = Vec::with_capacity(2 * n_agents * len);
+    with_floats([&summaries.contiguous()?], |[values]| {
+        for team in values.chunks_exact(team_size * len) {
+            let mut mean = vec![0.0; len];
+            for own in team.chunks_exact(len) {
+                mean.iter_mut().zip(own).for_each(|(sum, value)| *sum += value);
+            }
+            mean.iter_mut().for_each(|sum| *sum /= team_size as f32);
+            for own in team.chunks_exact(len) {
+                joined.extend_from_slice(own);
+                joined.extend_from_slice(&mean);
+            }
+        }
+        Ok(())
+    })?;
+    Tensor::from_vec(joined, (n_agents, 2 * len), &Device::Cpu)
 }
 
 /// A network that takes the agents' inputs apart from their actions'.

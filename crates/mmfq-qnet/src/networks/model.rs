@@ -72,11 +72,15 @@ impl Model {
         scores.squeeze(1)
     }
 
-    /// The memory (agents, units) after one more slot, from that before it or else from zeros. `summaries` is what the
-    /// agents saw in that slot. Nothing if there is no GRU.
-    pub(super) fn remember(&self, summaries: &Tensor, before: Option<&Tensor>) -> Result<Option<Tensor>> {
+    /// The memory (agents × slots, units) after each of some slots, from that before them or else from zeros.
+    /// `summaries` (agents × slots, values) is what the agents saw. Nothing if there is no GRU.
+    pub(super) fn remember(&self, summaries: &Tensor, slots: usize, before: Option<&Tensor>) -> Result<Option<Tensor>> {
         let Some(gru) = &self.gru else { return Ok(None) };
-        let zeros = || Tensor::zeros((summaries.dim(0)?, self.memory_units), DType::F32, &Device::Cpu);
-        gru.step(summaries, &before.cloned().map_or_else(zeros, Ok)?).map(Some)
+        let (n_agents, len) = (summaries.dim(0)? / slots, summaries.dim(1)?);
+        let zeros = || Tensor::zeros((n_agents, self.memory_units), DType::F32, &Device::Cpu);
+        let by_agent = summaries.reshape((n_agents, slots * len))?;
+        let in_each_slot = (0..slots).map(|slot| by_agent.narrow(1, slot * len, len));
+        let memories = gru.steps(in_each_slot, &before.cloned().map_or_else(zeros, Ok)?)?;
+        Tensor::cat(&memories, 1)?.reshape((n_agents * slots, self.memory_units)).map(Some)
     }
 }

@@ -4,7 +4,7 @@ use candle_core::{D, Result, Tensor};
 use candle_nn::{Module, VarBuilder};
 
 use super::inputs::{Inputs, Network, Summary};
-use crate::dense::{Dense, through};
+use crate::dense::{Dense, Run};
 use crate::q_function::InputShape;
 use crate::settings::TrainSettings;
 
@@ -34,16 +34,19 @@ impl Perceptron {
     /// If the inputs are not as many as it has.
     pub fn for_each_action(&self, inputs: &Inputs) -> Result<Tensor> {
         match inputs.of_actions.dims3()? {
-            // Nothing is gained by holding the agent's inputs apart.
-            (_, 0, _) | (_, _, 1) => self.forward(&inputs.joined()?),
-            _ => through(&self.0, &inputs.of_agents, Some(&inputs.of_actions)),
+            // Nothing is gained by holding the agent's inputs apart, and the op takes them so only with actions' own.
+            (_, 0, _) | (_, _, 0 | 1) => self.forward(&inputs.joined()?),
+            (n_agents, _, n_actions) => {
+                let outputs = Run::of(&self.0)?.forward_in_groups(&inputs.of_agents, &inputs.of_actions)?;
+                outputs.reshape((n_agents, n_actions, outputs.dim(1)?))
+            }
         }
     }
 }
 
 impl Module for Perceptron {
     fn forward(&self, inputs: &Tensor) -> Result<Tensor> {
-        through(&self.0, inputs, None)
+        Run::of(&self.0)?.forward(inputs)
     }
 }
 

@@ -67,15 +67,7 @@ impl TeamModel {
         if self.agent.memory_units == 0 {
             return Ok(None);
         }
-        let summaries = inputs.summaries(self.summary)?;
-        let slots = lot.batch.sequence_slots();
-        let sequences = summaries.reshape((lot.transitions.len() / slots, slots, summaries.dim(1)?))?;
-        let (mut memory, mut memories) = (start, Vec::new());
-        for slot in 0..slots {
-            memory = self.agent.remember(&sequences.narrow(1, slot, 1)?.squeeze(1)?, memory.as_ref())?;
-            memories.extend(memory.clone());
-        }
-        Tensor::stack(&memories, 1)?.flatten_to(1).map(Some)
+        self.agent.remember(&inputs.summaries(self.summary)?, lot.batch.sequence_slots(), start.as_ref())
     }
 
     /// From each agent's Q (transitions) to its team's (teams × slots).
@@ -93,7 +85,7 @@ impl TeamModel {
         let mut start = None;
         if self.agent.memory_units > 0 {
             let first_slots = lot.inputs(&lot.batch.before, lot.batch.sequence_slots())?;
-            start = self.agent.remember(&first_slots.summaries(self.summary)?, None)?;
+            start = self.agent.remember(&first_slots.summaries(self.summary)?, 1, None)?;
         }
         let after = lot.inputs(&lot.batch.after, 1)?;
         let best = self.agent.scores(&after, self.memories(lot, &after, start)?.as_ref())?.max(1)?;
