@@ -19,6 +19,16 @@ fn a_flat_greedy_q_learner_scores_p_on_the_fixed_pattern_task() {
 }
 
 #[test]
+fn drqn_scores_p_on_the_fixed_pattern_task() {
+    let sandbox = Sandbox::new();
+    sandbox.write("task.toml", FIXED_PATTERN);
+    let smaller = "--set train={hidden_units=32,learning_rate=2e-3,episodes=250,anneal_slots=450000}";
+    sandbox.run(&format!("train task.toml --algorithm drqn {smaller} --out run"));
+    let reward = sandbox.reward("run task.toml --episodes 10");
+    assert!((reward - 0.9).abs() < 0.02, "scored {reward}");
+}
+
+#[test]
 fn the_planner_finds_the_clear_channel_in_every_slot() {
     let sandbox = Sandbox::new();
     sandbox.write("task.toml", FIXED_PATTERN);

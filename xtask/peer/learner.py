@@ -23,7 +23,7 @@ PAIR_INPUTS = 5
 
 
 @w.kernel
-def _pair_inputs(
+def pair_inputs(
     success: Array, risk: Array, rx: Array, jammers: Array, counts: Array, channel: Array, diagonal: float
 ) -> Array:
     x = np.empty((len(rx), PAIR_INPUTS), np.float32)
@@ -89,7 +89,7 @@ def train(scenario: w.Scenario, slots: int, seed: int) -> Iterator[w.World]:
 
     def observe() -> tuple[Array, ...]:
         counts = world.counts
-        pair = _pair_inputs(world.success, world.risk, world.rx, world.jammers, counts, world.channel, diagonal)
+        pair = pair_inputs(world.success, world.risk, world.rx, world.jammers, counts, world.channel, diagonal)
         return pair, world.jammed, counts, world.channel.astype(np.int32)
 
     def recall(slot: Array, pair: Array) -> tuple[Array, ...]:

@@ -10,7 +10,27 @@ from serve import answer
 import mmfq
 
 
+def torchrl_slots(count: int, preset: str, changes: dict[str, float]) -> Iterator[object]:
+    """Steps as a collector does. No worlds stands for one through TorchRL's PettingZoo wrapper."""
+    import torch
+    from torchrl.envs import PettingZooWrapper
+
+    from mmfq.torchrl import SwarmEnv
+
+    torch.set_num_threads(1)
+    if count == 0:
+        env = PettingZooWrapper(mmfq.parallel_env(preset, set=changes, seed=0, threads=1))
+    else:
+        env = SwarmEnv(preset, count, set=changes, seed=0, threads=1)
+    now = env.reset()
+    for action in cycle([env.full_action_spec.rand() for _ in range(64)]):
+        _, now = env.step_and_maybe_reset(now.update(action))
+        yield None
+
+
 def slots(job: str, count: int, preset: str, changes: dict[str, float]) -> Iterator[object]:
+    if job == "TorchRL":
+        yield from torchrl_slots(count, preset, changes)
     worlds = mmfq.Worlds(preset, count, set=changes, threads=1)
     seen = worlds.reset()
     actions = np.random.default_rng(0).integers(0, seen.n_channels, (64, *seen.channel.shape))

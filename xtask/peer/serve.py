@@ -21,6 +21,11 @@ def slots(job: str, preset: str, pairs: str, channels: str, width_m: str, depth_
         from learner import train
 
         return train(scenario, 10**9, 0)
+    if job == "ippo":
+        import ippo
+
+        # Its first update comes late, and compiles too.
+        return islice(ippo.train(scenario, 10**9, 0), ippo.ROLLOUT_SLOTS, None)
     world = w.World(scenario, 0)
     if job == "plan":
         from planner import planner

@@ -32,8 +32,10 @@ enum Task {
     },
     /// Run a sweep through a private one-node Slurm, and compare it with a local run (needs root and Slurm's packages)
     Slurm,
-    /// Take the PyTorch example through train, kill, resume, adapt and a sweep (installs PyTorch under target/)
+    /// Test the PyTorch example and `mmfq.torchrl` (installs PyTorch and BenchMARL under target/)
     Torch,
+    /// Train our `mappo` and BenchMARL's on one small scenario, and compare their scores (installs as `torch` does)
+    Mappo,
     /// Time mmfq against a Numba and JAX peer, and time everything else that users call
     Bench {
         /// The tables to measure [default: all]
@@ -47,6 +49,7 @@ fn main() -> anyhow::Result<()> {
         Task::Tidy { root } => tidy::check(root.as_deref().unwrap_or(shell::root())),
         Task::Slurm => slurm::run(),
         Task::Torch => torch::run(),
+        Task::Mappo => torch::compare_mappo(),
         Task::Reproduce { quick, out } => {
             let out = out.map_or_else(
                 || Ok(if quick { "results/quick" } else { "results/paper" }.into()),

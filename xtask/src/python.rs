@@ -29,8 +29,13 @@ impl Venv {
         Self::with("venv", "xtask/requirements.txt")?.and_package()
     }
 
+    /// The same with PyTorch, TorchRL and BenchMARL.
+    pub fn with_torch() -> Result<Self> {
+        Self::with("torch-venv", "xtask/torch-requirements.txt")?.and_package()
+    }
+
     /// Builds the package `mmfq` beside its Python source. The environment must hold maturin.
-    pub fn and_package(self) -> Result<Self> {
+    fn and_package(self) -> Result<Self> {
         shell::run(&mut self.python("-m maturin develop --release --skip-install --quiet"))?;
         Ok(self)
     }

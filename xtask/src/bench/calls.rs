@@ -16,12 +16,18 @@ use super::jobs;
 use super::timing::{self, header, time};
 use crate::shell;
 
-const LEARNERS: [(&str, &str); 9] = [
+const LEARNERS: [(&str, &str); 15] = [
     ("`mfq`", "train.algorithm=mfq"),
     ("`mmfq`", "train.algorithm=mmfq"),
     ("`iql`", "train.algorithm=iql"),
     ("`pql`", "train.algorithm=pql"),
     ("`cooperative`", "train.algorithm=cooperative"),
+    ("`drqn`", "train.algorithm=drqn"),
+    ("`vdn`", "train.algorithm=vdn"),
+    ("`qmix`", "train.algorithm=qmix"),
+    ("`ippo`", "train.algorithm=ippo"),
+    ("`mappo`", "train.algorithm=mappo"),
+    ("`mfac`", "train.algorithm=mfac"),
     ("`mfq`, flat network", "train.algorithm=mfq train.network=flat"),
     (
         "`mfq`, per pair, as many samples as shared",
@@ -93,9 +99,9 @@ pub fn policies() -> Result<()> {
         let annealed = Experience { slots: u64::MAX, is_adapted: false };
         Ok(evaluating(Contender::frozen(&settings.learner, trained(settings)?, annealed, 0), settings))
     })?;
-    for rule in mmfq_eval::Rule::ALL {
-        let (_, contenders) = Contender::open_all(&Registry::default(), &[Path::new(rule.name())], &Layers::default())?;
-        row(&format!("Evaluate `{}`", rule.name()), "", &|settings| Ok(evaluating(contenders[0].clone(), settings)))?;
+    for rule in ["random", "stay-on-success", "least-used", "first-fit", "target-sir", "move-together", "ucb", "exp3"] {
+        let (_, contenders) = Contender::open_all(&Registry::default(), &[Path::new(rule)], &Layers::default())?;
+        row(&format!("Evaluate `{rule}`"), "", &|settings| Ok(evaluating(contenders[0].clone(), settings)))?;
     }
     Ok(())
 }

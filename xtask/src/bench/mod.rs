@@ -17,6 +17,8 @@ use clap::ValueEnum;
 pub enum Table {
     /// Simulation, training and planning against Numba and JAX
     Peer,
+    /// `mappo` and `qmix` against BenchMARL, and the TorchRL environment (installs PyTorch under target/)
+    Benchmarl,
     /// Each learner and rule, adaptation and evaluation
     Policies,
     /// Deeper and recurrent networks
@@ -41,6 +43,7 @@ pub fn run(tables: &[Table]) -> Result<()> {
     for table in if tables.is_empty() { Table::value_variants() } else { tables } {
         timing::pool(1).install(|| match table {
             Table::Peer => peer::table(),
+            Table::Benchmarl => peer::benchmarl(),
             Table::Policies => calls::policies(),
             Table::Networks => calls::networks(),
             Table::Commands => calls::commands(),

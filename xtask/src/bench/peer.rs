@@ -9,8 +9,9 @@ use mmfq_eval::Planner;
 use super::jobs;
 use super::timing::{Job, Rounds, STRETCH_S, header, in_turns, stretch};
 use crate::python::Venv;
+use crate::shell;
 
-const CASES: [(&str, &str, usize, usize); 13] = [
+const CASES: [(&str, &str, usize, usize); 17] = [
     ("simulate", "paper", 100, 80),
     ("simulate", "open-air", 100, 80),
     ("simulate", "contested", 100, 80),
@@ -23,18 +24,27 @@ const CASES: [(&str, &str, usize, usize); 13] = [
     ("train", "contested", 100, 80),
     ("train", "paper", 70, 50),
     ("train", "open-air", 150, 110),
+    ("ippo", "open-air", 30, 16),
+    ("ippo", "paper", 70, 50),
+    ("ippo", "paper", 100, 80),
+    ("ippo", "open-air", 150, 110),
     ("plan", "paper", 100, 80),
 ];
+
+/// The settings of `ippo.py`.
+const IPPO: &str = "train.algorithm=ippo train.update_every_slots=32 train.batch_size=512 train.epochs=2 train.discount=0.5 \
+ train.reconsider_start=1 train.reconsider_end=1";
 
 pub fn table() -> Result<()> {
     let venv = Venv::with("peer-venv", "xtask/peer/requirements.txt")?;
     header(&["Job", "Preset", "Pairs × channels", "mmfq, µs a slot", "Peer, µs a slot", "Times as fast"]);
     for (job, preset, pairs, channels) in CASES {
-        let settings = jobs::settings(&format!("{preset} {} train.algorithm=mfq", jobs::sized(pairs, channels)))?;
+        let algorithm = if job == "ippo" { IPPO } else { "train.algorithm=mfq" };
+        let settings = jobs::settings(&format!("{preset} {} {algorithm}", jobs::sized(pairs, channels)))?;
         let (scenario, area) = (&settings.scenario, settings.scenario.area);
         let mut ours = match job {
             "simulate" => jobs::simulation(scenario, Default::default()),
-            "train" => jobs::training(&settings)?,
+            "train" | "ippo" => jobs::training(&settings)?,
             _ => jobs::acting(scenario, Box::new(Planner::new(scenario)?)),
         };
         let peer = venv.python(&format!(
@@ -48,6 +58,34 @@ pub fn table() -> Result<()> {
             theirs.times(1e6),
             theirs.over(&ours)
         );
+    }
+    Ok(())
+}
+
+/// `mappo` and `qmix` against BenchMARL's through PettingZoo, and the batched TorchRL environment against that wrapper.
+pub fn benchmarl() -> Result<()> {
+    let venv = Venv::with_torch()?;
+    header(&["Learner", "Pairs × channels", "mmfq, µs a slot", "BenchMARL, µs a slot", "Times as fast"]);
+    for (algorithm, (pairs, channels)) in
+        ["mappo", "qmix"].into_iter().flat_map(|algorithm| [(10, 6), (30, 16), (100, 80)].map(|size| (algorithm, size)))
+    {
+        let scenario = format!("open-air {}", jobs::sized(pairs, channels));
+        let keys = shell::read(&mut venv.python(&format!("xtask/peer/serve_marl.py keys {algorithm} {pairs}")))?;
+        let settings = jobs::settings(&format!("{scenario} train.algorithm={algorithm} {keys}"))?;
+        let mut peer = venv.python(&format!("xtask/peer/serve_marl.py {algorithm} {scenario}"));
+        peer.env("TQDM_DISABLE", "1");
+        let (theirs, ours) = race(peer, &mut jobs::training(&settings)?)?;
+        let ratio = theirs.over(&ours);
+        println!("| `{algorithm}` | {pairs} × {channels} | {} | {} | {ratio} |", ours.times(1e6), theirs.times(1e6));
+    }
+
+    header(&["TorchRL environment", "Worlds", "Pairs × channels", "µs a slot of one world"]);
+    for (worlds, pairs, channels) in [(0, 100, 80), (1, 100, 80), (64, 100, 80), (0, 30, 16), (64, 30, 16)] {
+        let scenario = format!("paper {}", jobs::sized(pairs, channels));
+        let mut native = jobs::simulation(&jobs::settings(&scenario)?.scenario, Default::default());
+        let (python, _) = race(venv.python(&format!("xtask/peer/ours.py TorchRL {worlds} {scenario}")), &mut native)?;
+        let (name, worlds) = if worlds == 0 { ("`PettingZooWrapper`", 1) } else { ("`mmfq.torchrl.SwarmEnv`", worlds) };
+        println!("| {name} | {worlds} | {pairs} × {channels} | {} |", python.times(1e6 / f64::from(worlds)));
     }
     Ok(())
 }

@@ -4,13 +4,19 @@ use std::sync::Arc;
 
 use mmfq_env::{Action, Needs, Observation, Outcome, PolicyError, Scenario, Start, Stream};
 use mmfq_qnet::{
-    AdaptSettings, Agents, Algorithm, Architecture, Autograd, InputShape, LearningSchedule, Moment, Numbering, Parts,
-    Perception, QFunction, QLearning, RowFormat, Sharing, TrainSettings, reward_scale,
+    AdaptSettings, Agents, Algorithm, Architecture, Autograd, Deciders, InputShape, LearningSchedule, Moment,
+    Numbering, Parts, Perception, QFunction, QLearning, RowFormat, Sharing, TrainSettings, reward_scale,
 };
 
 /// When it is scored, a deviator keeps to the policy unless its Q promises this much more. Without a margin it would
 /// follow every error of its Q, and lose to a policy that is already good.
 const MARGIN: f32 = 0.02;
+/// It draws among actions of nearly equal Q. A pair does not see all that matters, and a strictly greedy one would keep
+/// taking the same bad one of them.
+const SCORED_TEMPERATURE: f32 = 0.005;
+/// The others stand still, so replay reaches this far back, if it fits in so many bytes.
+const REPLAY_SLOTS: usize = 20_000;
+const REPLAY_BYTES: usize = 200_000_000;
 
 /// A pair's features, and then the number of the action that the policy chose for it. That becomes one more input of
 /// each action: whether it is that one. So a deviator can follow any policy, be it a rule, a network or the planner.
@@ -54,13 +60,10 @@ impl Deviators {
         n_slots: u64,
         mut rng: Stream,
     ) -> Result<Self, PolicyError> {
-        // The others stand still, so it can remember far back. A short horizon learns more from little data. A pair
-        // that does not reconsider takes the policy's advice.
-        let train = TrainSettings {
+        // A pair that does not reconsider takes the policy's advice.
+        let mut train = TrainSettings {
             features: if of_policy.sensed_power { "extended" } else { "paper" }.into(),
-            discount: 0.5,
-            learning_rate: 2e-3,
-            replay_slots: 4000,
+            discount: 0.8,
             reconsider_start: 0.5,
             reconsider_end: 0.7,
             temperature_end: 0.02,
@@ -70,6 +73,7 @@ impl Deviators {
         let architecture = Architecture::new(train.clone(), &Parts::default())?;
         let perception = architecture.perception(scenario)?;
         let format = Arc::new(Advised(perception.format().clone()));
+        train.replay_slots = (REPLAY_BYTES / (4 * format.row_len() * n_deviators)).clamp(1, REPLAY_SLOTS);
         let mut network =
             || Autograd::new(architecture.network(), format.clone(), &train, 1, &mut rng).map_err(PolicyError::other);
         let (learned, scored) = (network()?, network()?);
@@ -126,18 +130,20 @@ impl Deviators {
         self.scored.set_weights(&self.learning.averaged_weights()?).map_err(PolicyError::other)
     }
 
-    /// Gives one pair the action of the highest Q, if that beats the policy's by the margin.
+    /// Gives one pair its best action, with the margin in favour of the policy's.
     pub fn respond(
         &mut self,
         observation: &Observation,
         pair: usize,
+        rng: &mut Stream,
         actions: &mut [Action],
     ) -> Result<(), PolicyError> {
         let (_, advice) = self.observe(observation, &[pair], actions)?;
         let mut scores = self.scored.scores(&self.rows).map_err(PolicyError::other)?;
         scores[advice[0] as usize] += MARGIN;
-        let best = (0..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
-        actions[pair] = self.numbering.action(best.map_or(advice[0], |best| best as u32));
+        let mut alone = Deciders::default();
+        alone.draw(1, 1.0, rng);
+        actions[pair] = self.numbering.action(alone.pick(&scores, scores.len(), SCORED_TEMPERATURE)[0]);
         Ok(())
     }
 }

@@ -28,7 +28,7 @@ struct Deviation<'a> {
 impl Deviation<'_> {
     fn overrule(&mut self, observation: &Observation, actions: &mut [Action]) -> Result<(), PolicyError> {
         match self.is_scored {
-            true => self.deviators.respond(observation, self.pairs[0], actions),
+            true => self.deviators.respond(observation, self.pairs[0], &mut self.rng, actions),
             false => self.deviators.explore(observation, &self.pairs, &mut self.rng, actions),
         }
     }

@@ -13,12 +13,10 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from mmfq._core import Observation, Outcome, Worlds
+from mmfq._infos import optional_infos
 
 Row = NDArray[np.float32]
 Info = dict[str, float]
-
-# The fields of an outcome that only some scenarios have.
-_OPTIONAL_INFOS = ("switched", "sent", "collided", "arrived", "delivered", "dropped", "waited_slots")
 
 # Living copies of environments, by the seed and the state that their first reset gave them.
 _copies_by_start: WeakValueDictionary[tuple[int | None, int], "SwarmEnv"] = WeakValueDictionary()
@@ -124,10 +122,9 @@ class SwarmEnv(ParallelEnv):  # type: ignore[misc]
         """`reset` gives the same keys as `step`, since TorchRL keeps only those that it has seen at a reset."""
         parts = zip(self.possible_agents, outcome.throughput[0].tolist(), outcome.risk[0].tolist(), strict=True)
         infos = {agent: {"throughput": throughput, "risk": risk} for agent, throughput, risk in parts}
-        for name in _OPTIONAL_INFOS:
-            if (values := getattr(outcome, name)) is not None:
-                for info, value in zip(infos.values(), values[0].tolist(), strict=True):
-                    info[name] = value
+        for name in optional_infos(outcome):
+            for info, value in zip(infos.values(), getattr(outcome, name)[0].tolist(), strict=True):
+                info[name] = value
         return infos
 
     def _in_order(self, actions: dict[str, int]) -> NDArray[np.int64]:

@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use mmfq_env::{Episode, InstructionSet, LearnError, Policy, Scenario, Split, Tally, Watch};
 use mmfq_eval::{Evaluation, Learning, Recorder, best_response, evaluate_one};
-use toml::Table;
+use mmfq_keys::{covers, lookup};
+use toml::{Table, Value};
 
 use super::ending::{CellEnding, CellScores};
 use super::kept::{self, PRETRAINING};
@@ -100,6 +101,18 @@ impl Cell {
     /// The name of the cell with some settings.
     pub fn id_of(settings: &str) -> String {
         sha256(settings.as_bytes())[..24].to_owned()
+    }
+
+    /// The value that one of its policy's keys has. Under pre-training, that is where the keys of learning act.
+    pub fn value_of(&self, key: &str) -> Option<Value> {
+        let value = match &self.player {
+            Player::Fixed(contender) => lookup(&contender.identity, key),
+            Player::Learner { pretraining: Some(before), .. } if !covers("adapt", key) => {
+                before.settings.learner.get(key)
+            }
+            Player::Learner { stage, .. } => stage.settings.learner.get(key),
+        };
+        value.cloned()
     }
 
     /// Whether it scores its learner along the way.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use mmfq_env::{Episode, Purpose, Rng, stream};
-use mmfq_keys::{Entry, Kind, SettingsError, invalid, within};
+use mmfq_keys::{Entry, Kind, SettingsError, invalid, is_same_value, within};
 use toml::Value;
 
 /// Drawn numbers are rounded to this many digits, so that a winner can be typed into another file as it is shown.
@@ -62,12 +62,15 @@ impl Space {
     }
 
     /// Up to `n_trials` distinct settings, each a value for every key. A larger number only adds to them.
-    pub fn trials(&self, n_trials: usize) -> Vec<Vec<Value>> {
+    ///
+    /// The policy's `own` values come first if the space holds them all, or a few trials could end worse than none.
+    pub fn trials(&self, n_trials: usize, own: impl Fn(&str) -> Option<Value>) -> Vec<Vec<Value>> {
+        let own: Option<Vec<_>> = self.0.iter().map(|key| key.as_held(own(&key.key)?)).collect();
         let axes: Vec<_> = (0..self.0.len()).map(Halton::axis).collect();
         let point = |index| self.0.iter().zip(&axes).map(|(key, axis)| key.at(axis.at(index))).collect::<Vec<_>>();
         let mut tried = HashSet::new();
         let is_new = |values: &Vec<Value>| tried.insert(format!("{values:?}"));
-        (0..n_trials * POINTS_PER_TRIAL).map(point).filter(is_new).take(n_trials).collect()
+        own.into_iter().chain((0..n_trials * POINTS_PER_TRIAL).map(point)).filter(is_new).take(n_trials).collect()
     }
 }
 
@@ -116,6 +119,14 @@ impl Dimension {
                 let digits = DIGITS + (low.abs().max(high.abs()) / (high - low)).log10().max(0.0) as usize;
                 format!("{number:.*e}", digits - 1).parse().unwrap_or(number).clamp(low, high).into()
             }
+        }
+    }
+
+    /// A value as it would be drawn, if it is among its values.
+    fn as_held(&self, value: Value) -> Option<Value> {
+        match &self.values {
+            Values::List(list) => list.iter().find(|listed| is_same_value(listed, &value)).cloned(),
+            Values::Range { low, high, .. } => (*low..=*high).contains(&number(&value)?).then_some(value),
         }
     }
 
@@ -187,7 +198,7 @@ mod tests {
     #[test]
     fn trials_cover_every_stratum_of_each_key_and_more_of_them_keep_the_first() {
         let space = space("a = { low = 1e-4, high = 1e4, log = true }\nb = { low = 1, high = 9 }\nc = [5, 6, 7, 8, 9]");
-        let trials = space.trials(9);
+        let trials = space.trials(9, |_| None);
         let sorted = |key: usize, count: usize, stratum: fn(f64) -> f64| {
             let mut strata: Vec<_> = trials[..count].iter().map(|t| stratum(number(&t[key]).unwrap()) as i64).collect();
             strata.sort();
@@ -196,18 +207,28 @@ mod tests {
         assert_eq!(sorted(0, 8, |a| a.log10().floor()), [-4, -3, -2, -1, 0, 1, 2, 3]);
         assert_eq!(sorted(1, 9, |b| b), [1, 2, 3, 4, 5, 6, 7, 8, 9]);
         assert_eq!(sorted(2, 5, |c| c), [5, 6, 7, 8, 9]);
-        assert_eq!(space.trials(40)[..9], trials);
+        assert_eq!(space.trials(40, |_| None)[..9], trials);
+    }
+
+    #[test]
+    fn the_policys_own_values_go_first_only_if_the_space_holds_them() {
+        let own = |key: &str| Some(Value::Float(if key == "a" { 0.123 } else { 1.0 }));
+        let inside = space("a = { low = 0.0, high = 1.0 }\nb = [1, 2]");
+        assert_eq!(inside.trials(4, own)[0], [0.123.into(), Value::Integer(1)]);
+        assert_eq!(inside.trials(4, own)[1..], inside.trials(3, |_| None));
+        let outside = space("a = { low = 0.0, high = 1.0 }\nb = [2, 3]");
+        assert_eq!(outside.trials(4, own), outside.trials(4, |_| None));
     }
 
     #[test]
     fn a_small_space_is_tried_whole_and_once() {
-        assert_eq!(space("a = [1, 2]\nb = ['x', 'y', 'z']\nc = [true, false]").trials(50).len(), 12);
+        assert_eq!(space("a = [1, 2]\nb = ['x', 'y', 'z']\nc = [true, false]").trials(50, |_| None).len(), 12);
     }
 
     #[test]
     fn drawn_numbers_stay_in_their_range_however_narrow_or_far_out() {
         for (low, high) in [(0.9991, 0.9999), (-1e300, 1e300), (1e-300, 1e-290), (1000.0, 1000.001), (-0.5, 0.0)] {
-            let trials = space(&format!("a = {{ low = {low:?}, high = {high:?} }}")).trials(20);
+            let trials = space(&format!("a = {{ low = {low:?}, high = {high:?} }}")).trials(20, |_| None);
             assert_eq!(trials.len(), 20, "{low} to {high}");
             assert!(trials.iter().all(|trial| (low..=high).contains(&trial[0].as_float().unwrap())));
         }

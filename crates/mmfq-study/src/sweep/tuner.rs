@@ -120,9 +120,11 @@ impl Tuner {
         (name, seeds): (&str, &[u64]),
         audit: &mut Audit,
     ) -> Result<Tuned, Error> {
-        let settings = space.trials(self.tuning.budget);
         let mut tuned = Tuned::default();
         for [tuned_on, reported_on] in &self.groups {
+            // A policy may have no settings of its own that work, if it needs a searched option.
+            let untuned = request(tuned_on[0], &Layers::default()).0.cells(name, &[0], &mut Audit::default());
+            let settings = space.trials(self.tuning.budget, |key| untuned.as_ref().ok()?[0].value_of(key));
             let mut trials = Vec::new();
             for (number, values) in (1..).zip(&settings) {
                 let table: Table = space.0.iter().map(|key| key.key.clone()).zip(values.iter().cloned()).collect();
