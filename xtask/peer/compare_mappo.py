@@ -18,7 +18,7 @@ from mmfq.torchrl import SwarmEnv, SwarmTask
 
 PAIRS, EPISODE_SLOTS, EPISODES, HELD_OUT_EPISODES = 10, 1000, 48, 16
 SCENARIO = {"swarm.pairs": PAIRS, "spectrum.channels": 6, "episode.slots": EPISODE_SLOTS}
-RATES = (3e-4, 1e-3, 3e-3)
+RATES = (1e-3, 3e-3, 1e-2, 3e-2)
 TUNING_SEED, SEEDS = 100, (0, 1, 2)
 MARGIN = 0.02
 

@@ -1,5 +1,6 @@
 """BenchMARL's MAPPO and QMIX, set up with the networks and the samples that mmfq gets beside them."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ def keys_of_mmfq(algorithm: str, pairs: int) -> dict[str, Any]:
 def experiment(algorithm: str, task: Any, folder: Path, *, worlds: int, slots: int, rate: float, seed: int) -> Any:
     """`slots` counts those of all worlds. It neither logs nor scores along the way."""
     torch.set_num_threads(1)
+    logging.getLogger("torchrl").setLevel(logging.WARNING)
     config = ExperimentConfig.get_from_yaml()
     config.loggers, config.create_json, config.evaluation, config.render = [], False, False, False
     config.save_folder, config.max_n_frames, config.gamma, config.lr = str(folder), slots, DISCOUNT, rate
