@@ -5,7 +5,7 @@ use std::sync::Arc;
 use candle_core::{Device, Result, Tensor};
 use candle_nn::VarBuilder;
 use mmfq_env::{Stream, WeightPart};
-use mmfq_qnet::{Inputs, Model, NetworkRecipe, RowFormat, TrainSettings, Variables};
+use mmfq_qnet::{Inputs, Model, NetworkRecipe, RowFormat, TrainSettings, Variables, with_floats};
 use mmfq_simd::{LANES, dispatch};
 
 use crate::critic::Critic;
@@ -13,7 +13,10 @@ use crate::objective::{Objective, Sample, Softmax};
 use crate::rollout::{Appraisal, Rollout};
 use crate::settings::CriticKind;
 
-struct Pair {
+/// Samples pass through the critic in lots of about this many inputs, which stay in the cache.
+const CRITIC_INPUTS_AT_ONCE: usize = 100_000;
+
+struct ActorAndCritic {
     actor: Model,
     critic: Critic,
 }
@@ -22,9 +25,9 @@ struct Pair {
 pub struct Networks {
     variables: Variables,
     /// The networks that autograd follows.
-    learning: Pair,
+    learning: ActorAndCritic,
     /// The same without that cost.
-    acting: Pair,
+    acting: ActorAndCritic,
     pub(crate) format: Arc<dyn RowFormat>,
     rows_in_a_lot: usize,
 }
@@ -33,13 +36,20 @@ pub struct Networks {
 #[derive(Default)]
 pub(crate) struct Samples {
     pub rollout: Rollout,
-    pub critic_inputs: Vec<f32>,
+    pub appraisal: Appraisal,
     pub returns: Vec<f32>,
     pub advantages: Vec<f32>,
 }
 
 fn values_of(tensor: &Tensor) -> Result<Vec<f32>> {
     tensor.flatten_all()?.to_vec1()
+}
+
+fn append(values: &mut Vec<f32>, tensor: &Tensor) -> Result<()> {
+    with_floats([&tensor.contiguous()?], |[more]| {
+        values.extend_from_slice(more);
+        Ok(())
+    })
 }
 
 impl Networks {
@@ -57,7 +67,7 @@ impl Networks {
     ) -> Result<Self> {
         let (shape, summary) = (format.shape(), actor.summary());
         let make = |variables: VarBuilder| {
-            Ok(Pair {
+            Ok(ActorAndCritic {
                 actor: Model::new(actor, shape, train, variables.clone())?,
                 critic: Critic::new(critic, summary, shape, train, variables.pp("critic"))?,
             })
@@ -91,28 +101,30 @@ impl Networks {
         let (row_len, mut logits) = (self.format.row_len(), Vec::new());
         for lot in agents.chunks(self.rows_in_a_lot) {
             let rows: Vec<_> = lot.iter().map(|&agent| &rows[agent as usize * row_len..][..row_len]).collect();
-            logits.extend(values_of(&self.acting.actor.scores(&Inputs::unpack(&*self.format, &rows)?, None)?)?);
+            append(&mut logits, &self.acting.actor.scores(&Inputs::unpack(&*self.format, &rows)?, None)?)?;
         }
         Ok(logits)
     }
 
     /// The critic's view of a complete rollout, after which each agent will reconsider with some chance.
-    pub(crate) fn appraise(&self, rollout: &Rollout, reconsider: f32) -> Result<Appraisal> {
-        let mut appraisal = Appraisal::default();
+    pub(crate) fn appraise(&self, rollout: &Rollout, reconsider: f32, appraisal: &mut Appraisal) -> Result<()> {
+        appraisal.clear();
         match self.critic_kind() {
-            CriticKind::Own | CriticKind::Central => self.appraise_by_v(rollout, &mut appraisal)?,
-            CriticKind::MeanField => self.appraise_by_q(rollout, reconsider, &mut appraisal)?,
+            CriticKind::Own | CriticKind::Central => self.appraise_by_v(rollout, appraisal)?,
+            CriticKind::MeanField => self.appraise_by_q(rollout, reconsider, appraisal)?,
         }
         appraisal.predictions.truncate(rollout.actions.len());
-        Ok(appraisal)
+        Ok(())
     }
 
     fn appraise_by_v(&self, rollout: &Rollout, appraisal: &mut Appraisal) -> Result<()> {
         let (critic, n_agents) = (&self.acting.critic, rollout.n_agents());
         for slots in rollout.rows.chunks(self.rows_in_a_lot.next_multiple_of(n_agents) * self.format.row_len()) {
-            let inputs = critic.inputs_of_v(&self.unpack(slots)?, n_agents)?;
-            appraisal.values.extend(values_of(&critic.predict(&inputs)?)?);
-            appraisal.inputs.extend(values_of(&inputs)?);
+            let (inputs, states) = critic.inputs_of_v(&self.unpack(slots)?, n_agents)?;
+            let slots = (0..inputs.dim(0)?).map(|sample| sample / n_agents);
+            append(&mut appraisal.values, &critic.predict(&inputs, states.as_ref(), slots)?)?;
+            append(&mut appraisal.inputs, &inputs)?;
+            states.map_or(Ok(()), |states| append(&mut appraisal.states, &states))?;
         }
         appraisal.predictions = appraisal.values.clone();
         Ok(())
@@ -143,7 +155,7 @@ impl Networks {
                 appraisal.predictions.push(of_action);
                 appraisal.values.push(of_action + chance_of_drawing(at) * (policy.expectation(q) - of_action));
             });
-            appraisal.inputs.extend(values_of(&inputs.only(actions)?.joined()?)?);
+            append(&mut appraisal.inputs, &inputs.only(actions)?.joined()?)?;
         }
         Ok(())
     }
@@ -186,18 +198,35 @@ impl Networks {
         chosen: &[usize],
         gradient: &mut [f32],
     ) -> Result<f32> {
-        let len = self.learning.critic.n_inputs;
-        let mut inputs = Vec::with_capacity(chosen.len() * len);
-        chosen.iter().for_each(|&at| inputs.extend_from_slice(&samples.critic_inputs[at * len..][..len]));
-        let outputs = self.learning.critic.predict(&Tensor::from_vec(inputs, (chosen.len(), len), &Device::Cpu)?)?;
-        let mut errors = values_of(&outputs)?;
-        errors.iter_mut().zip(chosen).for_each(|(error, &at)| *error -= samples.returns[at]);
-        let share = (chosen.len() as f32).recip();
-        self.variables.add_gradients_from(
-            &outputs,
-            errors.iter().map(|error| 2.0 * share * error).collect(),
-            gradient,
-        )?;
-        Ok(share * errors.iter().map(|error| error * error).sum::<f32>())
+        let (appraisal, len, n_agents) =
+            (&samples.appraisal, self.learning.critic.n_inputs, samples.rollout.n_agents());
+        let (share, mut loss) = ((chosen.len() as f32).recip(), 0.0);
+        for lot in chosen.chunks(CRITIC_INPUTS_AT_ONCE.div_ceil(len)) {
+            let inputs = gathered(&appraisal.inputs, len, lot)?;
+            // Each slot's state passes through its layer once, however many of the samples share it.
+            let mut slots: Vec<_> = lot.iter().map(|at| at / n_agents).collect();
+            slots.dedup();
+            let states =
+                (!appraisal.states.is_empty()).then(|| gathered(&appraisal.states, len, &slots)).transpose()?;
+            let of_slots = lot.chunk_by(|a, b| a / n_agents == b / n_agents).enumerate();
+            let places = of_slots.flat_map(|(place, samples)| std::iter::repeat_n(place, samples.len()));
+            let outputs = self.learning.critic.predict(&inputs, states.as_ref(), places)?;
+            let mut errors = values_of(&outputs)?;
+            errors.iter_mut().zip(lot).for_each(|(error, &at)| *error -= samples.returns[at]);
+            loss += share * errors.iter().map(|error| error * error).sum::<f32>();
+            self.variables.add_gradients_from(
+                &outputs,
+                errors.iter().map(|error| 2.0 * share * error).collect(),
+                gradient,
+            )?;
+        }
+        Ok(loss)
     }
+}
+
+/// Some rows of `len` values, as a tensor.
+fn gathered(values: &[f32], len: usize, rows: &[usize]) -> Result<Tensor> {
+    let mut gathered = Vec::with_capacity(rows.len() * len);
+    rows.iter().for_each(|&row| gathered.extend_from_slice(&values[row * len..][..len]));
+    Tensor::from_vec(gathered, (rows.len(), len), &Device::Cpu)
 }

@@ -140,15 +140,15 @@ impl PolicyGradient {
     /// Turns the slots since the last such call into samples. `next_rows` is what the last actions led to.
     pub fn end_rollout(&mut self, next_rows: &[u32]) -> Result<(), PolicyError> {
         record(&mut self.rollout.rows, next_rows, self.networks.format.row_len(), self.agents.recording_stride);
-        let appraisal =
-            self.networks.appraise(&self.rollout, self.exploration().reconsider).map_err(PolicyError::other)?;
+        let (reconsider, is_of_actions) = (self.exploration().reconsider, self.needs_mean_actions());
+        let appraisal = &mut self.samples.appraisal;
+        self.networks.appraise(&self.rollout, reconsider, appraisal).map_err(PolicyError::other)?;
         let (discount, lambda) = (self.train.discount as f32, self.settings.gae_lambda as f32);
-        let returns = returns(&self.rollout, &appraisal, self.state.baseline.mean, discount, lambda);
+        let returns = returns(&self.rollout, appraisal, self.state.baseline.mean, discount, lambda);
         // A critic that knows the action says itself what that was worth. Otherwise only the return can.
-        let of_actions = if self.needs_mean_actions() { &appraisal.predictions } else { &returns };
+        let of_actions = if is_of_actions { &appraisal.predictions } else { &returns };
         self.samples.advantages = advantages(&self.rollout, of_actions, &appraisal.values);
         self.samples.returns = returns;
-        self.samples.critic_inputs = appraisal.inputs;
         std::mem::swap(&mut self.samples.rollout, &mut self.rollout);
         self.rollout.clear();
         Ok(())
@@ -158,16 +158,19 @@ impl PolicyGradient {
     ///
     /// Fails if learning diverged.
     pub fn update(&mut self) -> Result<(), PolicyError> {
-        let mut order: Vec<_> = (0..self.samples.returns.len()).collect();
-        let n_batches = order.len().div_ceil(self.train.batch_size);
+        let n_samples = self.samples.returns.len();
+        let n_batches = n_samples.div_ceil(self.train.batch_size);
+        let mut batch_of: Vec<_> = (0..n_samples).map(|sample| sample % n_batches).collect();
         let steps_per_slot = (self.settings.epochs * n_batches) as f32 / self.samples.rollout.n_slots as f32;
         let averaging_steps = self.train.averaging_slots as f32 * steps_per_slot;
         let mut gradient = vec![0.0; self.state.weights.len()];
         for _ in 0..self.settings.epochs {
-            order.shuffle(&mut self.state.rng);
-            for batch in 0..n_batches {
-                let chosen = &order[batch * order.len() / n_batches..(batch + 1) * order.len() / n_batches];
-                self.find_gradient(chosen, &mut gradient)?;
+            // Dealing the samples out keeps each batch in the order in which they lie in memory.
+            batch_of.shuffle(&mut self.state.rng);
+            let mut batches = vec![Vec::new(); n_batches];
+            batch_of.iter().enumerate().for_each(|(sample, &batch)| batches[batch].push(sample));
+            for chosen in batches {
+                self.find_gradient(&chosen, &mut gradient)?;
                 if !self.state.adam.step(&mut self.state.weights, &gradient, self.schedule.rate, averaging_steps) {
                     return Err(self.schedule.diverged(self.state.slots, "a weight is no longer finite".into()));
                 }

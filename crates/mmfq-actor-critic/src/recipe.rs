@@ -171,7 +171,7 @@ impl ActorCritic {
         let (n_actor_weights, of_passes) = network.cost(shape, train, n_pairs, n_recorded);
         let n_critic_inputs = Critic::n_inputs(self.settings.critic, network.summary(), shape);
         let n_weights =
-            n_actor_weights + (n_critic_inputs + train.hidden_layers * train.hidden_units) * train.hidden_units;
+            n_actor_weights + (2 * n_critic_inputs + train.hidden_layers * train.hidden_units) * train.hidden_units;
         let n_mean_actions = if self.settings.critic == CriticKind::MeanField { shape.n_actions } else { 0 };
         let sample_bytes = 4.0 * (perception.format().row_len() + n_critic_inputs + n_mean_actions + 8) as f64;
         let n_slots = rollout_slots.min(scenario.episode.slots as u64) + 1;

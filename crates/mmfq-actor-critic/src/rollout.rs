@@ -46,10 +46,21 @@ impl Rollout {
 pub(crate) struct Appraisal {
     /// The critic's inputs for each sample.
     pub inputs: Vec<f32>,
+    /// Each slot's state, if the critic is central.
+    pub states: Vec<f32>,
     /// What it predicts from those, and is to predict better: V(o), or Q(o, a, ā).
     pub predictions: Vec<f32>,
     /// The worth of each observation before an action is drawn, and of those that the rollout ends in.
     pub values: Vec<f32>,
+}
+
+impl Appraisal {
+    /// Keeps the storage for the next rollout.
+    pub fn clear(&mut self) {
+        for list in [&mut self.inputs, &mut self.states, &mut self.predictions, &mut self.values] {
+            list.clear();
+        }
+    }
 }
 
 /// The critic's targets by TD(λ), which is generalised advantage estimation (Schulman et al. 2016):
@@ -101,7 +112,7 @@ mod tests {
         let rewards = vec![2.0, 1.0, 3.0, 1.0, 5.0, 1.0];
         let rollout = Rollout { n_slots: 3, actions: vec![0; 6], rewards, ..Rollout::default() };
         let values = vec![10.0, 0.0, 20.0, 0.0, 30.0, 0.0, 40.0, 0.0];
-        let appraisal = Appraisal { predictions: values[..6].to_vec(), values, inputs: Vec::new() };
+        let appraisal = Appraisal { predictions: values[..6].to_vec(), values, ..Appraisal::default() };
         // The first agent's centred rewards are 1, 2 and 4, and γ is a half.
         assert_eq!(returns(&rollout, &appraisal, 1.0, 0.5, 0.0), [11.0, 0.0, 17.0, 0.0, 24.0, 0.0]);
         assert_eq!(returns(&rollout, &appraisal, 1.0, 0.5, 1.0), [8.0, 0.0, 14.0, 0.0, 24.0, 0.0]);

@@ -53,7 +53,7 @@ pub use mmfq_env::{
     Differentiable, Experience, LearnError, Learner, Recipe, Sizes, Start, WeightPart, Weights, codec, learn_episode,
 };
 pub use networks::{
-    Autograd, ChannelWise, Flat, Gru, Inputs, Model, NetworkRecipe, Perceptron, Summary, Variables, beside_team_mean,
+    Autograd, ChannelWise, Flat, Gru, Inputs, Model, NetworkRecipe, Perceptron, Summary, Variables, team_states,
 };
 pub use parts::Parts;
 pub use perception::Perception;
@@ -63,4 +63,5 @@ pub use q_learning::{Agents, QLearning};
 pub use replay::{Batch, record};
 pub use schedule::{LearningSchedule, Schedule};
 pub use settings::{AdaptSettings, Algorithm, Memory, Mixer, Sharing, TrainSettings, TrainingReward};
+pub use storage::with_floats;
 pub use {candle_core as candle, candle_nn as nn};

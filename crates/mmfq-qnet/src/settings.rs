@@ -300,7 +300,9 @@ impl TrainSettings {
             Algorithm::Drqn => Self { memory: Memory::Gru, ..usual },
             Algorithm::Vdn => Self { mixer: Mixer::Mean, batch_size: 16, ..usual },
             Algorithm::Qmix => Self { mixer: Mixer::Monotonic, batch_size: 16, ..usual },
-            Algorithm::Mfac | Algorithm::Ippo | Algorithm::Mappo => {
+            // It takes one pass, and so as many steps as the other two.
+            Algorithm::Mfac => Self { algorithm, batch_size: 256, ..Self::defaults(Algorithm::Ippo, weights) },
+            Algorithm::Ippo | Algorithm::Mappo => {
                 Self { discount: 0.5, learning_rate: 3e-3, batch_size: 512, update_every_slots: 32, ..usual }
             }
         }

@@ -18,10 +18,11 @@ pub(crate) fn floats_mut<'a>(storage: &'a mut CpuStorage, layout: &Layout) -> Re
 }
 
 /// Calls `read` with the values of some contiguous tensors, without copying them.
-pub(crate) fn with_floats<T, const N: usize>(
-    tensors: [&Tensor; N],
-    read: impl FnOnce([&[f32]; N]) -> Result<T>,
-) -> Result<T> {
+///
+/// # Errors
+///
+/// If one is not contiguous, or holds no `f32` on the CPU, or as `read`.
+pub fn with_floats<T, const N: usize>(tensors: [&Tensor; N], read: impl FnOnce([&[f32]; N]) -> Result<T>) -> Result<T> {
     let locked = tensors.map(Tensor::storage_and_layout);
     let mut values = [&[][..]; N];
     for (values, (storage, layout)) in values.iter_mut().zip(&locked) {

@@ -45,7 +45,8 @@ impl Module for Dense {
 /// Some layers one after another, of which all but the last must be rectified. It holds a copy of their weights as they
 /// are now, so it serves a single pass, however many steps that has.
 pub(crate) struct Run {
-    op: StackOp,
+    widths: Vec<usize>,
+    ends_rectified: bool,
     n_inputs: usize,
     weights: Tensor,
 }
@@ -53,10 +54,10 @@ pub(crate) struct Run {
 impl Run {
     pub fn of(layers: &[Dense]) -> Result<Self> {
         let widths = layers.iter().map(|layer| layer.bias.dim(1)).collect::<Result<_>>()?;
-        let op = StackOp { widths, ends_rectified: layers[layers.len() - 1].is_rectified };
+        let ends_rectified = layers[layers.len() - 1].is_rectified;
         let variables = layers.iter().flat_map(|layer| [layer.weight.flatten_all(), layer.bias.flatten_all()]);
         let weights = Tensor::cat(&variables.collect::<Result<Vec<_>>>()?, 0)?;
-        Ok(Self { op, n_inputs: layers[0].weight.dim(0)?, weights })
+        Ok(Self { widths, ends_rectified, n_inputs: layers[0].weight.dim(0)?, weights })
     }
 
     /// From (…, inputs) to (…, outputs).
@@ -73,10 +74,31 @@ impl Run {
     /// The outputs (groups × rows, outputs) for rows that have their group's inputs, from `shared` (groups, inputs), and
     /// then their own, from `own` (groups, inputs, rows).
     pub fn forward_in_groups(&self, shared: &Tensor, own: &Tensor) -> Result<Tensor> {
-        let n_given = shared.dim(1)? + own.dim(1)?;
-        if n_given != self.n_inputs || shared.dim(0)? != own.dim(0)? {
+        self.apply(shared, own, shared.dim(1)? + own.dim(1)?)
+    }
+
+    /// The outputs (rows, outputs) for `inputs` (rows, inputs), with `offsets` (rows, units) added to the first layer's
+    /// sums. They are the share of further inputs, which many rows may have in common.
+    pub fn forward_with_offsets(&self, inputs: &Tensor, offsets: &Tensor) -> Result<Tensor> {
+        if offsets.dims2()?.1 != self.widths[0] {
+            candle_core::bail!("a dense layer of {} outputs was given offsets of {:?}", self.widths[0], offsets.dims());
+        }
+        self.apply(inputs, offsets, inputs.dim(1)?)
+    }
+
+    fn apply(&self, inputs: &Tensor, more: &Tensor, n_given: usize) -> Result<Tensor> {
+        if n_given != self.n_inputs {
             candle_core::bail!("a dense layer of {} inputs was given {n_given}", self.n_inputs);
         }
-        shared.contiguous()?.apply_op3(&own.contiguous()?, &self.weights, self.op.clone())
+        if inputs.dim(0)? != more.dim(0)? {
+            candle_core::bail!("a dense layer was given {:?} beside {:?}", inputs.dims(), more.dims());
+        }
+        let op = StackOp {
+            widths: self.widths.clone(),
+            ends_rectified: self.ends_rectified,
+            is_tracked: self.weights.track_op(),
+            kept: Default::default(),
+        };
+        inputs.contiguous()?.apply_op3(&more.contiguous()?, &self.weights, op)
     }
 }

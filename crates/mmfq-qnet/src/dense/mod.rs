@@ -5,8 +5,11 @@
 //! is one op, which takes a few rows at a time through all of them, so that hidden values never leave the cache.
 
 mod layer;
+mod matrix;
 mod op;
 mod product;
+mod rows;
+mod sparse;
 mod stack;
 
 pub use layer::Dense;

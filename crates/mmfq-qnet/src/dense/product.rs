@@ -169,7 +169,7 @@ impl Tile<'_> {
 }
 
 #[inline(always)]
-fn load_all<S: Simd, const WIDTH: usize>(simd: S, blocks: &[Block]) -> [Floats<S>; WIDTH] {
+pub(super) fn load_all<S: Simd, const WIDTH: usize>(simd: S, blocks: &[Block]) -> [Floats<S>; WIDTH] {
     let mut loaded = [splat(simd, 0.0); WIDTH];
     for (loaded, block) in loaded.iter_mut().zip(&blocks[..WIDTH]) {
         *loaded = load(simd, block);
@@ -178,7 +178,11 @@ fn load_all<S: Simd, const WIDTH: usize>(simd: S, blocks: &[Block]) -> [Floats<S
 }
 
 #[inline(always)]
-fn add_scaled<S: Simd, const WIDTH: usize>(sums: &mut [Floats<S>; WIDTH], values: &[Floats<S>; WIDTH], scale: f32) {
+pub(super) fn add_scaled<S: Simd, const WIDTH: usize>(
+    sums: &mut [Floats<S>; WIDTH],
+    values: &[Floats<S>; WIDTH],
+    scale: f32,
+) {
     for (sum, values) in sums.iter_mut().zip(values) {
         *sum = values.mul_add(scale, *sum);
     }

@@ -4,114 +4,19 @@ use std::ops::Range;
 
 use mmfq_simd::{Column, prelude::*};
 
+use super::matrix::{Matrix, pad, rectify, unpad};
 use super::product::{Left, Right, Write, add_rows, back_through_dots, dot_rows, multiply};
+use super::rows::Rows;
 
-/// Rows that go through all layers together. Their hidden values fit the first-level cache at the usual widths.
-const ROWS_AT_ONCE: usize = 128;
+/// The hidden layers' values on all rows, each as (rows, blocks).
+pub(super) type Kept = Vec<Vec<Block>>;
 
-/// The inputs of a stack. Its rows come in groups, such as one agent's actions, and each has its group's inputs and
-/// then its own. The group's share of the first layer is worked out once.
-#[derive(Clone, Copy)]
-pub(super) struct Rows<'a> {
-    /// (groups, `n_shared`).
-    pub shared: &'a [f32],
-    /// (groups, `n_own`, `group_size`).
-    pub own: &'a [f32],
-    pub n_groups: usize,
-    pub group_size: usize,
-    pub n_shared: usize,
-    pub n_own: usize,
-}
-
-impl<'a> Rows<'a> {
-    /// Runs of groups that go through the layers together.
-    fn runs(&self) -> impl Iterator<Item = Range<usize>> {
-        let (n_groups, step) = (self.n_groups, self.groups_at_once());
-        (0..n_groups).step_by(step).map(move |first| first..n_groups.min(first + step))
-    }
-
-    fn groups_at_once(&self) -> usize {
-        (ROWS_AT_ONCE / self.group_size).clamp(1, self.n_groups.max(1))
-    }
-
-    fn shared_by(&self, groups: &Range<usize>) -> Left<'a> {
-        Left::new(&self.shared[groups.start * self.n_shared..], groups.len(), self.n_shared, self.n_shared)
-    }
-
-    /// (inputs, rows of the group).
-    fn own_of(&self, group: usize) -> Left<'a> {
-        Left::new(&self.own[group * self.n_own * self.group_size..], self.n_own, self.group_size, self.group_size)
-    }
-}
-
-/// One layer's weights or their gradient: a row for each input and then the bias, each padded to whole blocks.
-struct Matrix {
-    n_inputs: usize,
-    n_outputs: usize,
-    /// The blocks in a row.
-    width: usize,
-    values: Column,
-}
-
-impl Matrix {
-    fn zeros(n_inputs: usize, n_outputs: usize) -> Self {
-        let width = n_outputs.div_ceil(LANES);
-        Self { n_inputs, n_outputs, width, values: Column::zeros((n_inputs + 1) * width * LANES) }
-    }
-
-    /// From rows without padding.
-    fn of(n_inputs: usize, n_outputs: usize, values: &[f32]) -> Self {
-        let mut matrix = Self::zeros(n_inputs, n_outputs);
-        pad(values, n_outputs, &mut matrix.values);
-        matrix
-    }
-
-    /// The weights of the first inputs, transposed.
-    fn transposed(&self, n_inputs: usize) -> Self {
-        let mut transposed = Self::zeros(self.n_outputs, n_inputs);
-        for (input, row) in self.values.chunks_exact(self.width * LANES).take(n_inputs).enumerate() {
-            let column = transposed.values[input..].iter_mut().step_by(transposed.width * LANES);
-            column.zip(&row[..self.n_outputs]).for_each(|(to, &from)| *to = from);
-        }
-        transposed
-    }
-
-    fn rows_from(&self, input: usize) -> Right<'_> {
-        Right { blocks: &self.values.blocks()[input * self.width..], width: self.width }
-    }
-
-    fn rows_from_mut(&mut self, input: usize) -> &mut [Block] {
-        &mut self.values.blocks_mut()[input * self.width..]
-    }
-
-    fn biased(&self, is_rectified: bool) -> Write<'_> {
-        Write::Biased { bias: self.rows_from(self.n_inputs).blocks, is_rectified }
-    }
-
-    /// Adds xᵀ G to the weights' gradient, and the sum of G's rows to the bias's.
-    #[inline(always)]
-    fn add_gradient<S: Simd>(&mut self, simd: S, inputs: Left, of_sums: &[Block]) {
-        let right = Right { blocks: of_sums, width: self.width };
-        multiply(simd, inputs.transposed(), right, Write::Added, self.values.blocks_mut());
-        add_rows(simd, of_sums, self.rows_from_mut(self.n_inputs));
-    }
-}
-
-/// Copies rows of `len` values into rows that are padded to whole blocks.
-fn pad(values: &[f32], len: usize, padded: &mut [f32]) {
-    if len.is_multiple_of(LANES) {
-        return padded[..values.len()].copy_from_slice(values);
-    }
-    let rows = padded.chunks_exact_mut(len.next_multiple_of(LANES));
-    rows.zip(values.chunks_exact(len)).for_each(|(to, from)| to[..len].copy_from_slice(from));
-}
-
-/// Appends padded rows without their padding.
-fn unpad(padded: &[Block], len: usize, values: &mut Vec<f32>) {
-    if len.is_multiple_of(LANES) {
-        return values.extend_from_slice(padded.as_flattened());
-    }
-    padded.chunks_exact(len.div_ceil(LANES)).for_each(|row| values.extend_from_slice(&row.as_flattened()[..len]));
+/// The gradients of a stack's weights, shared inputs and offsets. The last two may be empty.
+#[derive(Default)]
+pub(super) struct Gradients {
+    pub of_weights: Vec<f32>,
+    pub of_shared: Vec<f32>,
+    pub of_offsets: Vec<f32>,
 }
 
 /// A last layer with a single output, as a Q-value or a critic has. Its weights lie in one padded row.
@@ -154,21 +59,31 @@ impl<'a> Stack<'a> {
         Self { rows, layers, dot, ends_rectified: ends_rectified || ends_in_dot, values, of_groups }
     }
 
-    /// The last layer's outputs (rows, outputs).
+    /// The layers whose values the backward pass needs.
+    fn n_hidden(&self) -> usize {
+        self.layers.len() - usize::from(self.dot.is_none())
+    }
+
+    /// The last layer's outputs (rows, outputs), and the hidden values if they are to be kept.
     #[inline(always)]
-    pub fn forward<S: Simd>(&mut self, simd: S) -> Vec<f32> {
+    pub fn forward<S: Simd>(&mut self, simd: S, keeps_hidden: bool) -> (Vec<f32>, Kept) {
         let (rows, last) = (self.rows, self.layers.len() - 1);
         let n_outputs = if self.dot.is_some() { 1 } else { self.layers[last].n_outputs };
-        let mut outputs = Vec::with_capacity(rows.n_groups * rows.group_size * n_outputs);
+        let n_rows = rows.n_groups * rows.group_size;
+        let mut outputs = Vec::with_capacity(n_rows * n_outputs);
+        let to_keep = &self.layers[..if keeps_hidden { self.n_hidden() } else { 0 }];
+        let mut kept: Kept = to_keep.iter().map(|layer| Vec::with_capacity(n_rows * layer.width)).collect();
         for groups in rows.runs() {
             self.work_out(simd, &groups, self.layers.len());
-            let values = &self.values[last].blocks()[..groups.len() * rows.group_size * self.layers[last].width];
+            let of_layer =
+                |at: usize| &self.values[at].blocks()[..groups.len() * rows.group_size * self.layers[at].width];
+            kept.iter_mut().enumerate().for_each(|(at, kept)| kept.extend_from_slice(of_layer(at)));
             match &self.dot {
-                Some(dot) => dot_rows(simd, values, dot.weight.blocks(), dot.bias, &mut outputs),
-                None => unpad(values, n_outputs, &mut outputs),
+                Some(dot) => dot_rows(simd, of_layer(last), dot.weight.blocks(), dot.bias, &mut outputs),
+                None => unpad(of_layer(last), n_outputs, &mut outputs),
             }
         }
-        outputs
+        (outputs, kept)
     }
 
     /// Fills the values of the first `n_layers` layers for some groups: y = x W + b, or its ReLU.
@@ -182,11 +97,18 @@ impl<'a> Stack<'a> {
             if let Some(before) = earlier.last() {
                 let inputs = hidden(before, groups.len() * rows.group_size, layer.n_inputs);
                 multiply(simd, inputs, layer.rows_from(0), layer.biased(is_rectified), out);
+            } else if !rows.offsets.is_empty() {
+                layer.apply_to_inputs(simd, rows.shared_by(groups), groups.len(), false, out);
+                let offsets = rows.offsets.chunks_exact(layer.n_outputs).skip(groups.start).take(groups.len());
+                for (sums, offsets) in out.chunks_exact_mut(layer.width).zip(offsets) {
+                    sums.as_flattened_mut().iter_mut().zip(offsets).for_each(|(sum, offset)| *sum += offset);
+                }
+                rectify(simd, &mut out[..if is_rectified { groups.len() * layer.width } else { 0 }]);
             } else if rows.n_own == 0 {
-                multiply(simd, rows.shared_by(groups), layer.rows_from(0), layer.biased(is_rectified), out);
+                layer.apply_to_inputs(simd, rows.shared_by(groups), groups.len(), is_rectified, out);
             } else {
                 let shares = self.of_groups.blocks_mut();
-                multiply(simd, rows.shared_by(groups), layer.rows_from(0), layer.biased(false), shares);
+                layer.apply_to_inputs(simd, rows.shared_by(groups), groups.len(), false, shares);
                 let of_each = shares.chunks_exact(layer.width).zip(out.chunks_exact_mut(rows.group_size * layer.width));
                 for (group, (bias, out)) in groups.clone().zip(of_each) {
                     let write = Write::Biased { bias, is_rectified };
@@ -196,12 +118,18 @@ impl<'a> Stack<'a> {
         }
     }
 
-    /// The gradients of the weights and, if wanted, of the shared inputs, from that at the last layer's sums.
+    /// The gradients from that at the last layer's sums; that of the shared inputs only if it is wanted.
     ///
     /// With G the gradient at a layer's x W + b: that of W is xᵀ G, that of b the sum of G's rows, and that of x is
-    /// G Wᵀ. Hidden values are worked out again, which is quicker than fetching stored ones from memory.
+    /// G Wᵀ. Hidden values that were not `kept` are worked out again.
     #[inline(always)]
-    pub fn backward<S: Simd>(&mut self, simd: S, of_sums: &[f32], wants_shared: bool) -> (Vec<f32>, Vec<f32>) {
+    pub fn backward<S: Simd>(
+        &mut self,
+        simd: S,
+        of_sums: &[f32],
+        kept: &[Vec<Block>],
+        wants_shared: bool,
+    ) -> Gradients {
         let (rows, last) = (self.rows, self.layers.len() - 1);
         let mut gradients: Vec<_> =
             self.layers.iter().map(|layer| Matrix::zeros(layer.n_inputs, layer.n_outputs)).collect();
@@ -209,10 +137,14 @@ impl<'a> Stack<'a> {
         let transposed: Vec<_> = self.layers[1..].iter().map(|layer| layer.transposed(layer.n_inputs)).collect();
         let to_shared = wants_shared.then(|| self.layers[0].transposed(rows.n_shared));
         let mut padded = Column::zeros(to_shared.as_ref().map_or(0, |to| rows.groups_at_once() * to.width * LANES));
-        let mut of_shared = Vec::new();
+        let mut all = Gradients::default();
         for groups in rows.runs() {
             let (first_row, n_rows) = (groups.start * rows.group_size, groups.len() * rows.group_size);
-            self.work_out(simd, &groups, last + usize::from(self.dot.is_some()));
+            self.work_out(simd, &groups, self.n_hidden() - kept.len());
+            for ((values, kept), layer) in self.values.iter_mut().zip(kept).zip(&self.layers) {
+                let len = n_rows * layer.width;
+                values.blocks_mut()[..len].copy_from_slice(&kept[first_row * layer.width..][..len]);
+            }
             if let Some(dot) = &self.dot {
                 let (values, of_sums) = (self.values[last].blocks_mut(), &of_sums[first_row..][..n_rows]);
                 back_through_dots(simd, values, dot.weight.blocks(), of_sums, of_dot.blocks_mut());
@@ -229,19 +161,22 @@ impl<'a> Stack<'a> {
                 multiply(simd, of_sums, transposed[at - 1].rows_from(0), Write::Gated, before.blocks_mut());
             }
             let of_groups = self.back_through_first_layer(simd, &groups, &mut gradients[0]);
+            if !rows.offsets.is_empty() {
+                let Matrix { width, n_outputs, .. } = gradients[0];
+                unpad(&of_groups.blocks()[..n_rows * width], n_outputs, &mut all.of_offsets);
+            }
             if let Some(to_shared) = &to_shared {
                 let of_groups = hidden(of_groups, groups.len(), to_shared.n_inputs);
                 multiply(simd, of_groups, to_shared.rows_from(0), Write::Plain, padded.blocks_mut());
-                unpad(&padded.blocks()[..groups.len() * to_shared.width], rows.n_shared, &mut of_shared);
+                unpad(&padded.blocks()[..groups.len() * to_shared.width], rows.n_shared, &mut all.of_shared);
             }
         }
-        let mut of_weights = Vec::new();
-        gradients.iter().for_each(|gradient| unpad(gradient.values.blocks(), gradient.n_outputs, &mut of_weights));
+        gradients.iter().for_each(|gradient| unpad(gradient.values.blocks(), gradient.n_outputs, &mut all.of_weights));
         if self.dot.is_some() {
-            of_weights.extend_from_slice(&of_dot);
-            of_weights.push(mmfq_simd::math::sum(simd, of_sums) as f32);
+            all.of_weights.extend_from_slice(&of_dot);
+            all.of_weights.push(mmfq_simd::math::sum(simd, of_sums) as f32);
         }
-        (of_weights, of_shared)
+        all
     }
 
     /// Adds the first layer's gradient for some groups, and gives the gradient at each group's share of its sums.
@@ -261,7 +196,7 @@ impl<'a> Stack<'a> {
             }
             of_groups = &self.of_groups;
         }
-        gradient.add_gradient(simd, rows.shared_by(groups), &of_groups.blocks()[..groups.len() * width]);
+        gradient.add_gradient_of_inputs(simd, rows.shared_by(groups), &of_groups.blocks()[..groups.len() * width]);
         of_groups
     }
 }

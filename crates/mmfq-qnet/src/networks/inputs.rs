@@ -111,30 +111,25 @@ impl Summary {
     }
 }
 
-/// Puts beside each agent's summary the mean of its team's, from (agents, values) to (agents, 2 × values). That mean is
-/// the state that central learners see; it does not depend on the agents' order or number. It carries no gradient.
+/// The state that central learners see: the mean of each team's summaries, from (teams × agents, values) to (teams,
+/// values). It does not depend on the agents' order or number, and carries no gradient.
 ///
 /// # Errors
 ///
 /// If candle fails.
-pub fn beside_team_mean(summaries: &Tensor, team_size: usize) -> Result<Tensor> {
+pub fn team_states(summaries: &Tensor, team_size: usize) -> Result<Tensor> {
     let (n_agents, len) = summaries.dims2()?;
-    let mut joined = Vec::with_capacity(2 * n_agents * len);
+    let mut states = vec![0.0; n_agents / team_size * len];
     with_floats([&summaries.contiguous()?], |[values]| {
-        for team in values.chunks_exact(team_size * len) {
-            let mut mean = vec![0.0; len];
+        dispatch!(_simd => for (state, team) in states.chunks_exact_mut(len).zip(values.chunks_exact(team_size * len)) {
             for own in team.chunks_exact(len) {
-                mean.iter_mut().zip(own).for_each(|(sum, value)| *sum += value);
+                state.iter_mut().zip(own).for_each(|(sum, value)| *sum += value);
             }
-            mean.iter_mut().for_each(|sum| *sum /= team_size as f32);
-            for own in team.chunks_exact(len) {
-                joined.extend_from_slice(own);
-                joined.extend_from_slice(&mean);
-            }
-        }
+            state.iter_mut().for_each(|sum| *sum /= team_size as f32);
+        });
         Ok(())
     })?;
-    Tensor::from_vec(joined, (n_agents, 2 * len), &Device::Cpu)
+    Tensor::from_vec(states, (n_agents / team_size, len), &Device::Cpu)
 }
 
 /// A network that takes the agents' inputs apart from their actions'.

@@ -12,7 +12,7 @@ mod variables;
 
 pub use autograd::Autograd;
 pub use gru::Gru;
-pub use inputs::{Inputs, Summary, beside_team_mean};
+pub use inputs::{Inputs, Summary, team_states};
 pub use model::Model;
 pub use perceptrons::{ChannelWise, Flat, Perceptron};
 pub use recipe::NetworkRecipe;

@@ -27,6 +27,16 @@ impl Perceptron {
         Ok(Self(layers))
     }
 
+    /// The outputs (rows, outputs) for `inputs` (rows, inputs), with `offsets` (rows, units) added to the first layer's
+    /// sums. That is how a layer over further inputs, which many rows have in common, is worked out just once.
+    ///
+    /// # Errors
+    ///
+    /// If the shapes do not fit.
+    pub fn with_offsets(&self, inputs: &Tensor, offsets: &Tensor) -> Result<Tensor> {
+        Run::of(&self.0)?.forward_with_offsets(inputs, offsets)
+    }
+
     /// The outputs (agents, actions, outputs) for each action, from the agent's inputs and then that action's.
     ///
     /// # Errors

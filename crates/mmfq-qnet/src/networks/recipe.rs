@@ -14,8 +14,10 @@ use crate::settings::{Memory, Mixer, TrainSettings};
 /// Rows pass through a network of the user's own in lots of about this many actions. That keeps every layer's values in
 /// the cache, and the memory of a pass independent of the batch.
 const ACTIONS_AT_ONCE: usize = 1024;
-/// The same for a built-in network, which holds only its inputs for the whole lot.
-const ACTIONS_AT_ONCE_WHEN_BUILT_IN: usize = 8 * ACTIONS_AT_ONCE;
+/// The same for `channel-wise`, which holds only its inputs for the whole lot.
+const ACTIONS_AT_ONCE_WHEN_CHANNEL_WISE: usize = 8 * ACTIONS_AT_ONCE;
+/// The same for a flat one, whose many weights are copied once for each lot.
+const ACTIONS_AT_ONCE_WHEN_FLAT: usize = 32 * ACTIONS_AT_ONCE;
 /// The rows whose hidden values a built-in network holds at once, unless an agent has more actions.
 const ROWS_IN_LAYERS: usize = 128;
 /// A pass holds each value, its gradient, and a copy of either.
@@ -93,7 +95,11 @@ impl NetworkRecipe {
 
     /// The rows that should pass through it together.
     pub fn rows_in_a_lot(&self, shape: InputShape) -> usize {
-        let n_actions = if self.form == Form::Own { ACTIONS_AT_ONCE } else { ACTIONS_AT_ONCE_WHEN_BUILT_IN };
+        let n_actions = match self.form {
+            Form::Own => ACTIONS_AT_ONCE,
+            Form::ChannelWise => ACTIONS_AT_ONCE_WHEN_CHANNEL_WISE,
+            Form::Flat => ACTIONS_AT_ONCE_WHEN_FLAT,
+        };
         (n_actions / shape.n_actions).clamp(1, ACTIONS_AT_ONCE)
     }
 
@@ -121,6 +127,7 @@ impl NetworkRecipe {
         };
         let values_in_row = shape.n_actions * values_of_action
             + 3 * n_inputs
+            + n_hidden
             + VALUES_PER_MEMORY_UNIT * memory_units
             + VALUES_PER_MIXER_UNIT * mixer_units;
         let n_values = self.rows_in_a_lot(shape).next_multiple_of(team_size * slots) * values_in_row;

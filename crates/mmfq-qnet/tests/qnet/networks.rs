@@ -56,6 +56,18 @@ fn assert_equal_both_ways<'a>(outputs: [Tensor; 2], variables: impl Iterator<Ite
     Ok(())
 }
 
+/// A perceptron with some variables, out of candle's own layers.
+fn by_linear_layers(named: &[(String, candle::Var)], inputs: &Tensor, mut offsets: Option<&Tensor>) -> Result<Tensor> {
+    let mut values = inputs.clone();
+    for layer in named.chunks(2) {
+        let [(name, bias), (_, weight)] = layer else { unreachable!() };
+        values = nn::Linear::new(weight.t()?, Some(bias.squeeze(0)?)).forward(&values)?;
+        values = offsets.take().map_or(Ok(values.clone()), |offsets| &values + offsets)?;
+        values = if name.starts_with("hidden") { values.relu()? } else { values };
+    }
+    Ok(values)
+}
+
 #[test]
 fn a_perceptron_equals_linear_layers_on_joined_inputs_forwards_and_backwards() -> Result<()> {
     // The sizes leave every kind of remainder in tiles, blocks and runs of rows.
@@ -71,14 +83,30 @@ fn a_perceptron_equals_linear_layers_on_joined_inputs_forwards_and_backwards() -
         let inputs =
             Inputs { of_agents: of_agents.as_tensor().clone(), of_actions: random(&[n_agents, 7, n_actions], 1)? };
 
-        let mut want = inputs.joined()?;
-        for layer in named.chunks(2) {
-            let [(name, bias), (_, weight)] = layer else { unreachable!() };
-            want = nn::Linear::new(weight.t()?, Some(bias.squeeze(0)?)).forward(&want)?;
-            want = if name.starts_with("hidden") { want.relu()? } else { want };
-        }
+        let want = by_linear_layers(&named, &inputs.joined()?, None)?;
         let all = named.iter().map(|(_, variable)| variable).chain([&of_agents]);
         assert_equal_both_ways([perceptron.for_each_action(&inputs)?, want], all)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn wide_rows_of_any_sparsity_with_offsets_equal_linear_layers_forwards_and_backwards() -> Result<()> {
+    for (n_rows, n_inputs, n_units, cut) in
+        [(130, 245, 64, 0.8), (7, 64, 112, 0.6), (200, 70, 21, 0.33), (9, 80, 16, 1.0), (5, 99, 32, -1.0)]
+    {
+        let train = settings(Algorithm::Mfq, |train| (train.hidden_layers, train.hidden_units) = (2, n_units));
+        let variables = VarMap::new();
+        let perceptron =
+            Perceptron::new(n_inputs, 3, &train, VarBuilder::from_varmap(&variables, DType::F32, &Device::Cpu))?;
+        let named = scramble(&variables)?;
+        let inputs = (random(&[n_rows, n_inputs], 0)?
+            * random(&[n_rows, n_inputs], 1)?.gt(cut as f32)?.to_dtype(DType::F32)?)?;
+        let offsets = candle::Var::from_tensor(&random(&[n_rows, n_units], 2)?)?;
+        let all = || named.iter().map(|(_, variable)| variable);
+        assert_equal_both_ways([perceptron.forward(&inputs)?, by_linear_layers(&named, &inputs, None)?], all())?;
+        let outputs = [perceptron.with_offsets(&inputs, &offsets)?, by_linear_layers(&named, &inputs, Some(&offsets))?];
+        assert_equal_both_ways(outputs, all().chain([&offsets]))?;
     }
     Ok(())
 }
