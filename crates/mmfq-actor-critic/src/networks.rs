@@ -5,7 +5,7 @@ use std::sync::Arc;
 use candle_core::{Device, Result, Tensor};
 use candle_nn::VarBuilder;
 use mmfq_env::{Stream, WeightPart};
-use mmfq_qnet::{Inputs, Model, NetworkRecipe, RowFormat, TrainSettings, Variables, with_floats};
+use mmfq_qnet::{Inputs, Model, NetworkRecipe, RowFormat, Summary, TrainSettings, Variables, with_floats};
 use mmfq_simd::{LANES, dispatch};
 
 use crate::critic::Critic;
@@ -29,6 +29,7 @@ pub struct Networks {
     /// The same without that cost.
     acting: ActorAndCritic,
     pub(crate) format: Arc<dyn RowFormat>,
+    summary: Summary,
     rows_in_a_lot: usize,
 }
 
@@ -73,7 +74,7 @@ impl Networks {
             })
         };
         let (variables, learning, acting) = Variables::build(rng, make)?;
-        Ok(Self { variables, learning, acting, format, rows_in_a_lot: actor.rows_in_a_lot(shape) })
+        Ok(Self { variables, learning, acting, format, summary, rows_in_a_lot: actor.rows_in_a_lot(shape) })
     }
 
     pub(crate) fn weights(&self) -> Result<Vec<f32>> {
@@ -92,8 +93,12 @@ impl Networks {
         self.acting.critic.kind
     }
 
-    fn unpack(&self, rows: &[u32]) -> Result<Inputs> {
-        Inputs::unpack(&*self.format, &rows.chunks_exact(self.format.row_len()).collect::<Vec<_>>())
+    fn split<'a>(&self, rows: &'a [u32]) -> Vec<&'a [u32]> {
+        rows.chunks_exact(self.format.row_len()).collect()
+    }
+
+    fn unpack(&self, rows: &[&[u32]]) -> Result<Inputs> {
+        Inputs::unpack_for(self.summary, &*self.format, rows)
     }
 
     /// The logits (agents, actions) of some agents.
@@ -101,7 +106,7 @@ impl Networks {
         let (row_len, mut logits) = (self.format.row_len(), Vec::new());
         for lot in agents.chunks(self.rows_in_a_lot) {
             let rows: Vec<_> = lot.iter().map(|&agent| &rows[agent as usize * row_len..][..row_len]).collect();
-            append(&mut logits, &self.acting.actor.scores(&Inputs::unpack(&*self.format, &rows)?, None)?)?;
+            append(&mut logits, &self.acting.actor.scores(&self.unpack(&rows)?, None)?)?;
         }
         Ok(logits)
     }
@@ -120,7 +125,7 @@ impl Networks {
     fn appraise_by_v(&self, rollout: &Rollout, appraisal: &mut Appraisal) -> Result<()> {
         let (critic, n_agents) = (&self.acting.critic, rollout.n_agents());
         for slots in rollout.rows.chunks(self.rows_in_a_lot.next_multiple_of(n_agents) * self.format.row_len()) {
-            let (inputs, states) = critic.inputs_of_v(&self.unpack(slots)?, n_agents)?;
+            let (inputs, states) = critic.inputs_of_v(&self.unpack(&self.split(slots))?, n_agents)?;
             let slots = (0..inputs.dim(0)?).map(|sample| sample / n_agents);
             append(&mut appraisal.values, &critic.predict(&inputs, states.as_ref(), slots)?)?;
             append(&mut appraisal.inputs, &inputs)?;
@@ -144,7 +149,7 @@ impl Networks {
         let mut policy = Softmax::new(n_actions);
         for rows in rollout.rows.chunks(self.rows_in_a_lot * self.format.row_len()) {
             let (first, n_rows) = (appraisal.values.len(), rows.len() / self.format.row_len());
-            let (inputs, actions) = (self.unpack(rows)?, &actions[first..][..n_rows]);
+            let (inputs, actions) = (Inputs::unpack(&*self.format, &self.split(rows))?, &actions[first..][..n_rows]);
             let logits = values_of(&self.acting.actor.scores(&inputs, None)?)?;
             let inputs = critic.inputs_of_q(&inputs, &mean_actions[first * n_actions..][..n_rows * n_actions])?;
             let q = values_of(&critic.q_of_each_action(&inputs)?)?;
@@ -174,7 +179,7 @@ impl Networks {
         let share = (drawn.len() as f32).recip();
         for lot in drawn.chunks(self.rows_in_a_lot) {
             let rows: Vec<_> = lot.iter().map(|&(at, _)| &rollout.rows[at * row_len..][..row_len]).collect();
-            let outputs = self.learning.actor.scores(&Inputs::unpack(&*self.format, &rows)?, None)?;
+            let outputs = self.learning.actor.scores(&self.unpack(&rows)?, None)?;
             let logits = values_of(&outputs)?;
             let mut of_logits = Vec::with_capacity(logits.len() + LANES);
             dispatch!(simd => for (logits, &(at, old_log_probability)) in logits.chunks_exact(n_actions).zip(lot) {

@@ -1,5 +1,6 @@
 //! The Q-function of any `candle_nn` module, trained by autograd.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -17,9 +18,11 @@ use crate::replay::Batch;
 use crate::settings::TrainSettings;
 
 /// One module serves the online and the target network of every agent: each one's weights are loaded into its variables
-/// before it is used, which costs little beside a forward pass.
+/// before it is used.
 pub struct Autograd {
     variables: Variables,
+    /// The network whose online weights they hold, if any.
+    loaded: Cell<Option<usize>>,
     /// The model that autograd follows.
     learning: TeamModel,
     /// The same model without that cost.
@@ -59,6 +62,7 @@ impl Autograd {
             rows_in_a_lot: recipe.rows_in_a_lot(format.shape()),
             gradient: vec![0.0; online.len()],
             variables,
+            loaded: Cell::new(None),
             learning,
             acting,
             format,
@@ -80,14 +84,25 @@ impl Autograd {
         rows.chunks_exact(self.format.row_len()).collect()
     }
 
+    fn unpack(&self, rows: &[&[u32]]) -> Result<Inputs> {
+        Inputs::unpack_for(self.acting.summary, &*self.format, rows)
+    }
+
+    fn load_online(&self, network: usize) -> Result<()> {
+        if self.loaded.replace(Some(network)) == Some(network) {
+            return Ok(());
+        }
+        self.variables.load(&self.online[self.span(network)])
+    }
+
     /// Calls `work` on lots of agents that share a network, with that network's online weights loaded.
     fn in_lots(&self, agents: &[u32], mut work: impl FnMut(&[u32]) -> Result<()>) -> Result<()> {
         if self.n_networks == 1 {
-            self.variables.load(&self.online)?;
+            self.load_online(0)?;
             return agents.chunks(self.rows_in_a_lot).try_for_each(work);
         }
         for agent in agents {
-            self.variables.load(&self.online[self.span(*agent as usize)])?;
+            self.load_online(*agent as usize)?;
             work(std::slice::from_ref(agent))?;
         }
         Ok(())
@@ -99,8 +114,7 @@ impl Autograd {
         self.in_lots(agents, |lot| {
             let rows: Vec<_> = lot.iter().map(|&agent| rows[agent as usize]).collect();
             let memory = self.memory.as_ref().map(|memory| memory.index_select(&Tensor::new(lot, &Device::Cpu)?, 0));
-            let of_lot =
-                self.acting.agent.scores(&Inputs::unpack(&*self.format, &rows)?, memory.transpose()?.as_ref())?;
+            let of_lot = self.acting.agent.scores(&self.unpack(&rows)?, memory.transpose()?.as_ref())?;
             scores.extend(of_lot.flatten_all()?.to_vec1::<f32>()?);
             Ok(())
         })?;
@@ -112,13 +126,14 @@ impl Autograd {
         let span = self.span(network);
         let n_happened = part.clone().filter(|&at| batch.has_happened(at)).count() / batch.team_size;
         let lot_len = self.rows_in_a_lot.next_multiple_of(batch.team_size * self.sequence_slots);
-        let lot =
-            |start: usize| Lot { batch, transitions: start..part.end.min(start + lot_len), format: &*self.format };
+        let (format, summary) = (&*self.format, self.acting.summary);
+        let lot = |start: usize| Lot { batch, transitions: start..part.end.min(start + lot_len), format, summary };
         let lots: Vec<_> = part.clone().step_by(lot_len).map(lot).collect();
+        self.loaded.set(None);
         self.variables.load(&self.target.as_ref().unwrap_or(&self.online)[span.clone()])?;
         let td_targets = lots.iter().map(|lot| self.acting.td_targets(lot, discount)).collect::<Result<Vec<_>>>()?;
 
-        self.variables.load(&self.online[span.clone()])?;
+        self.load_online(network)?;
         self.gradient[span.clone()].fill(0.0);
         let mut loss = 0.0;
         for (lot, td_targets) in lots.iter().zip(td_targets) {
@@ -156,8 +171,7 @@ impl QFunction for Autograd {
         self.in_lots(&(0..rows.len() as u32).collect::<Vec<_>>(), |lot| {
             let first = lot[0] as usize;
             let before = self.earlier_memory.as_ref().map(|memory| memory.narrow(0, first, lot.len())).transpose()?;
-            let summaries =
-                Inputs::unpack(&*self.format, &rows[first..][..lot.len()])?.summaries(self.acting.summary)?;
+            let summaries = self.unpack(&rows[first..][..lot.len()])?.summaries(self.acting.summary)?;
             memories.extend(self.acting.agent.remember(&summaries, 1, before.as_ref())?);
             Ok(())
         })?;
@@ -188,6 +202,7 @@ impl QFunction for Autograd {
     }
 
     fn adam_step(&mut self, adam: &mut Adam, rate: f32, averaging_steps: f32) -> Result<bool> {
+        self.loaded.set(None);
         Ok(adam.step(&mut self.online, &self.gradient, rate, averaging_steps))
     }
 
@@ -196,6 +211,7 @@ impl QFunction for Autograd {
     }
 
     fn set_weights(&mut self, weights: &[f32]) -> Result<()> {
+        self.loaded.set(None);
         check_len(weights, self.online.len()).map(|()| self.online.copy_from_slice(weights))
     }
 

@@ -1,6 +1,6 @@
 //! Rows of features, unpacked into the tensors that networks take.
 
-use candle_core::{Device, Result, Tensor};
+use candle_core::{DType, Device, Result, Tensor};
 use mmfq_simd::{dispatch, math::sum};
 
 use crate::q_function::{InputShape, RowFormat};
@@ -37,6 +37,28 @@ impl Inputs {
                 (rows.len(), shape.n_action_inputs, shape.n_actions),
                 &Device::Cpu,
             )?,
+        })
+    }
+
+    /// The same for networks that read no more than a `summary`. Where that is whole, every input is given as the
+    /// agent's, so that it need not be put together again.
+    ///
+    /// # Errors
+    ///
+    /// If candle fails.
+    pub fn unpack_for(summary: Summary, format: &dyn RowFormat, rows: &[&[u32]]) -> Result<Self> {
+        if summary == Summary::Means {
+            return Self::unpack(format, rows);
+        }
+        let (shape, len) = (format.shape(), summary.len(format.shape()));
+        let mut values = vec![0.0; rows.len() * len];
+        for (row, values) in rows.iter().zip(values.chunks_exact_mut(len)) {
+            let (of_agent, of_actions) = values.split_at_mut(shape.n_agent_inputs);
+            format.unpack(row, of_agent, of_actions);
+        }
+        Ok(Self {
+            of_agents: Tensor::from_vec(values, (rows.len(), len), &Device::Cpu)?,
+            of_actions: Tensor::zeros((rows.len(), 0, shape.n_actions), DType::F32, &Device::Cpu)?,
         })
     }
 
@@ -79,6 +101,7 @@ impl Inputs {
     pub fn summaries(&self, summary: Summary) -> Result<Tensor> {
         let (n_agents, n_inputs, n_actions) = self.of_actions.dims3()?;
         let of_actions = match summary {
+            _ if n_inputs == 0 => return Ok(self.of_agents.clone()),
             Summary::Whole => self.of_actions.reshape((n_agents, n_inputs * n_actions))?,
             Summary::Means => {
                 let mut means = vec![0.0; n_agents * n_inputs];

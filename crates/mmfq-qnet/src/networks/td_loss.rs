@@ -25,12 +25,13 @@ pub(super) struct Lot<'a> {
     pub batch: &'a Batch,
     pub transitions: Range<usize>,
     pub format: &'a dyn RowFormat,
+    pub summary: Summary,
 }
 
 impl Lot<'_> {
     fn inputs(&self, rows: &[u32], every: usize) -> Result<Inputs> {
         let rows = rows.chunks_exact(self.format.row_len()).take(self.transitions.end).skip(self.transitions.start);
-        Inputs::unpack(self.format, &rows.step_by(every).collect::<Vec<_>>())
+        Inputs::unpack_for(self.summary, self.format, &rows.step_by(every).collect::<Vec<_>>())
     }
 
     /// From (transitions, values) to (teams × slots, agents, values).
