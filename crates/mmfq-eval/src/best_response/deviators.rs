@@ -5,13 +5,13 @@ use std::sync::Arc;
 use mmfq_env::{Action, Needs, Observation, Outcome, PolicyError, Scenario, Start, Stream};
 use mmfq_qnet::{
     AdaptSettings, Agents, Algorithm, Architecture, Autograd, Deciders, InputShape, LearningSchedule, Moment,
-    Numbering, Parts, Perception, QFunction, QLearning, RowFormat, Sharing, TrainSettings, reward_scale,
+    Numbering, Parts, Perception, QFunction, QLearning, RowFormat, Sharing, TrainSettings, candle, reward_scale,
 };
 
 /// When it is scored, a deviator keeps to the policy unless its Q promises this much more. Without a margin it would
 /// follow every error of its Q, and lose to a policy that is already good.
-const MARGIN: f32 = 0.02;
-/// It draws among actions of nearly equal Q. A pair does not see all that matters, and a strictly greedy one would keep
+const MARGIN: f32 = 0.01;
+/// It draws among such actions if their Q is nearly equal. A pair does not see all that matters, and a strictly greedy one would keep
 /// taking the same bad one of them.
 const SCORED_TEMPERATURE: f32 = 0.005;
 /// The others stand still, so replay reaches this far back, if it fits in so many bytes.
@@ -38,6 +38,15 @@ impl RowFormat for Advised {
         self.0.unpack(features, of_agent, of_features);
         is_advised[advice[0] as usize] = 1.0;
     }
+}
+
+/// Sets Q to 0 everywhere. No action then promises more than the policy's, so an untrained deviator is the policy.
+fn make_indifferent(network: &mut Autograd) -> candle::Result<()> {
+    let mut weights = network.weights()?;
+    for part in network.weight_parts().iter().filter(|part| part.name.starts_with("output.")) {
+        weights[part.offset..][..part.shape.iter().product()].fill(0.0);
+    }
+    network.set_weights(&weights)
 }
 
 /// One Q-network, which some pairs learn together.
@@ -76,7 +85,8 @@ impl Deviators {
         train.replay_slots = (REPLAY_BYTES / (4 * format.row_len() * n_deviators)).clamp(1, REPLAY_SLOTS);
         let mut network =
             || Autograd::new(architecture.network(), format.clone(), &train, 1, &mut rng).map_err(PolicyError::other);
-        let (learned, scored) = (network()?, network()?);
+        let (mut learned, scored) = (network()?, network()?);
+        make_indifferent(&mut learned).map_err(PolicyError::other)?;
         let schedule = LearningSchedule::new(&train, &AdaptSettings::defaults(&train), Start::Fresh);
         let agents = Agents { n_choosing: n_deviators, recording_stride: 1, reward_scale: reward_scale(scenario) };
         Ok(Self {
@@ -130,7 +140,7 @@ impl Deviators {
         self.scored.set_weights(&self.learning.averaged_weights()?).map_err(PolicyError::other)
     }
 
-    /// Gives one pair its best action, with the margin in favour of the policy's.
+    /// Gives one pair its best action, if that beats the policy's by the margin.
     pub fn respond(
         &mut self,
         observation: &Observation,
@@ -140,7 +150,11 @@ impl Deviators {
     ) -> Result<(), PolicyError> {
         let (_, advice) = self.observe(observation, &[pair], actions)?;
         let mut scores = self.scored.scores(&self.rows).map_err(PolicyError::other)?;
-        scores[advice[0] as usize] += MARGIN;
+        let to_beat = scores[advice[0] as usize] + MARGIN;
+        if !scores.iter().any(|&score| score > to_beat) {
+            return Ok(());
+        }
+        scores.iter_mut().filter(|score| **score <= to_beat).for_each(|score| *score = f32::NEG_INFINITY);
         let mut alone = Deciders::default();
         alone.draw(1, 1.0, rng);
         actions[pair] = self.numbering.action(alone.pick(&scores, scores.len(), SCORED_TEMPERATURE)[0]);
