@@ -24,6 +24,20 @@ fn each_score_is_what_a_run_that_stopped_there_would_score_and_learning_is_untou
 }
 
 #[test]
+fn the_last_episode_is_always_scored_and_a_longer_run_drops_that_score() {
+    for algorithm in ["mfq", "mmfq"] {
+        let sandbox = Sandbox::new();
+        let train = format!("train small.toml --algorithm {algorithm} --set train.held_out_every_episodes=4");
+        sandbox.run(&format!("{train} --set train.episodes=2 --out extended"));
+        assert!(sandbox.rows("extended/held-out.csv").iter().map(|row| &row["slots"]).eq(["0", "260"]));
+        sandbox.run(&format!("{train} --set train.episodes=5 --out extended --resume"));
+        sandbox.run(&format!("{train} --set train.episodes=5 --out planned"));
+        assert!(sandbox.rows("planned/held-out.csv").iter().map(|row| &row["slots"]).eq(["0", "520", "650"]));
+        assert!(sandbox.files("extended") == sandbox.files("planned"), "{algorithm}");
+    }
+}
+
+#[test]
 fn a_file_of_the_users_own_is_never_taken_for_the_scores() {
     let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.path("run")).unwrap();

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// The keys of `[train]` that ask for them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct HeldOutSettings {
-    /// The frozen policy is scored before learning, and then after every so many episodes; 0 never scores it.
+    /// The frozen policy is scored before learning, after every so many episodes, and at the end; 0 never scores it.
     #[schemars(range(min = 0, max = 1_000_000))]
     pub held_out_every_episodes: u64,
     /// The held-out episodes in each such score.
@@ -30,9 +30,9 @@ impl HeldOutSettings {
         self.held_out_every_episodes > 0
     }
 
-    /// Whether a score follows a round that led from one number of episodes to another.
-    pub(crate) fn is_due(&self, before: u64, after: u64) -> bool {
-        self.is_on() && after / self.held_out_every_episodes > before / self.held_out_every_episodes
+    /// The whole periods between scores that so many episodes make.
+    pub(crate) fn periods_in(&self, episodes: u64) -> u64 {
+        episodes / self.held_out_every_episodes.max(1)
     }
 }
 

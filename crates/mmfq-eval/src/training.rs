@@ -126,8 +126,11 @@ impl<'a> Training<'a> {
     /// If learning diverges, or the watch stops it. Do not go on after an error.
     pub fn advance(&mut self, budget: u64, watch: &dyn Watch) -> Result<Vec<Tally>, PolicyError> {
         let first = self.next_episode();
-        // A round that was cut short is played again, and so is its score.
-        self.held_out_scores.retain(|score| score.slots <= first * self.scenario.episode.slots as u64);
+        let (held_out, slots) = (self.held_out, self.scenario.episode.slots as u64);
+        // A round that was cut short is played again, and so is its score. One that was taken only because the run
+        // ended there goes too, so that a run that is extended equals one that was planned so.
+        self.held_out_scores.retain(|score| score.slots <= first * slots);
+        self.held_out_scores.dedup_by_key(|score| held_out.periods_in(score.slots / slots));
         if self.held_out.is_on() && self.held_out_scores.is_empty() {
             self.score_held_out(watch)?;
         }
@@ -142,7 +145,8 @@ impl<'a> Training<'a> {
             Mode::Meta(trainer) => trainer.round(budget, watch)?,
         };
         self.played = first + tallies.len() as u64;
-        if self.held_out.is_due(first, self.played) {
+        let is_due = held_out.periods_in(self.played) > held_out.periods_in(first) || self.played >= budget;
+        if held_out.is_on() && is_due {
             self.score_held_out(watch)?;
         }
         Ok(tallies)

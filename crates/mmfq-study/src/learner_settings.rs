@@ -189,8 +189,6 @@ impl LearnerSettings {
     pub(crate) fn cap_episodes(&mut self, most: u64) {
         self.episodes = self.episodes.min(most);
         self.keys["train"]["episodes"] = (self.episodes as i64).into();
-        self.held_out.held_out_every_episodes = self.held_out.held_out_every_episodes.min(most);
-        self.keys["train"]["held_out_every_episodes"] = (self.held_out.held_out_every_episodes as i64).into();
     }
 
     /// The value of one of its keys.
