@@ -59,8 +59,10 @@ def test_bad_calls_are_refused_and_a_pickle_goes_on_alike():
     with pytest.raises(ValueError, match="reset all of them"):
         env.reset(now.clone().set("_reset", torch.tensor([[True], [False]])))
     for action in (-1, 5):
-        with pytest.raises(ValueError, match="choose from"):
+        with pytest.raises(ValueError, match=f"the action {action}; choose from 0 to 4"):
             env.step(now.clone().set(("pair", "action"), torch.full((2, 6), action)))
+    seeded = SwarmEnv("paper", 2, set=SMALL, seed=1).reset(seed=0)
+    assert (seeded["pair", "observation"] == now["pair", "observation"]).all()
     twin = pickle.loads(pickle.dumps(env))
     assert (twin.step(now.clone()) == env.step(now.clone())).all()
 

@@ -1,5 +1,6 @@
 """`Worlds` as a batched TorchRL environment."""
 
+import copy
 import os
 from functools import partial
 from typing import Any
@@ -39,7 +40,7 @@ class SwarmEnv(EnvBase):  # type: ignore[misc]
         threads: int | None = None,
         device: torch.device | str = "cpu",
     ) -> None:
-        make_worlds = partial(Worlds, scenario, count, set=set, sensed_power=sensed_power, threads=threads)
+        make_worlds = partial(Worlds, scenario, count, set=copy.deepcopy(set), sensed_power=sensed_power, threads=threads)
         worlds = make_worlds(seed=seed, held_out=held_out)
         super().__init__(device=device, batch_size=[count])
         self._make_worlds = make_worlds
@@ -52,13 +53,14 @@ class SwarmEnv(EnvBase):  # type: ignore[misc]
         sample = Worlds(scenario, set=set, sensed_power=sensed_power, threads=threads)
         observation = sample.reset()
         self._n_channels = observation.n_channels
+        self._n_actions = observation.n_channels * observation.n_power_levels
         self._info_names = ["throughput", "risk", *optional_infos(sample.outcome)]
         self.max_steps: int = worlds.scenario["episode"]["slots"]
         n_pairs = observation.channel.shape[1]
         self.group_map = {GROUP: [f"{GROUP}_{pair}" for pair in range(n_pairs)]}
-        self._describe((count, n_pairs), observation.n_channels * observation.n_power_levels)
+        self._describe((count, n_pairs))
 
-    def _describe(self, pairs: tuple[int, int], n_actions: int) -> None:
+    def _describe(self, pairs: tuple[int, int]) -> None:
         def of_pairs(**specs: Any) -> Composite:
             return Composite({GROUP: Composite(specs, shape=pairs)}, shape=self.batch_size, device=self.device)
 
@@ -68,7 +70,7 @@ class SwarmEnv(EnvBase):  # type: ignore[misc]
         if self._with_state:
             observation_spec["state"] = _bounded(self._worlds.state_bounds(), pairs[:1]).to(self.device)
         self.observation_spec = observation_spec
-        self.action_spec = of_pairs(action=Categorical(n_actions, pairs))
+        self.action_spec = of_pairs(action=Categorical(self._n_actions, pairs))
         self.reward_spec = of_pairs(reward=Unbounded((*pairs, 1)))
         flags = {name: Categorical(2, (pairs[0], 1), dtype=torch.bool) for name in ("done", "terminated", "truncated")}
         self.done_spec = Composite(flags, shape=self.batch_size, device=self.device)
@@ -80,16 +82,19 @@ class SwarmEnv(EnvBase):  # type: ignore[misc]
     def _set_seed(self, seed: int | None) -> None:
         self._next_seed = seed
 
-    def _reset(self, tensordict: TensorDictBase | None = None, **_: Any) -> TensorDictBase:
+    def _reset(self, tensordict: TensorDictBase | None = None, seed: int | None = None, **_: Any) -> TensorDictBase:
         wanted = None if tensordict is None else tensordict.get("_reset", None)
         if wanted is not None and not wanted.all():
             raise ValueError("only some worlds were to be reset, but they step together; reset all of them")
-        observation = self._worlds.reset(seed=self._next_seed)
+        observation = self._worlds.reset(seed=self._next_seed if seed is None else seed)
         self._next_seed = None
         return self._tensors(observation, self._worlds.outcome)
 
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
-        levels, channels = np.divmod(tensordict.get((GROUP, "action")).numpy(force=True), self._n_channels)
+        actions = tensordict.get((GROUP, "action")).numpy(force=True)
+        if (unknown := actions[(actions < 0) | (actions >= self._n_actions)]).size:
+            raise ValueError(f"got the action {unknown[0]}; choose from 0 to {self._n_actions - 1}")
+        levels, channels = np.divmod(actions, self._n_channels)
         observation, outcome = self._worlds.step(channels, levels)
         return self._tensors(observation, outcome, reward=torch.tensor(outcome.reward[..., None]))
 
