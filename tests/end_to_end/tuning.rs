@@ -98,10 +98,31 @@ fn a_best_value_at_the_edge_is_flagged_and_a_diverged_trial_cannot_win() {
         let trials = trials_of(&sandbox, "mfq");
         assert_eq!(trials.iter().find(|row| row["is_best"] == "true").unwrap()["value"], winner, "{keys}");
         assert_eq!(trials.iter().any(|row| row["status"] == "diverged"), keys.contains("1e6"));
+        assert!(!sandbox.read("out/report.md").contains("cells diverged"));
         for text in [said, sandbox.read("out/report.html")] {
             assert_eq!(text.contains(&format!("the {} tried", edge.unwrap_or("highest"))), edge.is_some(), "{keys}");
         }
     }
+}
+
+#[test]
+fn settings_that_act_alike_are_one_trial_and_a_search_without_a_score_is_not_called_tuned() {
+    let sandbox = with_sweep(
+        "scenarios = 'small.toml'\npolicies = ['mfq', 'iql']\nseeds = 1\nevaluation_episodes = 1\n\
+         tuning.search.mfq.train = { memory = ['none', 'gru'], sequence_slots = [2, 4], discount = [0, 0.0] }\n\
+         tuning.search.iql.train.learning_rate = [1e5, 1e6]",
+    );
+    sandbox.start("sweep sweep.toml --out out").wait_with_output().unwrap();
+    let values = |policy: &str, key: &str| {
+        let of_key = trials_of(&sandbox, policy).into_iter().filter(|row| row["key"] == key);
+        let mut values: Vec<_> = of_key.map(|row| row["value"].clone()).collect();
+        values.sort();
+        values
+    };
+    assert_eq!(values("mfq", "train.memory"), ["\"gru\"", "\"gru\"", "\"none\""]);
+    assert_eq!(values("iql", "train.learning_rate").len(), 2);
+    let page = sandbox.read("out/report.md");
+    assert!(page.contains("mfq (tuned)") && page.contains("iql (no trial scored)"), "{page}");
 }
 
 #[test]
@@ -128,6 +149,14 @@ fn tuning_that_is_unfair_or_does_nothing_is_refused_by_name() {
         (format!("{rate} = [0.1, 0.2]\ntuning.cases = 'nine'"), "`tuning.cases` lists `nine`"),
         (format!("{rate} = [0.1, 0.2]\ntuning.measure = 'convergence-slots'"), "`tuning.measure`"),
         (format!("{rate} = [0.1, 0.2]\nset.train.learning_rate = 0.1"), "`set`: `train.learning_rate` has no effect"),
+        (format!("{rate} = [0.1, 0.2]\ntuning.measure = 'risk'"), "`tuning.best` is missing"),
+        (
+            format!(
+                "{rate} = [0.1, 0.2]\ntuning.cases = 'a, spectrum.channels = 8'\n\
+                 cases = [{{ label = 'a', set.train.learning_rate = 0.3 }}, {{ label = 'b' }}]"
+            ),
+            "replaces it in every trial",
+        ),
         (format!("{rate} = 0.1"), "give a list of values, or a range"),
         (format!("{rate} = []"), "give a list of values, or a range"),
         (format!("{rate} = {{ low = 0.1 }}"), "give a list of values, or a range"),
@@ -136,7 +165,7 @@ fn tuning_that_is_unfair_or_does_nothing_is_refused_by_name() {
         (format!("{rate} = {{ low = 0, high = 0.1, log = true }}"), "over 0 with `log`"),
         (format!("{rate} = {{ low = -1, high = 0.1 }}"), &format!("`{rate}`")),
         ("tuning.search.mfq.train.network = { low = 1, high = 2 }".into(), "is no number"),
-        ("tuning.search.mfq.train.hidden_units = { low = 16, high = 64 }".into(), "use a multiple of 16"),
+        ("tuning.search.mfq.train.hidden_units = { low = 16, high = 64 }".into(), "give a list such as [32, 64, 128]"),
         ("tuning.search.mfq.train.learning_rat = [0.1]".into(), "did you mean `train.learning_rate`?"),
         ("tuning.search.mfq.train.clip = [0.1, 0.2]".into(), "`train.clip` has no effect"),
         ("tuning.search.mfq.train.episodes = [1, 9]".into(), "all policies get the same scenario and episodes"),
@@ -150,6 +179,9 @@ fn tuning_that_is_unfair_or_does_nothing_is_refused_by_name() {
         sandbox.refuses("sweep sweep.toml --out out", message);
         assert!(!sandbox.path("out").exists());
     }
+    let twins = "scenarios = 'small.toml'\npolicies = ['a-b', 'a_b']\ntuning.search.a-b.train.discount = [0, 0.5]\n\
+                 variants = [{ label = 'a-b', policy = 'mfq' }, { label = 'a_b', policy = 'iql' }]";
+    with_sweep(twins).refuses("sweep sweep.toml --out out", "could also mean `a-b`");
     let sandbox = with_sweep(&format!("{HEAD}{SEARCH}"));
-    sandbox.refuses("sweep sweep.toml --out out --set train.hidden_units=64", "replaces it in every cell");
+    sandbox.refuses("sweep sweep.toml --out out --set train.hidden_units=64", "replaces it in every trial");
 }

@@ -73,6 +73,11 @@ impl Audit {
         }
     }
 
+    /// Adds the jobs of another audit.
+    pub fn extend(&mut self, other: &Self) {
+        other.findings.iter().for_each(|finding| self.note(finding.clone()));
+    }
+
     /// Keeps the best that a key did in any job, and the first fault among equals.
     fn note(&mut self, finding: Finding) {
         let merit = |fault: &Option<Fault>| match fault {

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use toml::Table;
 
-use crate::convert::settings_dict;
+use crate::convert::{changes, settings_dict};
 use crate::own::{Own, attached};
 
 /// Names and their classes. A class with a `learn` method is a learner.
@@ -82,6 +82,8 @@ fn build(own: &Classes, version_of: impl Fn(&Bound<PyAny>) -> PyResult<String>) 
         let name: String = name.extract()?;
         let version = version_of(&class)?;
         let is_learner = class.hasattr("learn")?;
+        let defaults = class.py().import("mmfq._own")?.call_method1("default_options", (&class,))?;
+        let defaults = changes(&Some(defaults.cast_into()?))?.into_iter().collect();
         let class = Arc::new(class.unbind());
         let recipe = move |options: &Table| OwnRecipe { class: class.clone(), options: options.clone() };
         registry = if is_learner {
@@ -90,6 +92,7 @@ fn build(own: &Classes, version_of: impl Fn(&Bound<PyAny>) -> PyResult<String>) 
             registry
                 .policy(&name, &version, move |scenario, options| Ok(Box::new(recipe(options).make(scenario, None)?)))
         };
+        registry = registry.default_options(&name, defaults);
     }
     Ok(registry)
 }

@@ -1,3 +1,4 @@
+import csv
 import json
 import signal
 import subprocess
@@ -133,3 +134,23 @@ def test_a_key_that_cannot_act_and_a_learner_that_cannot_be_pretrained_are_refus
     with pytest.raises(ValueError, match="still in paper: `pretrained`: this learner cannot"):
         mmfq.sweep(tmp_path / "sweep.toml", tmp_path / "out", own={"still": Still})
     assert not (tmp_path / "out").exists()
+
+
+class Restless:
+    def __init__(self, scenario, chance=0.25):
+        self.chance = chance
+
+    def act(self, observation, rng):
+        anywhere = rng.integers(observation.n_channels, size=observation.channel.shape)
+        return anywhere * (rng.random(anywhere.shape) < self.chance)
+
+
+def test_tuning_tries_the_defaults_of_a_class_first(tmp_path):
+    (tmp_path / "sweep.toml").write_text(
+        "scenarios = 'paper'\npolicies = 'restless'\nseeds = 1\nevaluation_episodes = 1\nset.episode.slots = 5\n"
+        "tuning = { trials = 3, search.restless.options.chance = { low = 0, high = 1 } }"
+    )
+    mmfq.sweep(tmp_path / "sweep.toml", tmp_path / "out", own={"restless": Restless})
+    with open(tmp_path / "out/tuning.csv") as file:
+        tried = [float(row["value"]) for row in csv.DictReader(file)]
+    assert len(tried) == 3 and tried[0] == 0.25 and all(0 < chance < 1 for chance in tried)

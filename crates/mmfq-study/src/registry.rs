@@ -30,6 +30,8 @@ pub(crate) struct Entry {
     /// Absent for a built-in one, which has [`crate::METHOD_VERSION`].
     pub version: Option<String>,
     pub kind: Kind,
+    /// The defaults of options that its own code fills in unseen.
+    default_options: Table,
 }
 
 /// The names of policies and learners. The default holds the built-in ones.
@@ -45,7 +47,12 @@ pub struct Registry {
 
 impl Default for Registry {
     fn default() -> Self {
-        let built_in = |name: &str, kind: Kind| Entry { name: name.to_owned(), version: None, kind };
+        let built_in = |name: &str, kind: Kind| Entry {
+            name: name.to_owned(),
+            version: None,
+            kind,
+            default_options: Table::new(),
+        };
         let learners = Algorithm::ALL
             .map(|algorithm| built_in(algorithm.name(), Kind::Learner(family(algorithm, &Parts::default()))));
         let rules = mmfq_rules::listings().into_iter().map(|rule| built_in(rule.name, Kind::Policy(rule.configure)));
@@ -95,6 +102,15 @@ impl Registry {
             Ok((Arc::new(move |scenario: &Scenario| make(scenario, &kept)) as _, options))
         };
         self.with(name, version, Kind::Policy(Arc::new(configure)))
+    }
+
+    /// Tells tuning the values that a policy takes for the options that it is not given, so that those are tried first.
+    /// [`Self::learner`] needs none of this.
+    pub fn default_options(mut self, name: &str, defaults: Table) -> Self {
+        if let Some(entry) = self.entries.iter_mut().find(|entry| fold_name(&entry.name) == fold_name(name)) {
+            entry.default_options = defaults;
+        }
+        self
     }
 
     /// Adds a network for the key `train.network`: a module from (pairs, actions, inputs) to scores (pairs, actions). See
@@ -162,7 +178,12 @@ impl Registry {
 
     fn with(mut self, name: &str, version: &str, kind: Kind) -> Self {
         self.entries.retain(|entry| fold_name(&entry.name) != fold_name(name));
-        self.entries.push(Entry { name: name.to_owned(), version: Some(version.to_owned()), kind });
+        self.entries.push(Entry {
+            name: name.to_owned(),
+            version: Some(version.to_owned()),
+            kind,
+            default_options: Table::new(),
+        });
         self
     }
 
@@ -178,7 +199,9 @@ impl Registry {
 
     /// The value that a policy's option has unless it is given, where that is known.
     pub(crate) fn default_option(&self, policy: &str, option: &str) -> Option<toml::Value> {
-        let options = match &self.find(policy)?.kind {
+        let entry = self.find(policy)?;
+        let options = match &entry.kind {
+            _ if !entry.default_options.is_empty() => entry.default_options.clone(),
             Kind::Policy(configure) => configure(&Layers::default()).ok()?.1,
             Kind::Learner(family) => {
                 family.configure(&Layers::default()).ok()?.keys.remove("options")?.try_into().ok()?

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import inspect
 import numbers
 import os
 import pickle
@@ -224,6 +225,15 @@ def check_class(name: object, own_class: object) -> None:
     """Refuses an entry of `own` that could make no objects."""
     if not isinstance(name, str) or not callable(own_class):
         raise TypeError(f"`own` maps {name!r} to {own_class!r}; map a name to a class, not to one of its objects")
+
+
+def default_options(own_class: Callable[..., Any]) -> dict[str, bool | int | float | str]:
+    """Those defaults of its arguments that a sweep's search could hold."""
+    try:
+        arguments = inspect.signature(own_class).parameters.values()
+    except (TypeError, ValueError):
+        return {}
+    return {arg.name: arg.default for arg in arguments if isinstance(arg.default, bool | int | float | str)}
 
 
 def describe(error: BaseException, frames: TracebackType | None) -> str:

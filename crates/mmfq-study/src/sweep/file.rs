@@ -69,7 +69,7 @@ pub(super) struct TuningKeys {
     pub each_case: Option<bool>,
     /// What the trials are judged by.
     pub measure: Option<Measure>,
-    /// Which end of that measure wins.
+    /// Which end of that measure wins. Only for `reward` may it be left out.
     pub best: Option<Best>,
     /// Under each policy's label, the keys to search with their values.
     #[schemars(with = "AnyKeys")]
@@ -77,11 +77,10 @@ pub(super) struct TuningKeys {
 }
 
 /// Which end of a measure wins.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Best {
     /// The highest mean.
-    #[default]
     Highest,
     /// The lowest mean.
     Lowest,

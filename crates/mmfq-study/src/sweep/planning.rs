@@ -339,8 +339,7 @@ impl<'a> Planning<'a> {
         for finding in self.audit.findings().iter().filter(|finding| !finding.origin.is_file) {
             let Some(Fault::Replaced(later)) = &finding.fault else { continue };
             // Replacing the file's settings is what `--set` is for, but it would make all values of a varied key alike.
-            if later.name != Overrides::ORIGIN || [VARY, SEARCH].iter().any(|key| finding.origin.name.starts_with(key))
-            {
+            if later.name != Overrides::ORIGIN || finding.origin.name.starts_with(VARY) {
                 return Err(finding.refusal(&format!("{} replaces it in every cell; remove one of them", later.name)));
             }
         }

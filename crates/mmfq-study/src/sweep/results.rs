@@ -181,9 +181,14 @@ impl Results {
     /// A policy's label, with what a reader must know to weigh its results.
     pub fn marked_label(&self, place: Place) -> String {
         let mut label = place.label().to_owned();
-        if place.experiment.searches().any(|(_, search)| search.policy == place.policy) {
-            label += " (tuned)";
-        }
+        let is_lost = |standing| matches!(standing, Standing::Diverged | Standing::Unmeasured);
+        let searches = place.experiment.searches().filter(|(_, search)| search.policy == place.policy);
+        let have_failed = searches.map(|(tuning, search)| self.standings(tuning, search).into_iter().all(is_lost));
+        label += match have_failed.max() {
+            Some(true) => " (no trial scored)",
+            Some(false) => " (tuned)",
+            None => "",
+        };
         let Some(CellScores { evaluation, .. }) = self.scores_at(place).flatten().next() else { return label };
         if evaluation.is_central {
             label += " (central)";
@@ -209,9 +214,15 @@ impl Results {
         (!parts.is_empty()).then(|| parts.join(", "))
     }
 
-    /// The layout's caveats, and a count of the cells that did not finish.
+    /// The layout's caveats, and a count of the cells that did not finish. A trial that diverged has done its job, and
+    /// only its search's table shows it.
     pub fn caveats(&self) -> Vec<String> {
-        let count = |word: &str| self.endings.values().filter(|ending| status(ending.as_ref()) == word).count();
+        let cases = self.layout.experiments.iter().flat_map(|experiment| &experiment.cases);
+        let reported: BTreeSet<_> = cases.flat_map(|case| case.cells.iter().flatten()).collect();
+        let count = |word: &str| {
+            let counted = self.endings.iter().filter(|(id, _)| word != "diverged" || reported.contains(id));
+            counted.filter(|(_, ending)| status(ending.as_ref()) == word).count()
+        };
         let lost = [("missing", "have not run yet"), ("failed", "failed"), ("diverged", "diverged")]
             .into_iter()
             .filter(|(word, _)| count(word) > 0);

@@ -61,16 +61,16 @@ impl Space {
         by_key.into_iter().map(dimension).collect::<Result<_, _>>().map(Self)
     }
 
-    /// Up to `n_trials` distinct settings, each a value for every key. A larger number only adds to them.
+    /// Distinct settings, each a value for every key, and enough to choose `n_trials` from if the space has that many.
     ///
     /// The policy's `own` values come first if the space holds them all, or a few trials could end worse than none.
-    pub fn trials(&self, n_trials: usize, own: impl Fn(&str) -> Option<Value>) -> Vec<Vec<Value>> {
+    pub fn points(&self, n_trials: usize, own: impl Fn(&str) -> Option<Value>) -> impl Iterator<Item = Vec<Value>> {
         let own: Option<Vec<_>> = self.0.iter().map(|key| key.as_held(own(&key.key)?)).collect();
         let axes: Vec<_> = (0..self.0.len()).map(Halton::axis).collect();
-        let point = |index| self.0.iter().zip(&axes).map(|(key, axis)| key.at(axis.at(index))).collect::<Vec<_>>();
-        let mut tried = HashSet::new();
-        let is_new = |values: &Vec<Value>| tried.insert(format!("{values:?}"));
-        own.into_iter().chain((0..n_trials * POINTS_PER_TRIAL).map(point)).filter(is_new).take(n_trials).collect()
+        let point = move |index| self.0.iter().zip(&axes).map(|(key, axis)| key.at(axis.at(index))).collect();
+        let mut met = HashSet::new();
+        let is_new = move |values: &Vec<Value>| met.insert(format!("{values:?}"));
+        own.into_iter().chain((0..n_trials * POINTS_PER_TRIAL).map(point)).filter(is_new)
     }
 }
 
@@ -190,6 +190,12 @@ mod tests {
     use mmfq_keys::Layers;
 
     use super::*;
+
+    impl Space {
+        fn trials(&self, n_trials: usize, own: impl Fn(&str) -> Option<Value>) -> Vec<Vec<Value>> {
+            self.points(n_trials, own).take(n_trials).collect()
+        }
+    }
 
     fn space(text: &str) -> Space {
         Space::read(Layers::parse(text, "test").unwrap().entries(), "search", |_| None).unwrap()

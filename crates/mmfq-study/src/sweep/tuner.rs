@@ -1,12 +1,15 @@
 //! Checks an experiment's `[tuning]`, and expands each policy's search into trials and their cells.
 
-use mmfq_keys::{Audit, Entry, Kind, Layers, Origin, SettingsError, covers, fold_name, hint, invalid};
+use std::collections::HashSet;
+
+use mmfq_keys::{Audit, Entry, Fault, Finding, Kind, Layers, Origin, SettingsError, covers, fold_name, hint, invalid};
 use toml::{Table, Value};
 
 use super::cell::Cell;
 use super::expand::Request;
-use super::file::TuningKeys;
+use super::file::{Best, TuningKeys};
 use super::layout::Case;
+use super::measure::Measure;
 use super::space::Space;
 use super::tuning::{Search, Trial, Tuning};
 use crate::{Error, Registry, Settings};
@@ -34,6 +37,14 @@ pub(super) struct Tuned {
     pub trials: Vec<Cell>,
     /// Each runs only if its trial wins.
     pub candidates: Vec<Cell>,
+}
+
+/// A point of a space that became a trial.
+struct Tried {
+    values: Vec<Value>,
+    /// Whether each key has an effect beside the others' values.
+    acts: Vec<bool>,
+    cell_ids: Vec<String>,
 }
 
 /// The label among some that an entry of `tuning.search` lies under. Labels may hold dots, so the longest counts.
@@ -73,7 +84,13 @@ impl Tuner {
             }
             (false, Some(labels)) => vec![[labels.iter().map(place_of).collect::<Result<_, _>>()?, all]],
         };
-        let best = own.best.or(top.best).unwrap_or_default();
+        let best = own.best.or(top.best).or((measure == Measure::default()).then_some(Best::Highest));
+        let best = best.ok_or_else(|| {
+            invalid(
+                "tuning.best",
+                format!("is missing; say whether the \"highest\" or \"lowest\" `{}` wins", measure.name()),
+            )
+        })?;
         Ok(Self { tuning: Tuning { budget, seeds, measure, best, searches: Vec::new() }, spaces, groups })
     }
 
@@ -97,11 +114,20 @@ impl Tuner {
             Entry { key, ..entry.clone() }
         };
         let entries: Vec<_> = own.map(without_label).collect();
+        let twin = labels.iter().find(|other| *other != label && fold_name(other) == fold_name(label));
+        if let Some(twin) = twin.filter(|_| !entries.is_empty()) {
+            let problem = format!("could also mean `{twin}`, since keys ignore case, spaces, - and _; rename one");
+            return Err(invalid(&prefix, problem));
+        }
         for Entry { key, .. } in &entries {
             if !SECTIONS.iter().any(|section| covers(section, key)) || covers("train.episodes", key) {
                 let problem = "is no setting of the policy's own; all policies get the same scenario and episodes, so \
                                search keys under `train.`, `adapt.`, `meta.` or `options.`";
                 return Err(invalid(format!("{prefix}.{key}").trim_end_matches('.'), problem));
+            }
+            if key.starts_with("train.hidden_units.") {
+                let problem = "has no range, since it goes in steps of 16; give a list such as [32, 64, 128]";
+                return Err(invalid(&format!("{prefix}.train.hidden_units"), problem));
             }
         }
         let kind_of = |key: &str| match key.strip_prefix("options.") {
@@ -122,35 +148,61 @@ impl Tuner {
     ) -> Result<Tuned, Error> {
         let mut tuned = Tuned::default();
         for [tuned_on, reported_on] in &self.groups {
-            // A policy may have no settings of its own that work, if it needs a searched option.
-            let untuned = request(tuned_on[0], &Layers::default()).0.cells(name, &[0], &mut Audit::default());
-            let settings = space.trials(self.tuning.budget, |key| untuned.as_ref().ok()?[0].value_of(key));
-            let mut trials = Vec::new();
-            for (number, values) in (1..).zip(&settings) {
+            let origin = Origin { name: format!("{SEARCH} of {label}"), ..Origin::default() };
+            // The cells of a trial in one case, or with `is_trial` off, those that run there if it wins.
+            let cells = |values: &[Value], number: usize, case: usize, is_trial: bool, audit: &mut Audit| {
                 let table: Table = space.0.iter().map(|key| key.key.clone()).zip(values.iter().cloned()).collect();
-                let changes = Layers::of(table, Origin { name: format!("{SEARCH} of {label}"), ..Origin::default() })?;
-                let mut cells = |case: usize, is_trial: bool| {
-                    let (mut request, place) = request(case, &changes);
-                    if is_trial {
-                        request.keeps_policy = false;
-                        request.best_response_episodes = 0;
-                    }
-                    let place = format!("{place}, trial {number}");
-                    let seeds = if is_trial { &self.tuning.seeds } else { seeds };
-                    let cells = request
-                        .cells(&format!("{name}: {place}"), seeds, audit)
-                        .map_err(|error| error.within(place))?;
-                    let ids: Vec<_> = cells.iter().map(|cell| cell.id.clone()).collect();
-                    if is_trial { &mut tuned.trials } else { &mut tuned.candidates }.extend(cells);
-                    Ok::<_, Error>(ids)
+                let (mut request, place) = request(case, &Layers::of(table, origin.clone())?);
+                if is_trial {
+                    request.keeps_policy = false;
+                    request.best_response_episodes = 0;
+                }
+                let place = format!("{place}, trial {number}");
+                let seeds = if is_trial { &self.tuning.seeds } else { seeds };
+                request.cells(&format!("{name}: {place}"), seeds, audit).map_err(|error| error.within(place))
+            };
+
+            // A policy may have no settings of its own that work, if it needs a searched option.
+            let untuned = request(tuned_on[0], &Layers::default()).0;
+            let untuned_cells = untuned.cells(name, &[0], &mut Audit::default()).unwrap_or_default();
+            let own = |key: &str| {
+                let default = || untuned.registry.default_option(untuned.policy, key.strip_prefix("options.")?);
+                untuned_cells.first()?.value_of(key).or_else(default)
+            };
+            let (mut tried, mut known_ids, mut of_search) = (Vec::new(), HashSet::new(), Audit::default());
+            for values in space.points(self.tuning.budget, own) {
+                let mut of_trial = Audit::default();
+                let of_cases = tuned_on.iter().map(|&case| cells(&values, tried.len() + 1, case, true, &mut of_trial));
+                let of_cases = of_cases.collect::<Result<Vec<_>, _>>()?.concat();
+                of_search.extend(&of_trial);
+                // Settings that differ only in keys without effect are one trial.
+                if known_ids.insert(ids_of(&of_cases)) {
+                    let acts = space.0.iter().map(|key| fault_of(&key.key, &origin, &of_trial).is_none()).collect();
+                    tried.push(Tried { values, acts, cell_ids: ids_of(&of_cases) });
+                    tuned.trials.extend(of_cases);
+                }
+                if tried.len() == self.tuning.budget {
+                    break;
+                }
+            }
+            space.0.iter().find_map(|key| fault_of(&key.key, &origin, &of_search)).map_or(Ok(()), Err)?;
+            audit.extend(&of_search);
+
+            let mut trials = Vec::new();
+            for (number, Tried { values, acts, cell_ids }) in (1..).zip(&tried) {
+                let if_it_wins = reported_on.iter().map(|&case| cells(values, number, case, false, audit));
+                let if_it_wins = if_it_wins.collect::<Result<Vec<_>, _>>()?;
+                let edge = |at: usize| {
+                    let others = tried.iter().filter(|other| other.acts[at]).map(move |other| &other.values[at]);
+                    space.0[at].edge(&values[at], others).filter(|_| acts[at]).map(str::to_owned)
                 };
-                let edge = |at: usize| space.0[at].edge(&values[at], settings.iter().map(move |other| &other[at]));
                 trials.push(Trial {
                     values: values.iter().map(Value::to_string).collect(),
-                    edges: (0..values.len()).map(|at| edge(at).map(str::to_owned)).collect(),
-                    cells: tuned_on.iter().map(|&case| cells(case, true)).collect::<Result<Vec<_>, _>>()?.concat(),
-                    if_it_wins: reported_on.iter().map(|&case| cells(case, false)).collect::<Result<_, _>>()?,
+                    edges: (0..values.len()).map(edge).collect(),
+                    cells: cell_ids.clone(),
+                    if_it_wins: if_it_wins.iter().map(|cells| ids_of(cells)).collect(),
                 });
+                tuned.candidates.extend(if_it_wins.concat());
             }
             self.tuning.searches.push(Search {
                 policy,
@@ -163,6 +215,22 @@ impl Tuner {
         }
         Ok(tuned)
     }
+}
+
+fn ids_of(cells: &[Cell]) -> Vec<String> {
+    cells.iter().map(|cell| cell.id.clone()).collect()
+}
+
+/// Why a searched key acted in none of the audited cells, if that is so.
+fn fault_of(key: &str, origin: &Origin, audit: &Audit) -> Option<SettingsError> {
+    let is_of_key = |finding: &&Finding| finding.origin.name == origin.name && covers(key, &finding.key);
+    let finding = audit.findings().iter().filter(is_of_key).min_by_key(|finding| finding.fault.is_some())?;
+    Some(match finding.fault.as_ref()? {
+        Fault::Idle { reason, .. } => finding.refusal(reason),
+        Fault::Replaced(later) => {
+            finding.refusal(&format!("{} replaces it in every trial; remove one of them", later.name))
+        }
+    })
 }
 
 /// An option has no schema here, but its default tells whether `{ low = 0, high = 1 }` means two values or all between.
