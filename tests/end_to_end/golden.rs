@@ -95,10 +95,8 @@ fn frozen_weights_score_as_pinned() {
     check("frozen", Preset::Paper, &fixed_rows(&Sandbox::with_stored("format-1"), &FIRST_PRESETS, &runs, sizes));
 }
 
-/// A mean over four seeds may move by one standard deviation of a seed's score, which is pinned with it.
 #[test]
 fn learners_score_as_pinned() {
-    let sandbox = Sandbox::new();
     let learners = [
         ("mmfq", "--algorithm mmfq"),
         ("mfq", "--algorithm mfq"),
@@ -109,9 +107,24 @@ fn learners_score_as_pinned() {
         ("flat", "--algorithm mfq --set train.network=flat"),
         ("short", "--algorithm mfq --set train.anneal_slots=50000"),
     ];
+    let sizes = "--set swarm.pairs=48 --set spectrum.channels=32 --set episode.slots=500";
+    check("learning", Preset::Paper, &learning_rows(&FIRST_PRESETS, sizes, &learners));
+}
+
+#[test]
+fn the_fields_baselines_score_as_pinned() {
+    let options = ["drqn", "vdn", "qmix", "ippo", "mappo", "mfac"].map(|name| (name, format!("--algorithm {name}")));
+    let learners = options.each_ref().map(|(name, options)| (*name, options.as_str()));
+    let sizes = "--set swarm.pairs=12 --set spectrum.channels=8 --set episode.slots=250";
+    check("baselines", Preset::OpenAir, &learning_rows(&["open-air"], sizes, &learners));
+}
+
+/// A mean over four seeds may move by one standard deviation of a seed's score, which is pinned with it.
+fn learning_rows(presets: &[&str], sizes: &str, learners: &[(&str, &str)]) -> Vec<Row> {
+    let sandbox = Sandbox::new();
     let mut rows = Vec::new();
-    for preset in FIRST_PRESETS {
-        let scenario = format!("{preset} --set swarm.pairs=48 --set spectrum.channels=32 --set episode.slots=500");
+    for preset in presets {
+        let scenario = format!("{preset} {sizes}");
         for (label, learner) in learners {
             let (mut learning, mut frozen) = (Vec::new(), Vec::new());
             for seed in 0..4 {
@@ -130,5 +143,5 @@ fn learners_score_as_pinned() {
             }
         }
     }
-    check("learning", Preset::Paper, &rows);
+    rows
 }

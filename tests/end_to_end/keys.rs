@@ -188,14 +188,13 @@ fn result(sandbox: &Sandbox, command: &str, algorithm: &str, more: &str) -> Resu
         ]
         .concat()
     };
+    // A small change may move the weights and no choice, so the kept runs count too.
     let rewards = || {
-        sandbox
-            .read("out/results.csv")
-            .lines()
-            .map(|row| row.split(',').nth(6).unwrap().to_owned())
-            .chain([held_out("out")])
-            .collect::<String>()
-            .into()
+        let kept = fs::read_dir(sandbox.path("out/runs")).unwrap().map(|run| run.unwrap().path());
+        let weights = kept.flat_map(|run| fs::read(run.join("weights.safetensors")).unwrap());
+        let results = sandbox.read("out/results.csv");
+        let rewards = results.lines().flat_map(|row| row.split(',').nth(6).unwrap().bytes());
+        rewards.chain(held_out("out").into_bytes()).chain(weights).collect()
     };
     match command {
         "train" => {
@@ -227,6 +226,7 @@ fn prepared(algorithm: &str, keys: &str) -> Sandbox {
     sandbox.write("base.toml", format!("{TINY}{keys}"));
     sandbox.write("tiny.toml", TINY);
     let sweep = format!("scenarios = 'base.toml'\npolicies = '{algorithm}'\nseeds = 1\nevaluation_episodes = 1\n");
+    let sweep = sweep + "keep_policies = true\n";
     sandbox.write("pretrained.toml", format!("{sweep}pretrained = '{algorithm}'"));
     sandbox.write("sweep.toml", sweep);
     sandbox.run(&format!("train base.toml --algorithm {algorithm} --out run"));
@@ -239,7 +239,10 @@ fn every_key_on_learning_acts_or_is_refused_by_name() {
     let other_forms = [
         ("mfq", "train.network = 'flat'\ntrain.discount = 0\ntrain.anneal_slots = 0\nadapt.anneal_slots = 0"),
         ("mfq", "train.memory = 'gru'\ntrain.batch_size = 16"),
-        ("ippo", "meta.method = 'reptile'\ntrain.discount = 0\ntrain.held_out_every_episodes = 1"),
+        (
+            "ippo",
+            "meta = { method = 'reptile', tasks_per_round = 1 }\ntrain.discount = 0\ntrain.held_out_every_episodes = 1",
+        ),
         ("mmfq", "meta.method = 'joint'\nmeta.outer_rate = 0.01\ntrain.weights = 'per-pair'"),
     ];
     for (algorithm, keys) in registry.learners().map(|algorithm| (algorithm, "")).chain(other_forms) {

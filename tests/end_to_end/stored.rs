@@ -114,7 +114,7 @@ fn a_cell_keeps_its_name_while_the_later_parts_are_off() {
     sandbox.run("sweep sweep.toml --out new");
     assert_eq!(
         sandbox.files("new/cells").into_keys().collect::<Vec<_>>(),
-        ["208259f3b4d4dfedc1f6bf2d.json", "b6d5fdb1320f6313663e12e2.json"]
+        ["c39f3bce0df5b1912b74810b.json", "f310ce48045c9c3d87471e33.json"]
     );
 }
 
