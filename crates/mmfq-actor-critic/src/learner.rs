@@ -98,6 +98,10 @@ impl Differentiable for ActorCriticLearner {
         Ok(is_due)
     }
 
+    fn restrict_to_adapted(&self, gradient: &mut [f32]) {
+        self.learning.adapted().restrict(gradient);
+    }
+
     fn gradient(&mut self, gradient: &mut [f32]) -> Result<(), PolicyError> {
         self.learning.gradient(gradient)
     }

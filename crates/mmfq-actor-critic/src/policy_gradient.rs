@@ -1,7 +1,9 @@
 //! The one actor-critic loop, on rows of features: act for some slots, appraise them, and take a few steps on them.
 
 use mmfq_env::{Exploration, PolicyError, Stream, WeightPart, codec};
-use mmfq_qnet::{Adam, Agents, Deciders, LearningSchedule, Moment, RewardBaseline, TrainSettings, record};
+use mmfq_qnet::{
+    Adam, AdaptedWeights, Agents, Deciders, LearningSchedule, Moment, RewardBaseline, TrainSettings, record,
+};
 use mmfq_simd::dispatch;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
@@ -30,6 +32,7 @@ pub struct PolicyGradient {
     schedule: LearningSchedule,
     agents: Agents,
     state: State,
+    adapted: AdaptedWeights,
     is_frozen: bool,
     deciders: Deciders,
     rollout: Rollout,
@@ -56,11 +59,22 @@ impl PolicyGradient {
             schedule,
             agents,
             state: State { weights, slots: 0, adam: Adam::default(), baseline: RewardBaseline::default(), rng },
+            adapted: AdaptedWeights::default(),
             is_frozen: false,
             deciders: Deciders::default(),
             rollout: Rollout::default(),
             samples: Samples::default(),
         })
+    }
+
+    /// Keeps adaptation to some of the weights.
+    pub fn with_adapted(self, adapted: AdaptedWeights) -> Self {
+        Self { adapted, ..self }
+    }
+
+    /// The weights that adaptation changes.
+    pub fn adapted(&self) -> &AdaptedWeights {
+        &self.adapted
     }
 
     /// The actor's logits (agents, actions).
@@ -171,6 +185,9 @@ impl PolicyGradient {
             batch_of.iter().enumerate().for_each(|(sample, &batch)| batches[batch].push(sample));
             for chosen in batches {
                 self.find_gradient(&chosen, &mut gradient)?;
+                if self.schedule.is_adapting {
+                    self.adapted.restrict(&mut gradient);
+                }
                 if !self.state.adam.step(&mut self.state.weights, &gradient, self.schedule.rate, averaging_steps) {
                     return Err(self.schedule.diverged(self.state.slots, "a weight is no longer finite".into()));
                 }

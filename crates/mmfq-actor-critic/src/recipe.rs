@@ -6,8 +6,8 @@ use mmfq_env::{
 };
 use mmfq_keys::{IdleKeys, Keys, Layers, Schema, invalid};
 use mmfq_qnet::{
-    AdaptSettings, Agents, Algorithm, Architecture, LearningSchedule, Memory, Mixer, Parts, Sharing, TrainSettings,
-    check_set_len, recording_stride, reward_scale,
+    AdaptSettings, AdaptedWeights, Agents, Algorithm, Architecture, LearningSchedule, Memory, Mixer, Parts, Sharing,
+    TrainSettings, check_set_len, recording_stride, reward_scale,
 };
 
 use crate::critic::Critic;
@@ -87,7 +87,7 @@ impl ActorCritic {
         let reason = "it is for the Q-learners; an actor-critic learns from its last `train.update_every_slots`, and \
                       explores by `train.entropy_weight`";
         idle.when(true, keys, reason);
-        idle.all_but("adapt", &["adapt.learning_rate"], reason);
+        idle.all_but("adapt", &["adapt.learning_rate", "adapt.only"], reason);
         idle
     }
 
@@ -156,7 +156,9 @@ impl ActorCritic {
             check_set_len(weights, learning.averaged_weights().len())?;
             learning.set_weights(&weights.values)?;
         }
-        Ok(Box::new(ActorCriticLearner { learning, perception, sizes }))
+        let adapted =
+            AdaptedWeights::named(&self.adapt.only, &learning.weight_parts(), learning.averaged_weights().len())?;
+        Ok(Box::new(ActorCriticLearner { learning: learning.with_adapted(adapted), perception, sizes }))
     }
 
     /// The memory of a learner whose rollouts have some slots.

@@ -127,6 +127,19 @@ pub trait Differentiable {
     /// If the slot cannot be stored.
     fn remember(&mut self, outcome: &Outcome, next: &Observation) -> Result<bool, PolicyError>;
 
+    /// Drops what it has stored, so that its next gradients are on later slots alone. One that keeps no replay has
+    /// nothing to do. If no slot follows, [`Self::gradient`] must still work.
+    ///
+    /// # Errors
+    ///
+    /// If the learner fails.
+    fn forget(&mut self) -> Result<(), PolicyError> {
+        Ok(())
+    }
+
+    /// Sets the gradient of the weights that adaptation leaves alone to 0. By default it leaves none alone.
+    fn restrict_to_adapted(&self, _gradient: &mut [f32]) {}
+
     /// Writes the gradient of the loss on a fresh batch, at the current weights.
     ///
     /// # Errors

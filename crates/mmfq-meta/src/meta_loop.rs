@@ -23,6 +23,19 @@ pub trait Task: Send {
         1
     }
 
+    /// Comes before the first gradient of the inner loop, and before that of the query. None of the data that gradients
+    /// were taken on so far should be used again.
+    ///
+    /// # Errors
+    ///
+    /// Any error ends the loop.
+    fn forget(&mut self) -> Result<(), PolicyError> {
+        Ok(())
+    }
+
+    /// Sets the gradient of the weights that do not adapt to 0.
+    fn restrict_to_adapted(&mut self, _gradient: &mut [f32]) {}
+
     /// Writes the gradient of each copy's loss at `weights`, or returns `false` if the task has no more data.
     ///
     /// # Errors
@@ -72,23 +85,47 @@ impl MetaLoop {
 }
 
 /// Adapts to one task from `start`, and returns the direction that the start should move against.
+///
+/// With θ′ the start θ after the inner steps, that is θ − θ′ for Reptile, and else the query's gradient at θ′.
 fn inner_loop(settings: &MetaSettings, start: &[f32], task: &mut impl Task) -> Result<Option<Vec<f32>>, PolicyError> {
     let mut weights = start.repeat(task.copies());
-    let mut gradient = vec![0.0; weights.len()];
-    // A fresh Adam is what adaptation will use, and its steps are bounded. Plain steps diverge as the weights grow.
-    let mut adam = Adam::default();
-    for step in 0..settings.steps_of_inner_loop() {
-        let data = if settings.method == Method::Reptile && step % 2 == 1 { Data::Query } else { Data::Support };
-        if !task.gradient(data, &weights, &mut gradient)? {
-            return Ok(None);
-        }
-        adam.step(&mut weights, &gradient, settings.inner_rate as f32, 0.0);
+    if settings.method != Method::Joint && !adapt(settings, &mut weights, task)? {
+        return Ok(None);
     }
     if settings.method == Method::Reptile {
         let adapted = mean(&weights, start.len());
         return Ok(Some(start.iter().zip(adapted).map(|(start, adapted)| start - adapted).collect()));
     }
-    Ok(task.gradient(Data::Query, &weights, &mut gradient)?.then(|| mean(&gradient, start.len())))
+    // A query on the support's own data would reward weights that fit those samples, not weights that play well.
+    if settings.method == Method::FirstOrderMaml {
+        task.forget()?;
+    }
+    let (mut gradient, mut total) = (vec![0.0; weights.len()], vec![0.0; weights.len()]);
+    for _ in 0..settings.query_steps {
+        if !task.gradient(Data::Query, &weights, &mut gradient)? {
+            return Ok(None);
+        }
+        total.iter_mut().zip(&gradient).for_each(|(total, more)| *total += more / settings.query_steps as f32);
+    }
+    Ok(Some(mean(&total, start.len())))
+}
+
+/// Takes the steps that adaptation would: those of a fresh Adam, on data that is all new. Says whether the data lasted.
+fn adapt(settings: &MetaSettings, weights: &mut [f32], task: &mut impl Task) -> Result<bool, PolicyError> {
+    let (mut adam, mut gradient) = (Adam::default(), vec![0.0; weights.len()]);
+    task.forget()?;
+    for step in 0..settings.steps_of_inner_loop() {
+        let data = if settings.method == Method::Reptile && step % 2 == 1 { Data::Query } else { Data::Support };
+        if !task.gradient(data, weights, &mut gradient)? {
+            return Ok(false);
+        }
+        // Reptile learns only what its inner loop moves, so that has to move every weight.
+        if settings.method != Method::Reptile {
+            task.restrict_to_adapted(&mut gradient);
+        }
+        adam.step(weights, &gradient, settings.inner_rate as f32, 0.0);
+    }
+    Ok(true)
 }
 
 /// The mean of vectors of `len` values that lie one after another.

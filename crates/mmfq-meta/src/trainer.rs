@@ -8,7 +8,7 @@ use mmfq_keys::{Keys, invalid};
 use serde::{Deserialize, Serialize};
 
 use crate::meta_loop::{Data, MetaLoop, Task};
-use crate::settings::{MetaSettings, Method};
+use crate::settings::MetaSettings;
 use crate::varied_keys::SECTION;
 
 /// All that a [`MetaTrainer`] needs to go on.
@@ -157,8 +157,7 @@ impl<'a> MetaTrainer<'a> {
         world.reset_for(learner.needs(), self.seed, episode);
         Ok(EpisodeTask {
             copies: learner.weights()?.sets,
-            n_gradients_owed: self.settings.steps_of_inner_loop()
-                + usize::from(self.settings.method != Method::Reptile),
+            n_gradients_owed: self.settings.gradients_in_a_step(),
             world,
             learner,
             tally: Tally::default(),
@@ -203,7 +202,15 @@ impl Task for EpisodeTask<'_> {
         self.copies
     }
 
-    /// Support and query are separate draws from the task's replay, with slots played under `weights` before each.
+    fn forget(&mut self) -> Result<(), PolicyError> {
+        self.learner.differentiable().ok_or(NO_GRADIENTS)?.forget()
+    }
+
+    fn restrict_to_adapted(&mut self, gradient: &mut [f32]) {
+        self.learner.differentiable().into_iter().for_each(|learner| learner.restrict_to_adapted(gradient));
+    }
+
+    /// Plays under `weights` until the learner's next update is due, and takes the gradient that it would.
     fn gradient(&mut self, _: Data, weights: &[f32], gradient: &mut [f32]) -> Result<bool, PolicyError> {
         let _span = self.span.enter();
         self.learner.differentiable().ok_or(NO_GRADIENTS)?.set_weights(weights)?;

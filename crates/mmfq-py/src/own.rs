@@ -312,6 +312,10 @@ impl Differentiable for Own {
         self.tell("remember", &[outcome], &[next])
     }
 
+    fn forget(&mut self) -> Result<(), PolicyError> {
+        attached(|py| self.call("forget", ().into_pyobject(py)?).map(drop))
+    }
+
     fn gradient(&mut self, gradient: &mut [f32]) -> Result<(), PolicyError> {
         // The adapter lays it out as the weights, whose number `set_weights` has checked.
         gradient.iter_mut().zip(self.flat("gradient")?).for_each(|(entry, value)| *entry = value);

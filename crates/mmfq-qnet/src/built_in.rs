@@ -6,6 +6,7 @@ use mmfq_env::{
 };
 use mmfq_keys::{Keys, invalid};
 
+use crate::adapted::AdaptedWeights;
 use crate::architecture::{Architecture, check_set_len, recording_stride};
 use crate::baseline::reward_scale;
 use crate::features::Numbering;
@@ -142,8 +143,10 @@ impl BuiltIn {
         if let Some(weights) = trained {
             load(&mut *function, weights)?;
         }
+        let set_len = function.weights().map_err(PolicyError::other)?.len() / n_networks;
+        let adapted = AdaptedWeights::named(&self.adapt.only, &function.weight_parts(), set_len)?;
         let learning = QLearning::new(function, train, LearningSchedule::new(train, &self.adapt, start), agents, rng);
-        Ok(QLearner::new(learning, perception, numbering, sizes))
+        Ok(QLearner::new(learning.with_adapted(adapted), perception, numbering, sizes))
     }
 
     /// Checks that weights learned with these settings can be used in a scenario.

@@ -33,6 +33,7 @@ impl BuiltIn {
         let no_network = "`pql` keeps tables and no network; set `train.learning_rate`, or choose `mfq`";
         let keys = Schema::of::<TrainSettings>().keys().into_iter().map(|(name, _)| format!("train.{name}"));
         idle.when(self.is_table(), keys.filter(|key| !TrainSettings::KEYS_OF_TABLES.contains(&&**key)), no_network);
+        idle.when(self.is_table(), ["adapt.only"], no_network);
         idle.when(
             train.memory == Memory::None,
             ["train.sequence_slots"],

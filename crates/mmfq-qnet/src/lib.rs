@@ -21,6 +21,7 @@
 //! ```
 
 mod adam;
+mod adapted;
 mod architecture;
 mod baseline;
 mod boltzmann;
@@ -42,6 +43,7 @@ mod storage;
 mod table;
 
 pub use adam::Adam;
+pub use adapted::AdaptedWeights;
 pub use architecture::{Architecture, check_set_len, recording_stride};
 pub use baseline::{RewardBaseline, reward_scale};
 pub use boltzmann::{Deciders, boltzmann};

@@ -106,6 +106,14 @@ impl Differentiable for QLearner {
         self.learning.remember(self.perception.rewards(), next.is_last().then(|| self.perception.rows()))
     }
 
+    fn forget(&mut self) -> Result<(), PolicyError> {
+        self.learning.forget()
+    }
+
+    fn restrict_to_adapted(&self, gradient: &mut [f32]) {
+        self.learning.adapted().restrict(gradient);
+    }
+
     fn gradient(&mut self, gradient: &mut [f32]) -> Result<(), PolicyError> {
         self.learning.find_gradient()?;
         gradient.copy_from_slice(&self.learning.function().gradient().map_err(PolicyError::other)?);

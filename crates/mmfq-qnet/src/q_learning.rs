@@ -4,6 +4,7 @@ use mmfq_env::{Exploration, PolicyError, Stream, codec};
 use serde::{Deserialize, Serialize};
 
 use crate::adam::Adam;
+use crate::adapted::AdaptedWeights;
 use crate::baseline::RewardBaseline;
 use crate::boltzmann::Deciders;
 use crate::q_function::{Moment, QFunction};
@@ -39,7 +40,10 @@ pub struct QLearning {
     schedule: LearningSchedule,
     agents: Agents,
     state: State,
+    adapted: AdaptedWeights,
     is_frozen: bool,
+    /// Whether the next slot is to be the first of an empty replay.
+    is_to_forget: bool,
     deciders: Deciders,
     batch: Batch,
 }
@@ -61,10 +65,33 @@ impl QLearning {
             schedule,
             agents,
             state,
+            adapted: AdaptedWeights::default(),
             is_frozen: false,
+            is_to_forget: false,
             deciders: Deciders::default(),
             batch: Batch::default(),
         }
+    }
+
+    /// Keeps adaptation to some of the weights.
+    pub fn with_adapted(self, adapted: AdaptedWeights) -> Self {
+        Self { adapted, ..self }
+    }
+
+    /// The weights that adaptation changes.
+    pub fn adapted(&self) -> &AdaptedWeights {
+        &self.adapted
+    }
+
+    /// Learns from later slots alone, against a target network that is taken afresh. Until there is such a slot, the
+    /// earlier ones still serve.
+    ///
+    /// # Errors
+    ///
+    /// If the function fails.
+    pub fn forget(&mut self) -> Result<(), PolicyError> {
+        self.is_to_forget = true;
+        self.function.set_target_weights(None).map_err(PolicyError::other)
     }
 
     /// Lets the agents that reconsider choose again, with π(a) ∝ exp(Q(o, a) / temperature). `rows` holds every agent's
@@ -88,6 +115,9 @@ impl QLearning {
             actions[agent as usize] = action;
         }
         if !self.is_frozen {
+            if std::mem::take(&mut self.is_to_forget) {
+                self.state.replay.clear();
+            }
             if moment == Moment::First {
                 self.state.replay.break_off();
             }
@@ -106,10 +136,21 @@ impl QLearning {
             return Ok(());
         }
         self.find_gradient()?;
-        let averaging_steps = self.train.averaging_slots as f32 / self.train.update_every_slots as f32;
-        let step = self.function.adam_step(&mut self.state.adam, self.schedule.rate, averaging_steps);
-        let is_finite = step.map_err(PolicyError::other)?;
+        let is_finite = self.step().map_err(PolicyError::other)?;
         if is_finite { Ok(()) } else { Err(self.diverged("a weight is no longer finite".into())) }
+    }
+
+    /// [`crate::Adam::step`] against the gradient that was last found.
+    fn step(&mut self) -> candle_core::Result<bool> {
+        let (adam, rate) = (&mut self.state.adam, self.schedule.rate);
+        let averaging_steps = self.train.averaging_slots as f32 / self.train.update_every_slots as f32;
+        if !self.schedule.is_adapting || self.adapted.are_all() {
+            return self.function.adam_step(adam, rate, averaging_steps);
+        }
+        let (mut weights, mut gradient) = (self.function.weights()?, self.function.gradient()?);
+        self.adapted.restrict(&mut gradient);
+        let is_finite = adam.step(&mut weights, &gradient, rate, averaging_steps);
+        self.function.set_weights(&weights).map(|()| is_finite)
     }
 
     /// The first half of [`Self::learn`]: stores the slot, and says whether an update is due.

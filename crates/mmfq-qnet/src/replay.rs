@@ -59,6 +59,11 @@ impl Replay {
         Self { row_len, agent_stride, capacity: slots + 1, frames: Vec::new(), newest: slots }
     }
 
+    pub fn clear(&mut self) {
+        self.frames.clear();
+        self.newest = self.capacity - 1;
+    }
+
     /// Begins a frame with every agent's rows and actions.
     pub fn push(&mut self, rows: &[u32], actions: &[u32]) {
         self.newest = (self.newest + 1) % self.capacity;

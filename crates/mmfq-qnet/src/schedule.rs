@@ -50,6 +50,8 @@ impl Schedule {
 pub struct LearningSchedule {
     /// Adam's rate, or the step of a table.
     pub rate: f32,
+    /// Whether the learner began from trained weights.
+    pub is_adapting: bool,
     /// The key that sets the rate.
     rate_key: &'static str,
     exploration: Schedule,
@@ -64,6 +66,7 @@ impl LearningSchedule {
     pub fn new(train: &TrainSettings, adapt: &AdaptSettings, start: Start) -> Self {
         let training = Self {
             rate: train.learning_rate as f32,
+            is_adapting: false,
             rate_key: "train.learning_rate",
             exploration: Schedule::training(train),
             slots_before: 0,
@@ -76,6 +79,7 @@ impl LearningSchedule {
             }
             Start::Adapt(_) => Self {
                 rate: adapt.learning_rate as f32,
+                is_adapting: true,
                 rate_key: "adapt.learning_rate",
                 exploration: Schedule::adaptation(train, adapt),
                 ..training

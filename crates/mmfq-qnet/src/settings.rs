@@ -359,6 +359,8 @@ pub struct AdaptSettings {
     /// The length of that annealing.
     #[schemars(range(min = 0, max = MAX_SLOTS))]
     pub anneal_slots: u64,
+    /// The weights that adapt, by their names in `weights.safetensors`; all if there are none.
+    pub only: Vec<String>,
 }
 
 impl AdaptSettings {
@@ -368,6 +370,7 @@ impl AdaptSettings {
             learning_rate: train.learning_rate / 2.0,
             temperature_start: train.temperature_end * 2.0,
             anneal_slots: 1000,
+            only: Vec::new(),
         }
     }
 }

@@ -31,7 +31,8 @@ fn configure(
     given: &Layers,
 ) -> Result<Configured, SettingsError> {
     let train = architecture.train();
-    let meta = given.resolve("meta", &MetaSettings::defaults(train))?;
+    let meta =
+        given.resolve("meta", &MetaSettings { inner_rate: adapt.learning_rate, ..MetaSettings::defaults(train) })?;
     idle.all_but("options", &[], "built-in learners take no options; their keys are under `train.`");
     let are_rates_given =
         given.is_given("meta.outer_rate") && (meta.method == Method::Joint || given.is_given("meta.inner_rate"));

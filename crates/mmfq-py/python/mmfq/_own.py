@@ -129,6 +129,7 @@ class LearnerAdapter(Adapter):
     def __init__(self, make: Maker) -> None:
         super().__init__(make())
         self._make = make
+        self._is_to_forget = False
 
     @functools.cached_property
     def _layout(self) -> Layout:
@@ -153,10 +154,17 @@ class LearnerAdapter(Adapter):
 
     def remember(self, outcome: object, observation: object, n_worlds: int) -> bool:
         self.n_slots += n_worlds
+        if self._is_to_forget:
+            self.own.forget()
+            self._is_to_forget = False
         is_due = self.own.remember(outcome, observation)
         if is_due is None:
             raise TypeError("`remember` returned None; return whether an update is due, as True or False")
         return bool(is_due)
+
+    def forget(self) -> None:
+        """Waits for the next slot, so that a gradient is never asked of an empty replay."""
+        self._is_to_forget = self.has("forget")
 
     def gradient(self) -> Vector:
         return self._layout.flatten_gradient(self.own.gradient())

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use mmfq_env::{Episode, Footprint, Scenario, Split, Start, Weights};
 use mmfq_eval::{HeldOutSettings, Training};
 use mmfq_keys::{Audit, IdleKeys, Layers, Schema, invalid, lookup, to_table, within};
+use mmfq_meta::Method;
 use mmfq_qnet::AdaptSettings;
 use toml::{Table, Value};
 
@@ -116,14 +117,22 @@ impl Request<'_> {
 
     fn learner_from_scratch(&self, audit: &mut Audit) -> Result<Checked, Error> {
         let mut unused = IdleKeys::default();
-        unused.all_but("adapt", &[], "no policy that it applies to is adapted; list one in `pretrained`");
-        let (stage, footprint) = self.stage(self.for_training(&self.given)?, unused, &self.given, audit)?;
+        let settings = self.for_training(&self.given)?;
+        let of_inner_loop = match settings.learner.meta.method {
+            Method::FirstOrderMaml => &["adapt.only", "adapt.learning_rate"][..],
+            Method::Reptile => &["adapt.learning_rate"],
+            Method::Joint | Method::None => &[],
+        };
+        let reason = "no policy that it applies to is adapted; list one in `pretrained`";
+        unused.all_but("adapt", of_inner_loop, reason);
+        unused.when(self.given.is_given("meta.inner_rate"), ["adapt.learning_rate"], reason);
+        let (stage, footprint) = self.stage(settings, unused, &self.given, audit)?;
         let training = from_scratch(&stage).training()?;
         if self.keeps_policy {
             self.untrained_weights(&training, "`keep_policies`")?;
         }
         if stage.settings.learner.held_out.is_on() {
-            self.untrained_weights(&training, "`train.held_out_every_episodes`")?;
+            self.untrained_weights(&training, "a held-out score during training")?;
         }
         drop(training);
         Ok(self.learner(None, stage, footprint))
@@ -140,7 +149,9 @@ impl Request<'_> {
         let mut unused = before.learner.meta.family.replaced_keys(&before.scenario);
         // Adaptation inherits its keys from pre-training, unless it is given its own.
         let of_adaptation = Schema::of::<AdaptSettings>().keys().into_iter().map(|(name, _)| format!("adapt.{name}"));
-        unused.when(true, of_adaptation.filter(|key| self.given.is_given(key)), "`set` gives adaptation its own");
+        let is_of_inner_loop = |key: &str| key == "adapt.only" && before.learner.meta.method == Method::FirstOrderMaml;
+        let replaced = of_adaptation.filter(|key| self.given.is_given(key) && !is_of_inner_loop(key));
+        unused.when(true, replaced, "`set` gives adaptation its own");
         let (before, footprint_before) = self.stage(before, unused, &for_pretraining, audit)?;
         let (after, footprint_after) = self.stage(after, IdleKeys::default(), &self.given, audit)?;
 
