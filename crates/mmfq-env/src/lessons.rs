@@ -16,8 +16,25 @@ pub fn learn_episode(
     episode: Episode,
     watch: &dyn Watch,
 ) -> Result<Tally, PolicyError> {
+    learn_observed(world, learner, seed, episode, watch, |_, _| Ok(()))
+}
+
+/// [`learn_episode`] with an observer, which sees the learner after each slot, and the slots played so far.
+///
+/// # Errors
+///
+/// As [`learn_episode`], or the observer's error.
+pub fn learn_observed(
+    world: &mut World,
+    learner: &mut dyn Learner,
+    seed: u64,
+    episode: Episode,
+    watch: &dyn Watch,
+    mut observer: impl FnMut(&dyn Learner, u64) -> Result<(), PolicyError>,
+) -> Result<Tally, PolicyError> {
     world.play_watched(learner, seed, episode, watch, |learner, world| {
-        learner.learn(world.outcome(), world.observation())
+        learner.learn(world.outcome(), world.observation())?;
+        observer(learner, world.observation().slot() as u64)
     })
 }
 

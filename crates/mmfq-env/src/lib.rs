@@ -75,7 +75,7 @@ pub use footprint::Footprint;
 pub use incumbents::mark_occupied;
 pub use jammer_model::JammerModel;
 pub use learner::{Batched, Differentiable, Experience, Learner, Recipe, Start};
-pub use lessons::{learn_episode, learn_episodes};
+pub use lessons::{learn_episode, learn_episodes, learn_observed};
 pub use metric_row::Metric;
 pub use metrics::{Metrics, Score};
 pub use mmfq_channel::{self as channel, Column, InstructionSet, Points};

@@ -5,11 +5,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The keys of `[train]` that ask for them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct HeldOutSettings {
     /// The frozen policy is scored before learning, after every so many episodes, and at the end; 0 never scores it.
     #[schemars(range(min = 0, max = 1_000_000))]
     pub held_out_every_episodes: u64,
+    /// It is also scored after each of these numbers of slots, and then before learning and at the end too.
+    #[schemars(inner(range(min = 1, max = 1_000_000_000_000_u64)))]
+    pub held_out_slots: Vec<u64>,
     /// The held-out episodes in each such score.
     #[schemars(range(min = 1, max = 1_000_000))]
     pub held_out_episodes: u64,
@@ -17,22 +20,23 @@ pub struct HeldOutSettings {
 
 impl Default for HeldOutSettings {
     fn default() -> Self {
-        Self { held_out_every_episodes: 0, held_out_episodes: 4 }
+        Self { held_out_every_episodes: 0, held_out_slots: Vec::new(), held_out_episodes: 4 }
     }
 }
 
 impl HeldOutSettings {
     /// Its keys.
-    pub const KEYS: [&str; 2] = ["train.held_out_every_episodes", "train.held_out_episodes"];
+    pub const KEYS: [&str; 3] = ["train.held_out_every_episodes", "train.held_out_episodes", "train.held_out_slots"];
 
     /// Whether any score is asked for.
     pub fn is_on(&self) -> bool {
-        self.held_out_every_episodes > 0
+        self.held_out_every_episodes > 0 || !self.held_out_slots.is_empty()
     }
 
-    /// The whole periods between scores that so many episodes make.
-    pub(crate) fn periods_in(&self, episodes: u64) -> u64 {
-        episodes / self.held_out_every_episodes.max(1)
+    /// Whether a score falls due after one number of slots and by another, in episodes of `episode_slots`.
+    pub(crate) fn is_due(&self, after: u64, by: u64, episode_slots: u64) -> bool {
+        let periods_in = |slots: u64| slots.checked_div(self.held_out_every_episodes * episode_slots);
+        periods_in(by) > periods_in(after) || self.held_out_slots.iter().any(|slots| (after + 1..=by).contains(slots))
     }
 }
 

@@ -1,7 +1,9 @@
 //! Training in memory, with or without the meta loop. Run folders and sweeps both drive this.
 
 use mmfq_env::{Episode, PolicyError, Scenario, Split, Tally, Watch, World};
-use mmfq_env::{Experience, Learner, Recipe, Start, WeightPart, Weights, codec, learn_episodes, within};
+use mmfq_env::{
+    Experience, Learner, Recipe, Start, WeightPart, Weights, codec, learn_episodes, learn_observed, within,
+};
 use mmfq_meta::{MetaSettings, MetaTrainer, Method};
 
 use crate::evaluation::evaluate_one;
@@ -98,17 +100,22 @@ impl<'a> Training<'a> {
         &self.held_out_scores
     }
 
-    fn experience(&self) -> Experience {
-        Experience { slots: self.played * self.scenario.episode.slots as u64, is_adapted: self.is_adapted }
+    fn slots_played(&self) -> u64 {
+        self.played * self.scenario.episode.slots as u64
     }
 
-    /// Scores a copy of the weights, so that the learner itself is untouched.
-    fn score_held_out(&mut self, watch: &dyn Watch) -> Result<(), PolicyError> {
-        let mut policy = self.recipe.frozen(self.scenario, &self.weights()?, self.experience(), self.seed)?;
+    /// Scores a copy of the weights as they are after some slots, so that the learner itself is untouched.
+    fn scorer<'w>(
+        &self,
+        watch: &'w dyn Watch,
+    ) -> impl Fn(u64, Weights) -> Result<HeldOutScore, PolicyError> + use<'a, 'w> {
+        let Self { recipe, scenario, seed, is_adapted, .. } = *self;
         let episodes = self.held_out.held_out_episodes;
-        let evaluation = evaluate_one(&mut *policy, self.scenario, self.seed, episodes, &Uncounted(watch))?;
-        self.held_out_scores.push(HeldOutScore { slots: self.experience().slots, mean: evaluation.mean });
-        Ok(())
+        move |slots, weights| {
+            let mut policy = recipe.frozen(scenario, &weights, Experience { slots, is_adapted }, seed)?;
+            let evaluation = evaluate_one(&mut *policy, scenario, seed, episodes, &Uncounted(watch))?;
+            Ok(HeldOutScore { slots, mean: evaluation.mean })
+        }
     }
 
     /// The number of the first episode that [`Self::advance`] will play.
@@ -126,28 +133,43 @@ impl<'a> Training<'a> {
     /// If learning diverges, or the watch stops it. Do not go on after an error.
     pub fn advance(&mut self, budget: u64, watch: &dyn Watch) -> Result<Vec<Tally>, PolicyError> {
         let first = self.next_episode();
-        let (held_out, slots) = (self.held_out, self.scenario.episode.slots as u64);
+        let episode_slots = self.scenario.episode.slots as u64;
+        let (held_out, score) = (self.held_out.clone(), self.scorer(watch));
+        let is_due = |after: u64, by: u64| held_out.is_due(after, by, episode_slots);
         // A round that was cut short is played again, and so is its score. One that was taken only because the run
         // ended there goes too, so that a run that is extended equals one that was planned so.
-        self.held_out_scores.retain(|score| score.slots <= first * slots);
-        self.held_out_scores.dedup_by_key(|score| held_out.periods_in(score.slots / slots));
-        if self.held_out.is_on() && self.held_out_scores.is_empty() {
-            self.score_held_out(watch)?;
+        self.held_out_scores.retain(|score| score.slots <= first * episode_slots);
+        self.held_out_scores.dedup_by(|later, earlier| !is_due(earlier.slots, later.slots));
+        if held_out.is_on() && self.held_out_scores.is_empty() {
+            self.held_out_scores.push(score(self.slots_played(), self.weights()?)?);
         }
         let tallies = match &mut self.mode {
             Mode::Plain { learner, worlds, next } => {
                 let n_worlds = budget.saturating_sub(first).clamp(1, worlds.len() as u64);
-                let tallies =
-                    learn_episodes(&mut worlds[..n_worlds as usize], &mut **learner, self.seed, *next, watch)?;
+                let score_if_due = |learner: &dyn Learner, slot: u64| {
+                    let slots = first * episode_slots + slot;
+                    if slot < episode_slots && held_out.held_out_slots.contains(&slots) {
+                        self.held_out_scores.push(score(slots, learner.weights()?)?);
+                    }
+                    Ok(())
+                };
+                let tallies = match learner.batched() {
+                    Some(_) => {
+                        learn_episodes(&mut worlds[..n_worlds as usize], &mut **learner, self.seed, *next, watch)?
+                    }
+                    None => {
+                        vec![learn_observed(&mut worlds[0], &mut **learner, self.seed, *next, watch, score_if_due)?]
+                    }
+                };
                 next.index += n_worlds;
                 tallies
             }
             Mode::Meta(trainer) => trainer.round(budget, watch)?,
         };
         self.played = first + tallies.len() as u64;
-        let is_due = held_out.periods_in(self.played) > held_out.periods_in(first) || self.played >= budget;
-        if held_out.is_on() && is_due {
-            self.score_held_out(watch)?;
+        let last_scored = self.held_out_scores.last().map(|score| score.slots);
+        if last_scored.is_some_and(|last| is_due(last, self.slots_played()) || self.played >= budget) {
+            self.held_out_scores.push(score(self.slots_played(), self.weights()?)?);
         }
         Ok(tallies)
     }
@@ -200,7 +222,7 @@ impl<'a> Training<'a> {
     ///
     /// If the recipe cannot make a learner from the meta loop's weights.
     pub fn into_policy(self) -> Result<Box<dyn Learner>, PolicyError> {
-        let experience = self.experience();
+        let experience = Experience { slots: self.slots_played(), is_adapted: self.is_adapted };
         match self.mode {
             Mode::Plain { mut learner, .. } => {
                 learner.freeze();

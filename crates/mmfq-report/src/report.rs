@@ -38,7 +38,10 @@ pub fn write(folder: impl AsRef<Path>) -> Result<Report, Error> {
     let sections: Vec<_> = (results.layout.experiments.iter())
         .map(|experiment| Section {
             experiment,
-            tables: table::of(&results, experiment).into_iter().chain(trials::tables(&results, experiment)).collect(),
+            tables: [table::of, table::of_held_out_slots, trials::tables]
+                .iter()
+                .flat_map(|of| of(&results, experiment))
+                .collect(),
             figures: figures::of(&results, experiment, &caveats),
         })
         .collect();

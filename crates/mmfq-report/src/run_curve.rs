@@ -24,7 +24,7 @@ pub fn run_curve(run: &Run) -> String {
         vec![line(0, "reward", |m| m.reward), line(2, "throughput", |m| m.throughput), line(1, "risk", |m| m.risk)];
     if !run.held_out.is_empty() {
         let point = |score: &HeldOutScore| Point {
-            x: (score.slots / run.episode_slots) as f64,
+            x: score.slots as f64 / run.episode_slots as f64,
             y: score.mean.reward,
             band: None,
         };

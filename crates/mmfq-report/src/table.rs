@@ -1,6 +1,6 @@
 //! An experiment's tables, before they are given a format.
 
-use mmfq_study::sweep::{Experiment, Measure, Place, Results, plus_minus};
+use mmfq_study::sweep::{Case, Curve, Experiment, Measure, Place, Results, plus_minus};
 
 pub(crate) struct Table {
     /// Names its files.
@@ -60,11 +60,8 @@ pub(crate) fn of(results: &Results, experiment: &Experiment) -> Vec<Table> {
             (results.marked_label(place(0)), entries)
         };
         let mut caption = format!("{subject}: means over {} seeds ± 95% intervals", experiment.seeds.len());
-        if columns.iter().any(|column| column.2.needs_threshold()) {
-            let mut thresholds: Vec<_> =
-                experiment.cases.iter().map(|case| format!("{:.3}", results.threshold(experiment, case))).collect();
-            thresholds.dedup();
-            caption += &format!("; the threshold is a reward of {} while learning", thresholds.join(", "));
+        if let Some((.., measure)) = columns.iter().find(|column| column.2.needs_threshold()) {
+            caption += &format!("; the threshold {}", threshold_in_words(results, experiment, *measure));
         }
         let rows = (0..experiment.policies.len()).map(row).collect();
         Table {
@@ -87,6 +84,52 @@ pub(crate) fn of(results: &Results, experiment: &Experiment) -> Vec<Table> {
         .iter()
         .map(|&measure| table(format!("{}.{}", experiment.name, measure.name()), measure.label(), by_case(measure)))
         .collect()
+}
+
+fn threshold_in_words(results: &Results, experiment: &Experiment, measure: Measure) -> String {
+    if let Some(gap) = experiment.gap {
+        let [near, far] = gap.ends.map(|policy| &experiment.policies[policy]);
+        return format!(
+            "lies {:.0}% of the way from the reward of {near} to that of {far}, seed by seed",
+            100.0 * gap.share
+        );
+    }
+    let mut thresholds: Vec<_> =
+        experiment.cases.iter().map(|case| format!("{:.3}", results.threshold(experiment, case))).collect();
+    thresholds.dedup();
+    let when = if measure.needs_held_out_curve() { "" } else { " while learning" };
+    format!("is a reward of {}{when}", thresholds.join(", "))
+}
+
+/// For each case, the held-out reward after each number of slots in `train.held_out_slots`.
+pub(crate) fn of_held_out_slots(results: &Results, experiment: &Experiment) -> Vec<Table> {
+    let columns: Vec<_> = [0].iter().chain(&experiment.held_out_slots).collect();
+    let table = |(at, case): (usize, &Case)| {
+        let row = |policy: usize| {
+            let place = Place { experiment, case, policy };
+            let curve = results.curve_of(place, Curve::HeldOut);
+            let entry = |&&slots: &&u64| {
+                let point = curve.iter().find(|point| point.0 == slots);
+                let value = point.map_or("–".into(), |&(_, estimate)| plus_minus(Measure::default(), estimate));
+                Entry { value, warning: point.and_then(|_| results.losses(place)), ..Entry::default() }
+            };
+            curve.get(1).filter(|point| experiment.held_out_slots.contains(&point.0))?;
+            Some((results.marked_label(place), columns.iter().map(entry).collect()))
+        };
+        let subject = format!("Held-out reward in {}, by the slots of learning", case.label);
+        Table {
+            name: format!("{}.held-out-{at}", experiment.name),
+            caption: format!(
+                "{subject}: means over {} seeds ± 95% intervals.{}",
+                experiment.seeds.len(),
+                caveats(results)
+            ),
+            corner: "Policy",
+            columns: columns.iter().map(|slots| slots.to_string()).collect(),
+            rows: (0..experiment.policies.len()).filter_map(row).collect(),
+        }
+    };
+    (1..).zip(&experiment.cases).map(table).filter(|table| !table.rows.is_empty()).collect()
 }
 
 fn entry(results: &Results, place: Place, case: usize, measure: Measure) -> Entry {

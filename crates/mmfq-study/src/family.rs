@@ -8,8 +8,8 @@ use mmfq_keys::{IdleKeys, Layers, SettingsError};
 use mmfq_meta::{MetaSettings, Method};
 use toml::Table;
 
-const KEYS_OF_EVERY_LEARNER: [&str; 4] =
-    ["train.algorithm", "train.episodes", HeldOutSettings::KEYS[0], HeldOutSettings::KEYS[1]];
+const KEYS_OF_EVERY_LEARNER: [&str; 5] =
+    ["train.algorithm", "train.episodes", HeldOutSettings::KEYS[0], HeldOutSettings::KEYS[1], HeldOutSettings::KEYS[2]];
 
 /// A learner under the keys that the user gave.
 pub(crate) struct Configured {

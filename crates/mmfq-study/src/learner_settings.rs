@@ -98,7 +98,11 @@ impl LearnerSettings {
             train.extend(to_table(&held_out));
         }
         keys.insert("meta".into(), to_table(&meta).into());
-        idle.when(!held_out.is_on(), [HeldOutSettings::KEYS[1]], "`train.held_out_every_episodes` is 0");
+        idle.when(
+            !held_out.is_on(),
+            [HeldOutSettings::KEYS[1]],
+            "no score is asked for; set `train.held_out_every_episodes` or `train.held_out_slots`",
+        );
         let idle = idle.and(meta.idle_keys());
         Ok(Self {
             name: name.to_owned(),

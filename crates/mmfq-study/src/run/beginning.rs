@@ -29,7 +29,7 @@ impl<'a> Beginning<'a> {
             Some(run) => Training::plain(recipe, scenario, Start::Adapt(&run.weights), Split::Adaptation, self.seed)?,
             None => Training::on(self.split, recipe, scenario, &learner.meta, self.seed)?,
         };
-        Ok(training.with_held_out(learner.held_out, Vec::new()))
+        Ok(training.with_held_out(learner.held_out.clone(), Vec::new()))
     }
 
     /// The run that `training` has come to in the episodes of `history`, without the learner's state.

@@ -87,26 +87,27 @@ fn safetensors(weights: &Weights, parts: &[WeightPart]) -> Result<Vec<u8>, safet
 }
 
 fn metrics_csv(run: &Run) -> String {
-    let rows = (1..).zip(&run.history).map(|(episode, metrics)| (episode, |name: &str| metrics.get(name)));
+    let rows =
+        (1..).zip(&run.history).map(|(episode, metrics)| (episode * run.episode_slots, |name: &str| metrics.get(name)));
     csv(run, Metric::OF_EVERY_EPISODE, rows)
 }
 
 fn held_out_csv(run: &Run) -> String {
-    let rows = run.held_out.iter().map(|score| (score.slots / run.episode_slots, |name: &str| score.mean.get(name)));
+    let rows = run.held_out.iter().map(|score| (score.slots, |name: &str| score.mean.get(name)));
     csv(run, Metric::ALL, rows)
 }
 
-/// Rows by the episodes learned so far, with a column for each metric that is empty where the metric has no value.
+/// Rows by the slots learned so far, with a column for each metric that is empty where the metric has no value.
 fn csv(run: &Run, metrics: &[Metric], rows: impl Iterator<Item = (u64, impl Fn(&str) -> Option<f64>)>) -> String {
     let names: String = metrics.iter().map(|metric| format!(",{}", metric.name)).collect();
     let mut csv = format!("episode,slots{names}\n");
-    for (episode, value_of) in rows {
+    for (slots, value_of) in rows {
         let field = |metric: &Metric| match value_of(metric.name) {
             Some(value) => format!(",{value:.*}", metric.csv_decimals),
             None => ",".to_owned(),
         };
         let fields: String = metrics.iter().map(field).collect();
-        csv += &format!("{episode},{}{fields}\n", episode * run.episode_slots);
+        csv += &format!("{},{slots}{fields}\n", slots.div_ceil(run.episode_slots));
     }
     csv
 }

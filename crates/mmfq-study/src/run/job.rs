@@ -157,7 +157,7 @@ fn learn(settings: Settings, parent: Option<&Run>, record: &Record, job: Job) ->
 /// The learner as it stood at a saved run's checkpoint.
 fn restored<'a>(saved: &Run, beginning: Beginning<'a>, folder: &Path) -> Result<Training<'a>, Error> {
     let training = Beginning { seed: saved.seed, split: saved.split(), ..beginning }.training()?;
-    let mut training = training.with_held_out(beginning.settings.learner.held_out, saved.held_out.clone());
+    let mut training = training.with_held_out(beginning.settings.learner.held_out.clone(), saved.held_out.clone());
     match (saved.lacks_state, saved.history.len()) {
         (false, episodes) => training.restore(&saved.state, episodes as u64)?,
         // Before its first episode a learner is just as it was made.

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use mmfq_env::{Episode, InstructionSet, LearnError, Policy, Scenario, Split, Tally, Watch};
-use mmfq_eval::{Evaluation, Learning, Recorder, best_response, evaluate_one};
+use mmfq_eval::{Evaluation, HeldOutSettings, Learning, Recorder, best_response, evaluate_one};
 use mmfq_keys::{covers, lookup};
 use toml::{Table, Value};
 
@@ -115,9 +115,12 @@ impl Cell {
         value.cloned()
     }
 
-    /// Whether it scores its learner along the way.
-    pub fn has_held_out_curve(&self) -> bool {
-        matches!(&self.player, Player::Learner { stage, .. } if stage.settings.learner.held_out.is_on())
+    /// When it scores its learner along the way, if it has one.
+    pub fn held_out(&self) -> Option<&HeldOutSettings> {
+        match &self.player {
+            Player::Learner { stage, .. } => Some(&stage.settings.learner.held_out),
+            Player::Fixed(_) => None,
+        }
     }
 
     /// The slots that it simulates times its pairs, which its time follows.

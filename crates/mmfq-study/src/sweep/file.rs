@@ -38,6 +38,8 @@ pub(super) struct ExperimentKeys {
     pub measures: Option<Vec<Measure>>,
     #[schemars(range(min = -100.0, max = 100.0))]
     pub threshold: Option<f64>,
+    /// In place of `threshold`: a share of the way from one policy's reward to another's.
+    pub gap: Option<GapKeys>,
     pub curves: Option<bool>,
     pub plot_against: Option<Measure>,
     pub best_response_episodes: Option<u64>,
@@ -52,6 +54,18 @@ pub(super) struct ExperimentKeys {
     pub cases: Vec<CaseKeys>,
     pub published: Vec<Published>,
     pub tuning: TuningKeys,
+}
+
+/// `gap`.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub(super) struct GapKeys {
+    /// The label of the policy at the gap's near end.
+    pub from: String,
+    /// That at its far end.
+    pub to: String,
+    /// The share of the gap that is to be closed.
+    #[schemars(range(min = 0.0, max = 10.0))]
+    pub share: f64,
 }
 
 /// `[tuning]`. An experiment takes the keys that it lacks from the top level's.

@@ -110,6 +110,7 @@ impl Layout {
             let Experiment { policies, cases, seeds, .. } = experiment;
             is_file_name(&experiment.name)
                 && experiment.tuning.iter().all(|tuning| tuning.fits(policies.len(), cases.len(), seeds.len()))
+                && experiment.gap.iter().flat_map(|gap| gap.ends).all(|policy| policy < policies.len())
                 && !experiment.cases.is_empty()
                 && experiment.cases.iter().all(|case| is_full(&case.cells))
         });

@@ -1,9 +1,11 @@
 //! Which cells make up which experiments, as a sweep's folder records it.
 
-use mmfq_keys::{SettingsError, invalid};
+use std::collections::BTreeSet;
+
+use mmfq_keys::{SettingsError, hint, invalid};
 use serde::{Deserialize, Serialize};
 
-use super::file::{Claim, Published};
+use super::file::{Claim, GapKeys, Published};
 use super::measure::Measure;
 use super::tuning::{Search, Tuning};
 
@@ -40,6 +42,9 @@ pub struct Experiment {
     pub measures: Vec<Measure>,
     /// The reward that counts as converged; if absent, halfway from the worst start to the best end in each case.
     pub threshold: Option<f64>,
+    /// If present, it gives each seed a threshold of its own instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gap: Option<Gap>,
     /// Whether to draw learning curves.
     pub curves: bool,
     /// The horizontal axis of its figures, in place of the key that varies.
@@ -60,12 +65,35 @@ pub struct Experiment {
     /// Whether some of its learners are scored on held-out episodes as they learn.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_held_out_curves: bool,
+    /// The slots after which some of them are, by `train.held_out_slots`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub held_out_slots: BTreeSet<u64>,
     /// Whether its cells record a best response's gain as that learns.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_best_responses: bool,
     /// Present if some of its policies are tuned. In a folder's file their cases name no real cells.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tuning: Option<Tuning>,
+}
+
+/// A threshold that lies a share of the way from one policy's held-out reward to another's, on the same flights.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gap {
+    /// The two policies, as indices into the experiment's.
+    pub ends: [usize; 2],
+    /// The share.
+    pub share: f64,
+}
+
+impl Gap {
+    pub(super) fn between(keys: &GapKeys, policies: &[String]) -> Result<Self, SettingsError> {
+        let index = |key: &str, label: &String| {
+            let missing =
+                || invalid(key, format!("names `{label}`, which is not in `policies`; {}", hint(label, policies)));
+            policies.iter().position(|policy| policy == label).ok_or_else(missing)
+        };
+        Ok(Self { ends: [index("gap.from", &keys.from)?, index("gap.to", &keys.to)?], share: keys.share })
+    }
 }
 
 /// The versions of a layout of format 1, which did not record them.
@@ -95,6 +123,28 @@ impl Layout {
 }
 
 impl Experiment {
+    /// Refuses two thresholds, and measures of held-out curves that would have no value.
+    pub(super) fn check_held_out_measures(&self) -> Result<(), SettingsError> {
+        if self.threshold.is_some() && self.gap.is_some() {
+            return Err(invalid("gap", "and `threshold` both set the threshold; remove one"));
+        }
+        let judged_by = self.tuning.iter().map(|tuning| &tuning.measure);
+        for measure in self.measures.iter().chain(judged_by).filter(|measure| measure.needs_held_out_curve()) {
+            let lacking = match self.has_held_out_curves {
+                false => "scores along the way; set `train.held_out_slots`",
+                true if measure.needs_threshold() && self.threshold.is_none() && self.gap.is_none() => {
+                    "a level to reach; set `gap` or `threshold`"
+                }
+                true => continue,
+            };
+            return Err(invalid(
+                "measures",
+                format!("or `tuning.measure` has `{}`, which needs {lacking}", measure.name()),
+            ));
+        }
+        Ok(())
+    }
+
     /// Refuses published numbers that no table would show.
     pub(super) fn check_published(&self) -> Result<(), SettingsError> {
         let is_shown = |row: &&Published| {

@@ -2,7 +2,9 @@
 //!
 //! Sweep files, claims, tables, figures and CSV all follow from it by name, so a new measure is one new row.
 
-use super::ending::CellScores;
+use mmfq_eval::stats::mean;
+
+use super::ending::{CellScores, Curve};
 
 /// One seed's value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,6 +56,9 @@ pub(super) struct LearningMeasure {
 
 pub(super) const LEARNING_REWARD: &str = "learning-reward";
 
+/// How the names of the measures that follow from a held-out curve begin.
+pub(super) const OF_HELD_OUT_CURVES: &str = "held-out-";
+
 pub(super) const LEARNING_MEASURES: &[LearningMeasure] = &[
     LearningMeasure {
         name: LEARNING_REWARD,
@@ -77,6 +82,26 @@ pub(super) const LEARNING_MEASURES: &[LearningMeasure] = &[
                 Some(slots) => Reading::exact(slots as f64),
                 None => Reading::at_least(learning.slots() as f64),
             })
+        }),
+    },
+    LearningMeasure {
+        name: "held-out-slots",
+        label: "Time for the frozen policy to reach the threshold (slots)",
+        notation: Notation::Decimals(0),
+        source: Source::Threshold(|cell, threshold| {
+            let curve = cell.curve(Curve::HeldOut)?;
+            Some(match curve.iter().find(|&&(_, reward)| reward >= threshold) {
+                Some(&(slots, _)) => Reading::exact(slots as f64),
+                None => Reading::at_least(curve.last()?.0 as f64),
+            })
+        }),
+    },
+    LearningMeasure {
+        name: "held-out-mean",
+        label: "Mean of the held-out rewards along the way (normalised)",
+        notation: Notation::Decimals(3),
+        source: Source::Cell(|cell| {
+            mean(&cell.curve(Curve::HeldOut)?.iter().map(|&(_, reward)| reward).collect::<Vec<_>>())
         }),
     },
     LearningMeasure {

@@ -11,7 +11,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::ending::CellScores;
-use super::learning_measures::{LEARNING_MEASURES, LEARNING_REWARD, Notation, Reading, Source};
+use super::learning_measures::{LEARNING_MEASURES, LEARNING_REWARD, Notation, OF_HELD_OUT_CURVES, Reading, Source};
 
 /// A row of either table, in one form.
 struct Row {
@@ -97,6 +97,11 @@ impl Measure {
     /// Whether it depends on the reward that counts as converged. Its lower bounds then mean "not reached".
     pub fn needs_threshold(self) -> bool {
         matches!(self.row().quantity, Quantity::Learning(Source::Threshold(_)))
+    }
+
+    /// Whether it has values only where learners are scored along the way.
+    pub fn needs_held_out_curve(self) -> bool {
+        self.name().starts_with(OF_HELD_OUT_CURVES)
     }
 
     /// Whether it has values only where a sweep sets `best_response_episodes`.

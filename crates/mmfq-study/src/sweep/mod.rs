@@ -32,7 +32,7 @@ pub use ending::{CellEnding, CellScores, Curve, status};
 pub use file::{Best, Claim, Direction, Published};
 pub use folder::load_cell;
 pub use kept::{KeptRun, KeptStatus};
-pub use layout::{Case, Experiment, Layout, Place};
+pub use layout::{Case, Experiment, Gap, Layout, Place};
 pub use learning_measures::Reading;
 pub use measure::Measure;
 pub use overrides::Options;

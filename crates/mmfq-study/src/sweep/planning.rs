@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use mmfq_env::{Preset, Scenario, Split};
+use mmfq_eval::HeldOutSettings;
 use mmfq_keys::{Audit, Fault, Layers, Origin, SettingsError, fold_name, invalid};
 use toml::Table;
 
@@ -11,7 +12,7 @@ use super::cases::{Draft, MAX_CELLS, drafts, varied_key};
 use super::cell::Cell;
 use super::expand::Request;
 use super::file::{ExperimentKeys, Seeds, SweepFile, TuningKeys, Variant};
-use super::layout::{Case, Experiment, is_file_name};
+use super::layout::{Case, Experiment, Gap, is_file_name};
 use super::measure::Measure;
 use super::overrides::{Amendments, Overrides};
 use super::tuner::{self, SEARCH, Tuner, label_of};
@@ -208,6 +209,7 @@ impl<'a> Planning<'a> {
         let mut tuner = tuner.transpose()?;
         let (registry, folder) = (self.registry, self.folder);
         let mut has_held_out_curves = false;
+        let mut held_out_slots = BTreeSet::new();
         for (at, label) in policies.iter().enumerate() {
             let variant =
                 self.variant(label).cloned().unwrap_or(Variant { label: label.clone(), ..Variant::default() });
@@ -255,21 +257,25 @@ impl<'a> Planning<'a> {
             };
             cases.iter_mut().zip(ids.chunks(seeds.len())).for_each(|(case, ids)| case.cells.push(ids.to_vec()));
             keeps_policies |= reported.iter().any(|cell| cell.keeps_policy);
-            has_held_out_curves |= reported.iter().any(Cell::has_held_out_curve);
+            has_held_out_curves |= reported.iter().filter_map(Cell::held_out).any(HeldOutSettings::is_on);
+            held_out_slots.extend(reported.iter().filter_map(Cell::held_out).flat_map(|keys| &keys.held_out_slots));
             add(known, reported);
         }
         let measures = keys.measures.clone().or(top.measures.clone()).unwrap_or(vec![Measure::default()]);
+        let of_threshold = if keys.threshold.is_some() || keys.gap.is_some() { keys } else { top };
         let experiment = Experiment {
             name: name.to_owned(),
             title: keys.title.clone().unwrap_or_else(|| name.to_owned()),
             note: keys.note.clone(),
             measures: listed("measures", Some(measures))?,
-            threshold: keys.threshold.or(top.threshold),
+            threshold: of_threshold.threshold,
+            gap: of_threshold.gap.as_ref().map(|gap| Gap::between(gap, &policies)).transpose()?,
             curves: keys.curves.or(top.curves).unwrap_or(cases.len() <= 4),
             plot_against: keys.plot_against.or(top.plot_against),
             published: if keys.published.is_empty() { &top.published } else { &keys.published }.clone(),
             keeps_policies,
             has_held_out_curves,
+            held_out_slots,
             has_best_responses: best_response_episodes > 0,
             tuning: tuner.map(|tuner| tuner.tuning),
             varied_key,
@@ -278,6 +284,7 @@ impl<'a> Planning<'a> {
             cases,
         };
         experiment.check_published()?;
+        experiment.check_held_out_measures()?;
         if let Some(measure) = experiment.measures.iter().find(|measure| measure.needs_best_response())
             && best_response_episodes == 0
         {

@@ -10,7 +10,7 @@ use mmfq_eval::stats::{Interval, bootstrap, interquartile_mean, mean, t_interval
 use super::ending::{CellEnding, CellScores, Curve, status};
 use super::folder::load_cells;
 use super::kept::KeptRun;
-use super::layout::{Case, Experiment, Layout, Place};
+use super::layout::{Case, Experiment, Gap, Layout, Place};
 use super::learning_measures::Reading;
 use super::measure::Measure;
 use super::tuning::{Search, Standing, Tuning};
@@ -145,10 +145,25 @@ impl Results {
         })
     }
 
+    /// Each seed's threshold in a place's case; nothing where either end of the gap has no score.
+    fn thresholds_in(&self, gap: Gap, place: Place) -> Vec<Option<f64>> {
+        let [near, far] = gap.ends.map(|policy| self.samples(Place { policy, ..place }, Measure::default()));
+        near.into_iter()
+            .zip(far)
+            .map(|(near, far)| Some(near?.value + gap.share * (far?.value - near?.value)))
+            .collect()
+    }
+
     /// What each seed's cell gives by itself. Intervals resample these, since they are independent.
     pub fn samples(&self, place: Place, measure: Measure) -> Vec<Option<Reading>> {
-        let threshold = if measure.needs_threshold() { self.threshold(place.experiment, place.case) } else { 0.0 };
-        let samples: Vec<_> = self.scores_at(place).map(|cell| measure.of(cell?, threshold)).collect();
+        let n_seeds = place.experiment.seeds.len();
+        let thresholds = match place.experiment.gap {
+            _ if !measure.needs_threshold() => vec![Some(0.0); n_seeds],
+            Some(gap) => self.thresholds_in(gap, place),
+            None => vec![Some(self.threshold(place.experiment, place.case)); n_seeds],
+        };
+        let cells = self.scores_at(place).zip(thresholds);
+        let samples: Vec<_> = cells.map(|(cell, threshold)| measure.of(cell?, threshold?)).collect();
         let is_too_few = measure.needs_several_seeds() && samples.iter().flatten().count() < 2;
         if is_too_few { vec![None; samples.len()] } else { samples }
     }
