@@ -100,14 +100,8 @@ fn inner_loop(settings: &MetaSettings, start: &[f32], task: &mut impl Task) -> R
     if settings.method == Method::FirstOrderMaml {
         task.forget()?;
     }
-    let (mut gradient, mut total) = (vec![0.0; weights.len()], vec![0.0; weights.len()]);
-    for _ in 0..settings.query_steps {
-        if !task.gradient(Data::Query, &weights, &mut gradient)? {
-            return Ok(None);
-        }
-        total.iter_mut().zip(&gradient).for_each(|(total, more)| *total += more / settings.query_steps as f32);
-    }
-    Ok(Some(mean(&total, start.len())))
+    let mut gradient = vec![0.0; weights.len()];
+    Ok(task.gradient(Data::Query, &weights, &mut gradient)?.then(|| mean(&gradient, start.len())))
 }
 
 /// Takes the steps that adaptation would: those of a fresh Adam, on data that is all new. Says whether the data lasted.

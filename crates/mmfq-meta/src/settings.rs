@@ -33,9 +33,6 @@ pub struct MetaSettings {
     /// Gradient steps from the start before each outer step.
     #[schemars(range(min = 1, max = 1000))]
     pub inner_steps: usize,
-    /// The gradients that judge the adapted weights, each after slots that were played under them.
-    #[schemars(range(min = 1, max = 1000))]
-    pub query_steps: usize,
     /// α: Adam's rate in the inner steps.
     #[schemars(range(min = 0.0, max = 1e6))]
     pub inner_rate: f64,
@@ -57,7 +54,6 @@ impl MetaSettings {
             method: if train.algorithm == Algorithm::Mmfq { Method::FirstOrderMaml } else { Method::None },
             tasks_per_round: 2,
             inner_steps: 1,
-            query_steps: 1,
             inner_rate: AdaptSettings::defaults(train).learning_rate,
             outer_rate: scale * if train.weights == Sharing::Shared { 3e-3 } else { 1e-2 },
             averaging_steps: 200,
@@ -70,14 +66,14 @@ impl MetaSettings {
         match self.method {
             Method::FirstOrderMaml => self.inner_steps,
             // Reptile holds nothing back: it adapts on both parts of the data, for as many batches as MAML takes.
-            Method::Reptile => self.inner_steps + self.query_steps,
+            Method::Reptile => self.inner_steps + 1,
             Method::Joint | Method::None => 0,
         }
     }
 
     /// The gradients that each task gives toward one outer step.
     pub(crate) fn gradients_in_a_step(&self) -> usize {
-        self.query_steps + if self.method == Method::Joint { 0 } else { self.inner_steps }
+        1 + if self.method == Method::Joint { 0 } else { self.inner_steps }
     }
 
     /// The keys under `meta.` that the method leaves without effect.
