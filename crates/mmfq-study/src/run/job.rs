@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use mmfq_env::codec::FORMAT_VERSION;
 use mmfq_env::{InstructionSet, LearnError, Split, Tally, Watch};
 use mmfq_eval::Training;
-use mmfq_keys::{Audit, Layers, invalid, is_same_value};
+use mmfq_keys::{Audit, Layers, covers, invalid, is_same_value};
 
 use super::beginning::{Beginning, weight_parts};
 use super::checkpoint::Run;
@@ -58,7 +58,7 @@ pub fn train(given: &Layers, algorithm: Option<&str>, job: Job) -> Result<Finish
     const KEY: &str = "train.algorithm";
     let record = Record::of_file(given)?.for_parent(None).map_err(|error| given.blame(error))?;
     let resumed = job.resumed()?;
-    let mut given = given.clone();
+    let mut given = job.defaults_of_older_run()?.and(given);
     if let Some(algorithm) = algorithm {
         if given.is_changed(KEY) && given.get(KEY).is_some_and(|other| !is_same_value(other, &algorithm.into())) {
             return Err(invalid(KEY, format!("has no effect beside the algorithm `{algorithm}`; name just one")).into());
@@ -93,6 +93,17 @@ impl Job<'_> {
     /// The keys of the run that it goes on with.
     fn resumed(&self) -> Result<Option<Layers>, Error> {
         (self.resume && Run::is_in(self.out)).then(|| Run::open(self.out)?.layers()).transpose()
+    }
+
+    /// The keys on learning of a run that it goes on with, if that began under an older method and so other defaults.
+    fn defaults_of_older_run(&self) -> Result<Layers, Error> {
+        let resumed = (self.resume && Run::is_in(self.out)).then(|| Run::open(self.out)).transpose()?;
+        let Some(older) = resumed.filter(|run| run.method_versions.first() < Some(&METHOD_VERSION)) else {
+            return Ok(Layers::default());
+        };
+        let is_on_learning = |key: &str| ["train", "adapt", "meta"].iter().any(|section| covers(section, key));
+        let is_kept = |key: &str| is_on_learning(key) && !["train.algorithm", "train.episodes"].contains(&key);
+        Ok(older.layers()?.filter(|entry| is_kept(&entry.key)))
     }
 
     /// The run to resume, if there is one. Refuses to overwrite anything else.
