@@ -90,7 +90,7 @@ fn is_of_a_job(key: &str) -> bool {
 /// All that happens in a world and that its pairs could observe, and all that an evaluation measures.
 fn all_of_the_world(scenario: &Scenario) -> Vec<f32> {
     let mut world = World::new(scenario);
-    world.reset_for(Needs { sensed_power: true, ..Needs::default() }, 0, Episode::training(0));
+    world.reset_for(Needs::of_all_senses(true), 0, Episode::training(0));
     let (n_channels, n_levels) = (scenario.spectrum.channels, scenario.n_power_levels());
     let mut all = Vec::new();
     for slot in 0..30 {

@@ -37,7 +37,7 @@ pub struct PolicyGradientSettings {
 
 impl PolicyGradientSettings {
     /// The keys of `[train]` that an actor-critic shares with the Q-learners. It refuses their others.
-    pub(crate) const SHARED_KEYS: [&str; 19] = [
+    pub(crate) const SHARED_KEYS: [&str; 23] = [
         "train.algorithm",
         "train.episodes",
         "train.features",
@@ -57,6 +57,10 @@ impl PolicyGradientSettings {
         "train.mean_action",
         "train.own_channel",
         "train.channel_index",
+        "train.action_bias",
+        "train.shared_map",
+        "train.heard_pairs",
+        "train.heard_risk",
     ];
 
     /// An algorithm's defaults. Any but `mappo` and `mfac` gets those of `ippo`.

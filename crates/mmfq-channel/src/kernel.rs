@@ -11,6 +11,7 @@ use crate::co_channel::CoChannel;
 use crate::effect::{Effects, Received};
 use crate::listening::Hearing;
 use crate::neighbours::Neighbourhood;
+use crate::sensed_power::Beacons;
 use crate::slot::{GRAIN_BLOCKS, Slot};
 use crate::{Jammer, Leakage, Medium, NeighbourCounts, Payoff, Propagation, Scene, sensed_power};
 
@@ -228,7 +229,13 @@ impl Kernel {
     ///
     /// `scene` must be the last slot's.
     pub fn sense_power(&self, scene: &Scene, rows_db: &mut Column) {
-        sensed_power::sense(&slot!(self, scene), self.noise_w, rows_db);
+        sensed_power::sense(&slot!(self, scene), self.noise_w, None, rows_db);
+    }
+
+    /// [`Self::sense_power`], after whose rows come as many again with the number of beacons that each pair heard on
+    /// each channel, and as many with the mean of their reports. The rows of each kind are padded to a multiple of 16.
+    pub fn sense_power_and_beacons(&self, scene: &Scene, beacons: Beacons, planes: &mut Column) {
+        sensed_power::sense(&slot!(self, scene), self.noise_w, Some(beacons), planes);
     }
 
     /// Writes, for each pair, the others' payoffs less what they would have been had it kept silent.

@@ -60,4 +60,5 @@ pub use propagation::{
 };
 pub use scene::{Jammer, Listener, Scene};
 pub use score::{Rate, Risk};
+pub use sensed_power::Beacons;
 pub use shadowing::{LinkField, Shadowing, Wave};

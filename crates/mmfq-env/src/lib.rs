@@ -82,7 +82,7 @@ pub use mmfq_channel::{self as channel, Column, InstructionSet, Points};
 pub use mmfq_keys::{self as keys, SettingsError, invalid, within};
 pub use mmfq_mobility as mobility;
 pub use needs::Needs;
-pub use observation::{Observation, mean_action};
+pub use observation::{Heard, Observation, mean_action};
 pub use observation_arrays::{ObservationArrays, ObservationError};
 pub use outcome::Outcome;
 pub use policy::{Exploration, Policy};

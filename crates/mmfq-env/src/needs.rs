@@ -7,6 +7,15 @@ pub struct Needs {
     pub true_state: bool,
     /// [`crate::Observation::sensed_power_db`] and [`crate::Observation::own_snr_db`]. The cost grows as pairs².
     pub sensed_power: bool,
+    /// [`crate::Observation::heard`]. It acts only beside `sensed_power`.
+    pub beacons: bool,
     /// [`crate::Outcome::effect`], which is for training only: no pair could sense it.
     pub effect: bool,
+}
+
+impl Needs {
+    /// All that a pair can sense or hear, or else nothing.
+    pub fn of_all_senses(are_wanted: bool) -> Self {
+        Self { sensed_power: are_wanted, beacons: are_wanted, ..Self::default() }
+    }
 }

@@ -21,7 +21,8 @@ pub struct Observation {
     /// Rows of whole blocks: one for each pair, or a single one that all pairs share.
     pub(crate) jammed: Column<u8>,
     pub(crate) neighbours: NeighbourCounts,
-    /// A row of whole blocks for each pair; empty unless the policy needs the sensed power.
+    /// A plane with a row of whole blocks for each pair; empty unless the policy needs the sensed power. If it needs the
+    /// beacons too, their counts and their risks follow as two more planes.
     pub(crate) sensed_power_db: Column,
     /// Empty unless the policy needs the sensed power.
     pub(crate) own_snr_db: Column,
@@ -32,6 +33,15 @@ pub struct Observation {
     pub(crate) backlog: Option<Backlog>,
     /// A row of whole blocks for each pair; empty unless sensing is partial.
     pub(crate) age_slots: Column<u16>,
+}
+
+/// The beacons that one pair heard, on each channel.
+#[derive(Clone, Copy, Debug)]
+pub struct Heard<'a> {
+    /// How many there were.
+    pub pairs: &'a [f32],
+    /// The mean of the risks that they told, or 0.
+    pub risk: &'a [f32],
 }
 
 impl Observation {
@@ -217,6 +227,31 @@ impl Observation {
     #[inline]
     pub fn sensed_power_db(&self, pair: usize) -> &[f32] {
         &self.sensed_power_db[pair * self.n_channels.next_multiple_of(LANES)..][..self.n_channels]
+    }
+
+    /// What a pair heard of the others' beacons; absent unless the episode began with [`crate::Needs::beacons`].
+    ///
+    /// Each pair that sends tells the risk that it observes. That is heard wherever its mean power lies the decoding
+    /// threshold over the noise, whoever else sends or jams. It is hidden, delayed and miscounted with the mean action.
+    #[inline]
+    pub fn heard(&self, pair: usize) -> Option<Heard<'_>> {
+        let [pairs, risk] = self.heard_blocks(pair)?.map(|row| &row.as_flattened()[..self.n_channels]);
+        Some(Heard { pairs, risk })
+    }
+
+    /// The two rows of [`Self::heard`] as whole blocks.
+    #[inline]
+    pub fn heard_blocks(&self, pair: usize) -> Option<[&[Block]; 2]> {
+        let n_blocks = self.n_channels.div_ceil(LANES);
+        let start = |plane: usize| plane * self.plane_len() / LANES + pair * n_blocks;
+        let row = |plane: usize| self.sensed_power_db.blocks().get(start(plane)..start(plane) + n_blocks);
+        Some([row(1)?, row(2)?])
+    }
+
+    /// The values in one plane of `sensed_power_db`.
+    #[inline]
+    pub(crate) fn plane_len(&self) -> usize {
+        self.n_pairs().next_multiple_of(LANES) * self.n_channels.next_multiple_of(LANES)
     }
 
     /// Each pair's mean SNR on its own link at full power; empty without [`crate::Needs::sensed_power`].

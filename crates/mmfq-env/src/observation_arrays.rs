@@ -25,6 +25,8 @@ pub struct ObservationArrays<'a> {
     pub neighbours: &'a [u16],
     /// The sensed power, (pairs, channels), and each pair's own SNR, (pairs), for a policy that needs them.
     pub sensed_power_and_own_snr_db: Option<(&'a [f32], &'a [f32])>,
+    /// The beacons heard and their mean risk, (pairs, channels) each. They count only beside the sensed power.
+    pub heard_pairs_and_risk: Option<(&'a [f32], &'a [f32])>,
     /// (pairs).
     pub throughput: &'a [f32],
     /// (pairs), if pairs can be idle.
@@ -93,11 +95,17 @@ impl Observation {
         }
 
         if let Some((sensed_db, own_snr_db)) = arrays.sensed_power_and_own_snr_db {
-            let rows = finite("sensed_power_db", sensed_db, n_pairs * n_channels)?.chunks_exact(n_channels);
-            let padded_len = n_channels.next_multiple_of(LANES);
-            observation.sensed_power_db = Column::zeros(n_pairs * padded_len);
-            for (padded, row) in observation.sensed_power_db.chunks_exact_mut(padded_len).zip(rows) {
-                padded[..n_channels].copy_from_slice(row);
+            let heard = arrays.heard_pairs_and_risk.map(|(pairs, risk)| [("heard_pairs", pairs), ("heard_risk", risk)]);
+            let given: Vec<_> =
+                [("sensed_power_db", sensed_db)].into_iter().chain(heard.into_iter().flatten()).collect();
+            let plane_len = observation.plane_len();
+            observation.sensed_power_db = Column::zeros(given.len() * plane_len);
+            for ((name, values), plane) in
+                given.into_iter().zip(observation.sensed_power_db.chunks_exact_mut(plane_len))
+            {
+                let rows = finite(name, values, n_pairs * n_channels)?.chunks_exact(n_channels);
+                let padded_rows = plane.chunks_exact_mut(n_channels.next_multiple_of(LANES));
+                padded_rows.zip(rows).for_each(|(padded, row)| padded[..n_channels].copy_from_slice(row));
             }
             observation.own_snr_db = Column::from_slice(finite("own_snr_db", own_snr_db, n_pairs)?);
         }
@@ -186,6 +194,7 @@ mod tests {
         jammed: &[false, true, false],
         neighbours: &[1, 2, 3, 4, 5, 6],
         sensed_power_and_own_snr_db: Some((&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0], &[8.0, 9.0])),
+        heard_pairs_and_risk: None,
         throughput: &[0.75, 0.0],
         sent: None,
         queued_and_due: None,

@@ -76,10 +76,14 @@ impl Scan {
         }
     }
 
-    /// Likewise for the sensed power, of which only a policy that asks for it keeps a memory.
+    /// Likewise for the sensed power and the beacons, of which only a policy that asks for them keeps a memory.
     pub fn recall_power(&mut self, observation: &mut Observation) {
-        self.power_db.resize(self.jammed.len());
-        recall_all(&self.sensed, self.per_slot, &mut observation.sensed_power_db, &mut self.power_db);
+        let (plane_len, n_cells) = (observation.plane_len(), self.jammed.len());
+        self.power_db.resize(observation.sensed_power_db.len() / plane_len * n_cells);
+        let planes = observation.sensed_power_db.chunks_exact_mut(plane_len);
+        for (fresh, memory) in planes.zip(self.power_db.chunks_exact_mut(n_cells)) {
+            recall_all(&self.sensed, self.per_slot, fresh, memory);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use mmfq_channel::{Kernel, NeighbourCounts, range_squared};
+use mmfq_channel::{Beacons, Kernel, NeighbourCounts, range_squared};
 use mmfq_keys::IdleKeys;
 use mmfq_simd::fearless_simd::u16x32;
 use mmfq_simd::math::decibels;
@@ -15,7 +15,7 @@ use crate::jamming::Jamming;
 use crate::partial_sensing::Scan;
 use crate::scenario::{NO_JAMMERS, NOBODY_LISTENS, SensingSettings};
 use crate::swarm::Swarm;
-use crate::{Backlog, Observation, Outcome, Scenario, Stream};
+use crate::{Backlog, Needs, Observation, Outcome, Scenario, Stream};
 
 /// Hands values back some slots late. Until the episode is that old, it repeats the first.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -48,6 +48,7 @@ pub(crate) struct Truth<'a> {
     pub jamming: &'a Jamming,
     pub outcome: &'a Outcome,
     pub kernel: &'a mut Kernel,
+    pub fading_key: u64,
     pub backlog: Option<&'a Backlog>,
     /// The channels that each pair gets to sense, if not all.
     pub scan: Option<&'a mut Scan>,
@@ -65,13 +66,13 @@ impl Sensors {
         }
         if !keys.risk_hidden {
             observation.risk.copy_from_slice(&truth.outcome.risk);
-            add_noise(&mut observation.risk, keys.risk_noise, 1.0, rng);
+            add_noise(observation.risk.blocks_mut(), keys.risk_noise, 1.0, rng);
             self.risk.pass(&mut observation.risk, keys.risk_delay_slots, is_first);
         }
         if !keys.jammer_distance_hidden {
             for (jammer, distance_m) in truth.jamming.now.iter().zip(&mut observation.jammer_distance_m) {
                 dispatch!(simd => measure_distances(simd, jammer.position, &truth.swarm.rx, distance_m));
-                add_noise(distance_m, keys.jammer_distance_noise_m, f32::INFINITY, rng);
+                add_noise(distance_m.blocks_mut(), keys.jammer_distance_noise_m, f32::INFINITY, rng);
             }
             self.jammer_distance_m.pass(&mut observation.jammer_distance_m, keys.jammer_distance_delay_slots, is_first);
         }
@@ -88,25 +89,38 @@ impl Sensors {
         }
     }
 
-    /// The part of the observation that only some policies need. It has a stream of its own, so that asking for it
-    /// changes no other draw.
+    /// The part of the observation that only some policies need, which follows [`Self::sense`]. It has a stream of its
+    /// own, so that asking for it changes no other draw.
     pub fn sense_power(
         &mut self,
-        keys: &SensingSettings,
+        scenario: &Scenario,
+        needs: Needs,
         truth: Truth,
         rng: &mut Stream,
         observation: &mut Observation,
     ) {
-        let swarm = truth.swarm;
-        let n_channels = observation.n_channels();
+        let (keys, swarm, plane_len) = (&scenario.sensing, truth.swarm, observation.plane_len());
         observation.own_snr_db.resize(observation.n_pairs());
         let snr_per_watt = truth.kernel.snr_per_watt();
         dispatch!(simd => own_snrs_db(simd, snr_per_watt, &swarm.full_power_w, &mut observation.own_snr_db));
         if keys.mean_action_hidden {
-            return observation.sensed_power_db.resize(observation.n_pairs() * n_channels.next_multiple_of(LANES));
+            return observation.sensed_power_db.resize(if needs.beacons { 3 } else { 1 } * plane_len);
         }
-        truth.kernel.sense_power(&swarm.scene(n_channels, &[], &[], 0), &mut observation.sensed_power_db);
-        add_noise(&mut observation.sensed_power_db, keys.sensed_power_noise_db, f32::INFINITY, rng);
+        let scene = swarm.scene(observation.n_channels(), &[], &[], 0);
+        let planes = &mut observation.sensed_power_db;
+        if needs.beacons {
+            let least_snr = 10f32.powf(scenario.spectrum.decoding_threshold_db as f32 / 10.0);
+            truth.kernel.sense_power_and_beacons(&scene, Beacons { reports: &observation.risk, least_snr }, planes);
+            // The key follows from the slot's, so that hearing the beacons changes no draw either.
+            let (counts, key) = (&mut planes[plane_len..2 * plane_len], !truth.fading_key ^ observation.slot as u64);
+            if keys.mean_action_noise_pairs > 0.0 {
+                dispatch!(simd => add_normals(simd, keys.mean_action_noise_pairs as f32, f32::INFINITY, key, counts.as_chunks_mut().0));
+                counts.iter_mut().for_each(|count| *count = count.round());
+            }
+        } else {
+            truth.kernel.sense_power(&scene, planes);
+        }
+        add_noise(&mut planes.blocks_mut()[..plane_len / LANES], keys.sensed_power_noise_db, f32::INFINITY, rng);
         if let Some(scan) = truth.scan {
             scan.recall_power(observation);
         }
@@ -158,7 +172,7 @@ fn own_snrs_db<S: Simd>(simd: S, snr_per_watt: &Column, full_power_w: &Column, s
 }
 
 /// Adds normal noise, and holds the values between 0 and `most`. Without noise, nothing is drawn from `rng`.
-fn add_noise(values: &mut Column, deviation: f64, most: f32, rng: &mut Stream) {
+fn add_noise(values: &mut [Block], deviation: f64, most: f32, rng: &mut Stream) {
     if deviation > 0.0 {
         let key = rng.next_u64();
         dispatch!(simd => add_normals(simd, deviation as f32, most, key, values));
@@ -166,8 +180,8 @@ fn add_noise(values: &mut Column, deviation: f64, most: f32, rng: &mut Stream) {
 }
 
 #[inline(always)]
-fn add_normals<S: Simd>(simd: S, deviation: f32, most: f32, key: u64, values: &mut Column) {
-    for (block, values) in values.blocks_mut().iter_mut().enumerate() {
+fn add_normals<S: Simd>(simd: S, deviation: f32, most: f32, key: u64, values: &mut [Block]) {
+    for (block, values) in values.iter_mut().enumerate() {
         let (normal, _) = noise::normals(noise::bits(key, count_from(simd, block * LANES)));
         *values = normal.mul_add(deviation, load(simd, values)).max(0.0).min(most).to_array();
     }

@@ -223,12 +223,13 @@ impl World {
         if let Some(scan) = scan {
             scan.advance(&swarm.channel, &mut observation.age_slots);
         }
-        if self.needs.sensed_power {
-            let truth = Truth { swarm, jamming, outcome, kernel, backlog, scan: scan.as_mut() };
-            sensors.sense_power(&scenario.sensing, truth, &mut streams.power_sensing, observation);
-        }
-        let truth = Truth { swarm, jamming, outcome, kernel, backlog, scan: scan.as_mut() };
+        let fading_key = self.fading_key;
+        let truth = Truth { swarm, jamming, outcome, kernel, fading_key, backlog, scan: scan.as_mut() };
         sensors.sense(scenario, truth, &mut streams.sensing, observation);
+        if self.needs.sensed_power {
+            let truth = Truth { swarm, jamming, outcome, kernel, fading_key, backlog, scan: scan.as_mut() };
+            sensors.sense_power(scenario, self.needs, truth, &mut streams.power_sensing, observation);
+        }
     }
 
     /// Jammers and incumbents are worked out one slot ahead, which lets a central planner see them coming.

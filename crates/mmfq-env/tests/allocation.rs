@@ -27,7 +27,7 @@ fn slots_do_not_allocate() {
 #[test]
 fn a_worlds_footprint_is_its_real_peak() {
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-    let needs = Needs { sensed_power: true, effect: true, true_state: false };
+    let needs = Needs { sensed_power: true, beacons: true, effect: true, true_state: false };
     for changes in [
         "swarm.pairs=3000 spectrum.channels=1",
         "swarm.pairs=3000 spectrum.channels=500 sensing.miss_probability=0.1",

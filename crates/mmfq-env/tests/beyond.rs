@@ -3,7 +3,7 @@
 use mmfq_env::channel::{ChannelModel, LineOfSight, MeanLink, PathLoss, db_to_ratio, least_detection_error};
 use mmfq_env::{Action, Episode, JammerModel, Needs, Scenario, Stream, World};
 
-const ALL: Needs = Needs { true_state: false, sensed_power: true, effect: true };
+const ALL: Needs = Needs { true_state: false, sensed_power: true, beacons: true, effect: true };
 
 fn start(scenario: &Scenario) -> World {
     let mut world = World::new(scenario);

@@ -2,7 +2,7 @@
 
 use mmfq_env::{Action, Episode, Needs, Observation, Outcome, Preset, Scenario, Tally, World, codec};
 
-const NEEDS: Needs = Needs { true_state: false, sensed_power: true, effect: true };
+const NEEDS: Needs = Needs { true_state: false, sensed_power: true, beacons: true, effect: true };
 const EVERY_PART: &str = "swarm.may_idle=true swarm.power_levels_db=[0,-10] swarm.retune_share=0.2 \
     reward={switch_cost=0.05,energy_cost=0.1,drop_cost=0.01,incumbent_cost=0.3} spectrum.leakage_db=[-15,-25] \
     propagation={doppler_hz=1,shadowing_db=6,ground='umi-av'} traffic={kind='on-off',off_slots=4,deadline_slots=2} \

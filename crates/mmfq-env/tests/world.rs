@@ -4,7 +4,7 @@ use mmfq_env::{
     Action, Bounds, Episode, JammerModel, Needs, Outcome, Scenario, SnapshotError, StepError, Stream, World,
 };
 
-const EXTRAS: Needs = Needs { true_state: false, sensed_power: true, effect: true };
+const EXTRAS: Needs = Needs { true_state: false, sensed_power: true, beacons: true, effect: true };
 
 fn world(preset: &str, changes: &[&str]) -> World {
     let mut world = World::new(&Scenario::load(preset, changes).unwrap());

@@ -39,6 +39,7 @@ pub struct Copied {
     jammer_distance_m: Vec<f32>,
     jammed: Vec<u8>,
     power_db: Option<(Vec<f32>, Vec<f32>)>,
+    heard: Option<(Vec<f32>, Vec<f32>)>,
     throughput: Vec<f32>,
     rows_hold_throughput: bool,
     sent: Option<Vec<f32>>,
@@ -76,6 +77,13 @@ impl Copied {
                 stack(all.iter().map(|observation| &**observation.own_snr_db()), n_pairs),
             )
         });
+        let heard = || rows(n_pairs).map(|(observation, pair)| observation.heard(pair));
+        let heard = first.heard(0).map(|_| {
+            (
+                stack(heard().map(|heard| heard.map_or(&[][..], |heard| heard.pairs)), n_channels),
+                stack(heard().map(|heard| heard.map_or(&[][..], |heard| heard.risk)), n_channels),
+            )
+        });
         // The worlds share a scenario, so a field is in all of them or in none.
         let optional = |of: fn(&mmfq_env::Observation) -> Option<&[f32]>| {
             of(first).map(|_| stack(all.iter().map(|observation| of(observation).unwrap_or_default()), n_pairs))
@@ -92,6 +100,7 @@ impl Copied {
             jammed: stack(rows(n_views).map(|(observation, pair)| observation.jammed(pair)), n_channels),
             jammer_distance_m,
             power_db,
+            heard,
             throughput: stack(all.iter().map(|observation| &**observation.throughputs()), n_pairs),
             rows_hold_throughput: first.rows_hold_throughput(),
             sent: optional(|observation| Some(observation.sent()?)),
@@ -105,6 +114,7 @@ impl Copied {
     pub fn into_python(self, py: Python, worlds: &[usize], neighbours: Array<u16>) -> Observation {
         let [n_pairs, n_channels, n_jammers, n_power_levels, n_views] = self.sizes;
         let (sensed_db, own_db) = self.power_db.unzip();
+        let (heard_pairs, heard_risk) = self.heard.unzip();
         Observation {
             slot: self.slot,
             is_last: self.is_last,
@@ -119,6 +129,8 @@ impl Copied {
             neighbours,
             sensed_power_db: sensed_db.map(|values| array(py, values, worlds, &[n_pairs, n_channels])),
             own_snr_db: own_db.map(|values| array(py, values, worlds, &[n_pairs])),
+            heard_pairs: heard_pairs.map(|values| array(py, values, worlds, &[n_pairs, n_channels])),
+            heard_risk: heard_risk.map(|values| array(py, values, worlds, &[n_pairs, n_channels])),
             throughput: array(py, self.throughput, worlds, &[n_pairs]),
             rows_hold_throughput: self.rows_hold_throughput,
             sent: self.sent.map(|values| array(py, values, worlds, &[n_pairs])),
@@ -157,6 +169,10 @@ pub struct Observation {
     sensed_power_db: Option<Array<f32>>,
     #[pyo3(get)]
     own_snr_db: Option<Array<f32>>,
+    #[pyo3(get)]
+    heard_pairs: Option<Array<f32>>,
+    #[pyo3(get)]
+    heard_risk: Option<Array<f32>>,
     #[pyo3(get)]
     throughput: Array<f32>,
     #[pyo3(get)]
@@ -233,6 +249,8 @@ impl Observation {
             "neighbours",
             "sensed_power_db",
             "own_snr_db",
+            "heard_pairs",
+            "heard_risk",
             "throughput",
             "sent",
             "queued",
@@ -264,6 +282,8 @@ impl Observation {
             neighbours: attribute(state, "neighbours")?,
             sensed_power_db: attribute(state, "sensed_power_db")?,
             own_snr_db: attribute(state, "own_snr_db")?,
+            heard_pairs: later_attribute(state, "heard_pairs")?,
+            heard_risk: later_attribute(state, "heard_risk")?,
             jammed: attribute(state, "jammed")?,
             throughput: later_attribute(state, "throughput")?.unwrap_or_else(zeros),
             rows_hold_throughput: later_attribute(state, "rows_hold_throughput")?.unwrap_or(false),
@@ -316,6 +336,8 @@ impl Observation {
         let throughput = self.throughput.bind(py).try_readonly()?;
         let sensed_db = lend(py, &self.sensed_power_db)?;
         let own_snr_db = lend(py, &self.own_snr_db)?;
+        let heard_pairs = lend(py, &self.heard_pairs)?;
+        let heard_risk = lend(py, &self.heard_risk)?;
         let sent = lend(py, &self.sent)?;
         let queued = lend(py, &self.queued)?;
         let due = lend(py, &self.due)?;
@@ -332,6 +354,7 @@ impl Observation {
                 jammed: part(&jammed, world, n_worlds)?,
                 neighbours: part(&neighbours, world, n_worlds)?,
                 sensed_power_and_own_snr_db: optional(&sensed_db)?.zip(optional(&own_snr_db)?),
+                heard_pairs_and_risk: optional(&heard_pairs)?.zip(optional(&heard_risk)?),
                 throughput: part(&throughput, world, n_worlds)?,
                 sent: optional(&sent)?,
                 queued_and_due: optional(&queued)?.zip(optional(&due)?),

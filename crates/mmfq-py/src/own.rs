@@ -211,7 +211,7 @@ impl Policy for Own {
     }
 
     fn needs(&self) -> Needs {
-        Needs { sensed_power: self.declared.sensed_power, ..Needs::default() }
+        Needs::of_all_senses(self.declared.sensed_power)
     }
 
     fn scores(&mut self, observation: &Observation) -> Result<Vec<f32>, PolicyError> {

@@ -68,10 +68,10 @@ impl Worlds {
     ) -> PyResult<Self> {
         let scenario = scenario_of(&layers(&scenario, &set)?)?;
         // Beside each world lie the arrays of its last two observations.
-        let world = scenario.footprint(Needs { sensed_power, ..Needs::default() });
+        let world = scenario.footprint(Needs::of_all_senses(sensed_power));
         let cells = scenario.swarm.pairs.max(16) * scenario.spectrum.channels.max(128);
         let of_ages = if scenario.sensing.channels_per_slot.is_some() { 2.0 } else { 0.0 };
-        let bytes_per_cell = of_ages + if sensed_power { 7.0 } else { 3.0 };
+        let bytes_per_cell = of_ages + if sensed_power { 15.0 } else { 3.0 };
         let arrays = 2.0 * scenario.swarm.pairs as f64 * scenario.spectrum.channels as f64 * bytes_per_cell;
         let footprint = world.with("swarm.pairs", arrays);
         footprint.check("one world").map_err(raise)?;
@@ -211,7 +211,7 @@ impl Worlds {
 
 impl Worlds {
     fn of(scenario: Scenario, worlds: Vec<World>, threads: Threads, sensed_power: bool, seeding: Seeding) -> Self {
-        let needs = Needs { sensed_power, ..Needs::default() };
+        let needs = Needs::of_all_senses(sensed_power);
         let n_pairs = worlds.len() * scenario.swarm.pairs;
         Self {
             worlds: Mutex::new(worlds),

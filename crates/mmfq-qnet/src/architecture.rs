@@ -10,13 +10,14 @@ use crate::networks::NetworkRecipe;
 use crate::parts::{FeatureSource, Named, Parts};
 use crate::perception::Perception;
 use crate::q_function::RowFormat;
-use crate::settings::{Algorithm, CHANNEL_WISE, FLAT, Memory, Mixer, PAPER, TrainSettings};
+use crate::settings::{Algorithm, CHANNEL_WISE, COORDINATED, FLAT, Memory, Mixer, PAPER, TrainSettings};
 
 /// A shared network draws so few samples that recording more pairs than this would only cost memory.
 const MAX_RECORDED_PAIRS: usize = 2048;
 
 const PER_PAIR: &str = "each pair has weights of its own; keep the number, or train a network with shared weights";
-const PER_ACTION: &str = "it has weights for each action; keep the number, or train a channel-wise network";
+const PER_ACTION: &str =
+    "it has weights for each action; keep the number, or train a channel-wise network without `train.action_bias`";
 const POWER: &str =
     "power control adds inputs to the network, as does `swarm.may_idle`; train with it if it is to be used";
 const PER_JAMMER: &str = "each jammer's distance is an input of the network; keep the number, or train again";
@@ -41,6 +42,7 @@ impl Architecture {
     pub fn new(mut train: TrainSettings, parts: &Parts) -> Result<Self, SettingsError> {
         train.network = fold_name(&train.network);
         train.features = fold_name(&train.features);
+        train.action_bias &= train.network != FLAT;
         train.check()?;
         Ok(Self { network: parts.network(&train.network)?, features: parts.features(&train.features)?, train })
     }
@@ -121,6 +123,12 @@ impl Architecture {
             ["train.channel_index"],
             "a flat network has weights for each channel; set `train.network` to \"channel-wise\"",
         );
+        idle.when(self.train.network == FLAT, ["train.action_bias"], "a flat network's last layer has such a bias");
+        idle.when(
+            self.train.features != COORDINATED || self.has_own_features(),
+            ["train.shared_map", "train.heard_pairs", "train.heard_risk"],
+            "it switches an input of the features `coordinated`; set `train.features` to that",
+        );
         idle
     }
 
@@ -133,7 +141,7 @@ impl Architecture {
         const LEVELS: &str = "swarm.power_levels_db (length)";
         let trained = weights.sizes;
         let is_per_pair = weights.sets > 1 || self.is_table();
-        let is_per_action = self.is_table() || self.train.network == FLAT;
+        let is_per_action = self.is_table() || self.train.network == FLAT || self.train.action_bias;
         let gains_or_loses_levels = !self.has_own_features() && (trained.power_levels > 1) != (wanted.power_levels > 1);
         let sees_each_jammer = !self.is_table() && !self.has_own_features() && self.train.features == PAPER;
         let rules = [

@@ -9,7 +9,7 @@ use mmfq_keys::{SettingsError, fold_name, hint, invalid};
 use crate::features::Features;
 use crate::networks::{self, NetworkRecipe};
 use crate::q_function::InputShape;
-use crate::settings::{EXTENDED, PAPER, SENSING, TrainSettings};
+use crate::settings::{COORDINATED, EXTENDED, PAPER, SENSING, TrainSettings};
 
 type MakeFeatures = Arc<dyn Fn(&Scenario) -> Result<Box<dyn Features>, PolicyError> + Send + Sync>;
 
@@ -42,7 +42,7 @@ impl Default for Parts {
             networks: networks::built_in()
                 .map(|(name, part)| Named { name: name.into(), version: None, part })
                 .collect(),
-            features: [PAPER, SENSING, EXTENDED]
+            features: [PAPER, SENSING, EXTENDED, COORDINATED]
                 .map(|name| Named { name: name.into(), version: None, part: FeatureSource::Packed })
                 .into(),
         }

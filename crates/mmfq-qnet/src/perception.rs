@@ -45,7 +45,8 @@ impl Perception {
     ///
     /// If the world was not reset with [`Self::needs`].
     pub fn observe(&mut self, observation: &Observation) -> Result<Moment, PolicyError> {
-        if self.encoder.needs().sensed_power && observation.own_snr_db().is_empty() {
+        let Needs { sensed_power, beacons, .. } = self.encoder.needs();
+        if (sensed_power && observation.own_snr_db().is_empty()) || (beacons && observation.heard(0).is_none()) {
             return Err("this learner senses power; reset the world with its `needs()`".into());
         }
         let moment = match self.last_slot.replace(observation.slot()) {

@@ -12,6 +12,7 @@ pub(crate) const FLAT: &str = "flat";
 pub(crate) const PAPER: &str = "paper";
 pub(crate) const SENSING: &str = "sensing";
 pub(crate) const EXTENDED: &str = "extended";
+pub(crate) const COORDINATED: &str = "coordinated";
 
 const MAX_RATE: f64 = 1e6;
 const MAX_TEMPERATURE: f64 = 1e6;
@@ -31,7 +32,7 @@ pub enum Algorithm {
     Iql,
     /// Probabilistic Q-learning: a table for each pair.
     Pql,
-    /// Beyond the paper: senses the power on each channel, and is rewarded for its effect on others too.
+    /// Beyond the paper: senses the power and hears the pairs on each channel, and is rewarded for its effect on others too.
     Cooperative,
     /// Deep recurrent Q-learning: `mfq` with a memory.
     Drqn,
@@ -145,7 +146,7 @@ pub struct TrainSettings {
     pub episodes: u64,
     /// Who owns the weights.
     pub weights: Sharing,
-    /// What the network is told: `paper`, `sensing`, `extended`, or a feature set of your own.
+    /// What the network is told: `paper`, `sensing`, `extended`, `coordinated`, or a feature set of your own.
     pub features: String,
     /// The network: `channel-wise`, `flat`, or one of your own.
     pub network: String,
@@ -154,6 +155,8 @@ pub struct TrainSettings {
     pub hidden_layers: usize,
     /// The width of each, and of its memory.
     pub hidden_units: usize,
+    /// Whether each action's score has a weight of its own added, which ties the network to one band.
+    pub action_bias: bool,
     /// What it keeps from one slot to the next.
     pub memory: Memory,
     /// The length of the sequences that a memory learns from. In a single slot it would have nothing to remember.
@@ -207,11 +210,17 @@ pub struct TrainSettings {
     pub own_channel: bool,
     /// Whether it is told each channel's place in the band.
     pub channel_index: bool,
+    /// Whether it is shown the band as it will be once the pairs on threatened channels have moved together.
+    pub shared_map: bool,
+    /// Whether it is told how many beacons the pair heard on each channel.
+    pub heard_pairs: bool,
+    /// Whether it is told the risk that those reported.
+    pub heard_risk: bool,
 }
 
 impl TrainSettings {
     /// The keys that decide what a learner's weights mean. Adaptation refuses to change them.
-    pub const KEYS_OF_WEIGHTS: [&str; 9] = [
+    pub const KEYS_OF_WEIGHTS: [&str; 13] = [
         "train.features",
         "train.network",
         "train.hidden_layers",
@@ -221,9 +230,13 @@ impl TrainSettings {
         "train.mean_action",
         "train.own_channel",
         "train.channel_index",
+        "train.action_bias",
+        "train.shared_map",
+        "train.heard_pairs",
+        "train.heard_risk",
     ];
 
-    /// The keys whose defaults make an algorithm what it is. They never change, so no file need pin them.
+    /// The keys whose defaults make an algorithm what it is. A run's file leaves them to the algorithm.
     pub const KEYS_OF_ALGORITHM: [&str; 5] =
         ["train.features", "train.mean_action", "train.memory", "train.mixer", "train.training_reward"];
 
@@ -257,6 +270,7 @@ impl TrainSettings {
             network: CHANNEL_WISE.into(),
             hidden_layers: 1,
             hidden_units: 32,
+            action_bias: false,
             memory: Memory::None,
             sequence_slots: 8,
             mixer: Mixer::None,
@@ -277,6 +291,9 @@ impl TrainSettings {
             mean_action: true,
             own_channel: true,
             channel_index: true,
+            shared_map: true,
+            heard_pairs: true,
+            heard_risk: true,
         };
         match algorithm {
             Algorithm::Mmfq | Algorithm::Mfq => usual,
@@ -285,14 +302,16 @@ impl TrainSettings {
             // Its reward already holds the harm that it does to others, so a short horizon is enough and less noisy. It
             // always reconsiders, and learns when to stay. It leaves out the index, which would tie it to one band.
             Algorithm::Cooperative => Self {
-                features: SENSING.into(),
+                features: COORDINATED.into(),
                 training_reward: TrainingReward::WithEffect,
                 hidden_units: 64,
-                discount: 0.5,
-                learning_rate: 2.0 * learning_rate,
+                discount: 0.85,
+                learning_rate: 4.0 * learning_rate,
                 batch_size: 2 * batch_size,
                 replay_slots: 1000,
-                temperature_end: 0.015,
+                averaging_slots: 10_000,
+                temperature_end: 0.025,
+                reconsider_start: 1.0,
                 reconsider_end: 1.0,
                 channel_index: false,
                 ..usual

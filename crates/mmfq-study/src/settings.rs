@@ -82,12 +82,13 @@ impl Settings {
         let (scenario, models) = resolve_scenario(registry, given)?;
         let mut learner = LearnerSettings::for_training(registry, given)?;
         let tasks = learner.read_family(&scenario, given).map_err(|error| given.blame(error))?;
-        if learner.get("train.network").is_some_and(|network| network.as_str() == Some("flat"))
+        let is_flat = learner.get("train.network") == Some(&"flat".into());
+        if (is_flat || learner.get("train.action_bias") == Some(&true.into()))
             && tasks.iter().any(|task| task.spectrum.channels != scenario.spectrum.channels)
         {
             let key = if learner.meta.family.channels.is_empty() { "meta.family.vary" } else { "meta.family.channels" };
             return Err(
-                given.blame(invalid(key, "cannot vary the channels under a flat network; use a channel-wise one"))
+                given.blame(invalid(key, "cannot vary the channels under a flat network or `train.action_bias`; use a channel-wise one without it"))
             );
         }
         Ok(Self::new(scenario, &tasks, models, learner, given))

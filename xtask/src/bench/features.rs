@@ -45,7 +45,7 @@ pub fn table() -> Result<()> {
                 jobs::settings(&format!("open-air {} {changes}", jobs::sized(pairs, channels)))
                     .map(|all| jobs::simulation(&all.scenario, needs))
             };
-            let needs = Needs { sensed_power: changes.is_empty(), effect: changes.is_empty(), true_state: false };
+            let needs = Needs { effect: changes.is_empty(), ..Needs::of_all_senses(changes.is_empty()) };
             let (mut with, mut without) = (job(changes, needs)?, job("", Needs::default())?);
             in_turns(|| stretch(&mut with), || stretch(&mut without)).map(|(with, without)| with.over(&without))
         };

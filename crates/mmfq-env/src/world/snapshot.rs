@@ -93,6 +93,9 @@ enum SavedSplit {
 struct SavedNeeds {
     true_state: bool,
     sensed_power: bool,
+    /// The saved observation shows it.
+    #[serde(skip)]
+    beacons: bool,
     effect: bool,
 }
 
@@ -140,7 +143,8 @@ impl World {
         let Some(EpisodeState { world: state, outcome, observation, parts }) = snapshot.episode else {
             return Ok(world);
         };
-        world.reset_for(state.needs, state.seed, Episode { split: state.split, index: state.index });
+        let needs = Needs { beacons: observation.heard(0).is_some(), ..state.needs };
+        world.reset_for(needs, state.seed, Episode { split: state.split, index: state.index });
         world.streams = state.streams;
         world.swarm.restore(scenario, state.swarm);
         world.jamming.restore(state.jammers);

@@ -69,9 +69,14 @@ impl Deviators {
         n_slots: u64,
         mut rng: Stream,
     ) -> Result<Self, PolicyError> {
+        let features = match of_policy {
+            Needs { sensed_power: true, beacons: true, .. } => "coordinated",
+            Needs { sensed_power: true, .. } => "extended",
+            _ => "paper",
+        };
         // A pair that does not reconsider takes the policy's advice.
         let mut train = TrainSettings {
-            features: if of_policy.sensed_power { "extended" } else { "paper" }.into(),
+            features: features.into(),
             discount: 0.8,
             reconsider_start: 0.5,
             reconsider_end: 0.7,

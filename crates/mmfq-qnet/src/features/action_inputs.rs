@@ -3,7 +3,7 @@
 use mmfq_simd::prelude::*;
 
 /// The most inputs that one action has.
-pub(crate) const MAX_ACTION_INPUTS: usize = 12;
+pub(crate) const MAX_ACTION_INPUTS: usize = 15;
 
 /// The inputs of a block of actions, with a note of those that are 0 for all of them and can be skipped.
 #[repr(C, align(64))]

@@ -6,6 +6,7 @@ use mmfq_env::{Needs, Observation, ScenarioSettings, SweepGuess};
 use mmfq_simd::fearless_simd::{u8x16, u16x16};
 use mmfq_simd::{dispatch, prelude::*, share_out};
 
+use super::coordinated::{self, Band, SharedMap};
 use super::encode::Encode;
 use super::extended::Scales;
 use super::packed::{FeatureSet, PackedFormat};
@@ -33,6 +34,7 @@ pub struct Encoder {
     /// For each view and block: the channels that are next for a jammer which has already stayed two slots.
     due: Vec<u32>,
     memory: RiskMemory,
+    has_shared_map: bool,
     rows: Vec<u32>,
 }
 
@@ -49,6 +51,7 @@ impl Encoder {
             earlier_jamming: Vec::new(),
             due: Vec::new(),
             memory: RiskMemory::default(),
+            has_shared_map: format.switches.shared_map && coordinated::do_pairs_sense_alike(scenario),
             rows: Vec::new(),
         }
     }
@@ -99,6 +102,7 @@ impl Encoder {
         if !format.set.senses_power() {
             self.pack_jammer_distances(observation, pairs.clone(), rows);
         }
+        let mut map = SharedMap::default();
         for (pair, row) in pairs.zip(rows.chunks_exact_mut(format.row_len())) {
             let last = observation.last_action(pair);
             let counts = observation.neighbours().blocks_of(pair);
@@ -115,7 +119,7 @@ impl Encoder {
                 *words = [planes as u32, jamming];
             }
             match format.set {
-                FeatureSet::Sensing | FeatureSet::Extended => {
+                FeatureSet::Sensing | FeatureSet::Extended | FeatureSet::Coordinated => {
                     // This set only asks whether a channel has neighbours, which frees a plane for what is due.
                     for (words, due) in words.iter_mut().zip(&self.due[pair * words_per_view..]) {
                         words[0] = (words[0] | words[0] >> 16) & 0xffff | due << 16;
@@ -123,8 +127,13 @@ impl Encoder {
                     let (of_pair, added) = bytemuck::cast_slice_mut(of_pair).split_at_mut(sensing::N_PAIR_INPUTS);
                     let (sensed, staleness) = bytemuck::cast_slice_mut(floats).split_at_mut(words.len() * LANES);
                     self.memory.describe(simd, observation, pair, format.mean_action, of_pair, sensed);
-                    if format.set == FeatureSet::Extended {
+                    if format.set.is_extended() {
+                        staleness.fill(0.0);
                         self.scales.describe(simd, observation, pair, added, staleness);
+                    }
+                    if format.set == FeatureSet::Coordinated {
+                        let band = Band { flags: words, sensed, words: bytemuck::cast_slice_mut(staleness) };
+                        self.coordinate(simd, observation, pair, band, &mut map);
                     }
                 }
                 FeatureSet::PaperWhole if format.mean_action => {
@@ -135,6 +144,15 @@ impl Encoder {
                 }
                 FeatureSet::Paper | FeatureSet::PaperWhole => {}
             }
+        }
+    }
+
+    #[inline(always)]
+    fn coordinate<S: Simd>(&self, simd: S, observation: &Observation, pair: usize, band: Band, map: &mut SharedMap) {
+        coordinated::describe(simd, observation, pair, band.words);
+        if self.has_shared_map {
+            let has_sent = observation.sent().is_none_or(|sent| sent[pair] > 0.0);
+            map.apply(simd, band, observation.n_channels(), has_sent.then(|| observation.last_action(pair).channel));
         }
     }
 
@@ -150,7 +168,8 @@ impl Encoder {
 
 impl Encode for Encoder {
     fn needs(&self) -> Needs {
-        Needs { sensed_power: self.format.set.senses_power(), ..Needs::default() }
+        let set = self.format.set;
+        Needs { sensed_power: set.senses_power(), beacons: set == FeatureSet::Coordinated, ..Needs::default() }
     }
 
     fn encode(&mut self, observation: &Observation, moment: Moment) {

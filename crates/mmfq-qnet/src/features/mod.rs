@@ -1,6 +1,7 @@
 //! What a network is told about each pair and each of its actions.
 
 mod action_inputs;
+mod coordinated;
 mod encode;
 mod encoder;
 mod extended;

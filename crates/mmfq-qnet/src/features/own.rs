@@ -19,7 +19,7 @@ pub trait Features: Send {
     /// Comes once in each slot, before [`Self::describe`], for features that remember. An episode starts at slot 0.
     fn advance(&mut self, _: &Observation) {}
 
-    /// Whether it reads [`Observation::sensed_power_db`] or [`Observation::own_snr_db`].
+    /// Whether it reads [`Observation::sensed_power_db`], [`Observation::own_snr_db`] or [`Observation::heard`].
     fn senses_power(&self) -> bool {
         false
     }
@@ -49,7 +49,7 @@ impl OwnEncoder {
 
 impl Encode for OwnEncoder {
     fn needs(&self) -> Needs {
-        Needs { sensed_power: self.features.senses_power(), ..Needs::default() }
+        Needs::of_all_senses(self.features.senses_power())
     }
 
     fn encode(&mut self, observation: &Observation, moment: Moment) {

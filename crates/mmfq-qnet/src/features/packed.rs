@@ -8,9 +8,9 @@ use mmfq_simd::{dispatch, prelude::*};
 
 use super::action_inputs::{ActionInputs, where_set};
 use super::encode::Numbering;
-use super::{extended, sensing};
+use super::{coordinated, extended, sensing};
 use crate::q_function::{InputShape, RowFormat};
-use crate::settings::{EXTENDED, FLAT, SENSING, TrainSettings};
+use crate::settings::{COORDINATED, EXTENDED, FLAT, SENSING, TrainSettings};
 
 /// The built-in feature sets. None ever changes, since stored weights depend on it; new inputs get a new name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,13 +24,21 @@ pub(crate) enum FeatureSet {
     Sensing,
     /// `extended`.
     Extended,
+    /// `coordinated`.
+    Coordinated,
 }
 
 impl FeatureSet {
     /// Whether it has the inputs of `sensing`.
     #[inline(always)]
     pub fn senses_power(self) -> bool {
-        matches!(self, Self::Sensing | Self::Extended)
+        self == Self::Sensing || self.is_extended()
+    }
+
+    /// Whether it has the inputs of `extended`.
+    #[inline(always)]
+    pub fn is_extended(self) -> bool {
+        matches!(self, Self::Extended | Self::Coordinated)
     }
 }
 
@@ -43,6 +51,7 @@ pub struct PackedFormat {
     pub(crate) mean_action: bool,
     own_channel: bool,
     channel_index: bool,
+    pub(super) switches: coordinated::Switches,
 }
 
 impl PackedFormat {
@@ -51,6 +60,7 @@ impl PackedFormat {
         let set = match (train.features.as_str(), train.network.as_str()) {
             (SENSING, _) => FeatureSet::Sensing,
             (EXTENDED, _) => FeatureSet::Extended,
+            (COORDINATED, _) => FeatureSet::Coordinated,
             (_, FLAT) => FeatureSet::PaperWhole,
             _ => FeatureSet::Paper,
         };
@@ -60,6 +70,11 @@ impl PackedFormat {
             mean_action: train.mean_action,
             own_channel: train.own_channel,
             channel_index: train.channel_index,
+            switches: coordinated::Switches {
+                shared_map: train.shared_map,
+                heard_pairs: train.heard_pairs,
+                heard_risk: train.heard_risk,
+            },
         }
     }
 
@@ -68,7 +83,7 @@ impl PackedFormat {
         match self.set {
             FeatureSet::Paper | FeatureSet::PaperWhole => 3 + self.sizes.jammers,
             FeatureSet::Sensing => sensing::N_PAIR_INPUTS,
-            FeatureSet::Extended => sensing::N_PAIR_INPUTS + extended::N_PAIR_INPUTS,
+            FeatureSet::Extended | FeatureSet::Coordinated => sensing::N_PAIR_INPUTS + extended::N_PAIR_INPUTS,
         }
     }
 
@@ -85,6 +100,9 @@ impl PackedFormat {
             FeatureSet::PaperWhole => 3,
             FeatureSet::Sensing => sensing::N_CHANNEL_INPUTS,
             FeatureSet::Extended => sensing::N_CHANNEL_INPUTS + extended::N_CHANNEL_INPUTS,
+            FeatureSet::Coordinated => {
+                sensing::N_CHANNEL_INPUTS + extended::N_CHANNEL_INPUTS + coordinated::N_CHANNEL_INPUTS
+            }
         }
     }
 
@@ -104,7 +122,7 @@ impl PackedFormat {
         let floats_per_channel = match self.set {
             FeatureSet::Paper => 0,
             FeatureSet::PaperWhole | FeatureSet::Sensing => 1,
-            FeatureSet::Extended => 2,
+            FeatureSet::Extended | FeatureSet::Coordinated => 2,
         };
         self.n_pair_inputs() + 1 + self.n_channel_blocks() * (2 + floats_per_channel * LANES)
     }
@@ -150,12 +168,17 @@ impl PackedFormat {
             out.push(4, counts != 0, where_set(simd, counts, 0.5) + where_set(simd, counts >> 16, 1.0));
             out.push_flags(simd, 5, counts | counts >> 16);
         }
-        if self.set == FeatureSet::Extended {
-            let staleness = bytemuck::cast_slice(&floats[(self.n_channel_blocks() + block) * LANES..][..LANES]);
+        if self.set.is_extended() {
+            let words = Words::from_slice(simd, &floats[(self.n_channel_blocks() + block) * LANES..][..LANES]);
             let of_pair = &self.of_pair(row)[sensing::N_PAIR_INPUTS..];
             let is_last_level = level + 1 == self.sizes.power_levels;
             let first = sensing::N_CHANNEL_INPUTS;
-            extended::of_actions(of_pair, Floats::from_slice(simd, staleness), is_last_level, first, out);
+            if self.set == FeatureSet::Coordinated {
+                extended::of_actions(of_pair, coordinated::staleness(words), is_last_level, first, out);
+                coordinated::of_channels(words, self.switches, first + extended::N_CHANNEL_INPUTS, out);
+            } else {
+                extended::of_actions(of_pair, Floats::from_bits(words), is_last_level, first, out);
+            }
         }
         if self.sizes.power_levels > 1 {
             let first = self.n_channel_inputs();

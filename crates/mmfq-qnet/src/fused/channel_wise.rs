@@ -42,10 +42,16 @@ pub(super) fn score<S: Simd>(
                 9 => layer.run::<_, 9>(simd, active),
                 10 => layer.run::<_, 10>(simd, active),
                 11 => layer.run::<_, 11>(simd, active),
+                12 => layer.run::<_, 12>(simd, active),
+                13 => layer.run::<_, 13>(simd, active),
+                14 => layer.run::<_, 14>(simd, active),
                 _ => layer.run::<_, MAX_ACTION_INPUTS>(simd, active),
             };
             *scores = inputs.mask_padding(simd, block, sum + bias);
         }
+    }
+    for (scores, of_actions) in scores.iter_mut().zip(weights[layout.action_bias()].as_chunks().0) {
+        *scores = (load(simd, scores) + load(simd, of_actions)).to_array();
     }
 }
 
@@ -107,10 +113,15 @@ pub(super) fn learn<S: Simd>(
     for (sum, output) in sums.as_chunks().0.iter().zip(output) {
         total = load(simd, sum).max(zero).mul_add(load(simd, output), total);
     }
-    let td_error = total.reduce_sum() + weights[layout.output_bias()] - td_target;
+    let action_bias = layout.action_bias().nth(action as usize);
+    let q = total.reduce_sum() + weights[layout.output_bias()] + action_bias.map_or(0.0, |at| weights[at]);
+    let td_error = q - td_target;
 
     let of_q = scale * td_error;
     gradient[layout.output_bias()] += of_q;
+    if let Some(at) = action_bias {
+        gradient[at] += of_q;
+    }
     for ((sum, output), gradient) in
         sums.as_chunks_mut().0.iter_mut().zip(output).zip(gradient[layout.output()].as_chunks_mut().0)
     {

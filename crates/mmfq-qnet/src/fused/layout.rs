@@ -13,12 +13,13 @@ use crate::settings::TrainSettings;
 pub struct Layout {
     pub(super) inputs: PackedFormat,
     pub(super) hidden: usize,
+    has_action_bias: bool,
 }
 
 impl Layout {
     /// The layout of the network that some settings name, if [`crate::BuiltIn::is_fused`].
     pub fn new(train: &TrainSettings, sizes: Sizes) -> Self {
-        Self { inputs: PackedFormat::new(train, sizes), hidden: train.hidden_units }
+        Self { inputs: PackedFormat::new(train, sizes), hidden: train.hidden_units, has_action_bias: train.action_bias }
     }
 
     /// First weights, uniform within 1/√(fan-in), and biases of 0.
@@ -70,9 +71,16 @@ impl Layout {
         self.output().end
     }
 
+    /// One weight for each action's number; empty without `train.action_bias`.
+    #[inline(always)]
+    pub(crate) fn action_bias(&self) -> Range<usize> {
+        let start = self.output_bias() + self.n_outputs().next_multiple_of(LANES);
+        start..start + if self.has_action_bias { self.inputs.n_actions() } else { 0 }
+    }
+
     #[inline(always)]
     pub(crate) fn len(&self) -> usize {
-        self.output_bias() + self.n_outputs().next_multiple_of(LANES)
+        self.action_bias().end
     }
 
     /// The layers by name. The pair's inputs come first among the rows of `hidden.weight`.
@@ -82,12 +90,15 @@ impl Layout {
             offset,
             shape: shape.into(),
         };
-        vec![
+        let mut parts = vec![
             part("hidden.weight", 0, [self.fan_in(), self.hidden]),
             part("hidden.bias", self.input(self.fan_in()).start, [1, self.hidden]),
             part("output.weight", self.output().start, [self.hidden, self.n_outputs()]),
             part("output.bias", self.output_bias(), [1, self.n_outputs()]),
-        ]
+        ];
+        let of_actions = self.action_bias();
+        parts.extend(self.has_action_bias.then(|| part("action_bias", of_actions.start, [1, of_actions.len()])));
+        parts
     }
 
     /// Starts the hidden units' sums with the bias and the pair's inputs.

@@ -1,7 +1,7 @@
 //! A network with its memory.
 
 use candle_core::{DType, Device, Result, Tensor};
-use candle_nn::VarBuilder;
+use candle_nn::{Init, VarBuilder};
 
 use super::gru::Gru;
 use super::inputs::{Inputs, Network};
@@ -9,12 +9,14 @@ use super::recipe::NetworkRecipe;
 use crate::q_function::InputShape;
 use crate::settings::{Memory, TrainSettings};
 
-/// Scores each action as network(h, o, a), where h = GRU(o, the last h) if there is a memory. A score is a Q-value, or
-/// an actor's logit.
+/// Scores each action as network(h, o, a) + b(a), where h = GRU(o, the last h) if there is a memory, and b is 0 without
+/// `train.action_bias`. A score is a Q-value, or an actor's logit.
 pub struct Model {
     recipe: NetworkRecipe,
     network: Box<dyn Network>,
     gru: Option<Gru>,
+    /// (1, actions).
+    action_bias: Option<Tensor>,
     /// 0 without a memory.
     pub(super) memory_units: usize,
 }
@@ -38,7 +40,15 @@ impl Model {
         let with_memory = InputShape { n_agent_inputs: memory_units + shape.n_agent_inputs, ..shape };
         let network = (recipe.make)(with_memory, train, variables.clone())?;
         let gru = (memory_units > 0).then(|| Gru::new(recipe.summary().len(shape), memory_units, variables.pp("gru")));
-        Ok(Self { recipe: recipe.clone(), network, gru: gru.transpose()?, memory_units })
+        let action_bias =
+            train.action_bias.then(|| variables.get_with_hints((1, shape.n_actions), "action_bias", Init::Const(0.0)));
+        Ok(Self {
+            recipe: recipe.clone(),
+            network,
+            gru: gru.transpose()?,
+            action_bias: action_bias.transpose()?,
+            memory_units,
+        })
     }
 
     /// The scores (agents, actions). `memory` is (agents, units).
@@ -47,6 +57,11 @@ impl Model {
     ///
     /// If the network fails, or gives another shape.
     pub fn scores(&self, inputs: &Inputs, memory: Option<&Tensor>) -> Result<Tensor> {
+        let scores = self.of_network(inputs, memory)?;
+        self.action_bias.iter().try_fold(scores, |scores, bias| scores.broadcast_add(bias))
+    }
+
+    fn of_network(&self, inputs: &Inputs, memory: Option<&Tensor>) -> Result<Tensor> {
         let mut inputs = inputs.clone();
         if let Some(memory) = memory {
             inputs.of_agents = Tensor::cat(&[memory, &inputs.of_agents], 1)?;
@@ -62,14 +77,13 @@ impl Model {
 
     /// The score (agents) of one action of each agent.
     pub(super) fn scores_of(&self, inputs: &Inputs, actions: &[u32], memory: Option<&Tensor>) -> Result<Tensor> {
+        let taken = Tensor::from_slice(actions, actions.len(), &Device::Cpu)?;
         let scores = match self.recipe.scores_actions_apart() {
-            true => self.scores(&inputs.only(actions)?, memory)?,
-            false => {
-                let actions = Tensor::from_slice(actions, (actions.len(), 1), &Device::Cpu)?;
-                self.scores(inputs, memory)?.contiguous()?.gather(&actions, 1)?
-            }
+            true => self.of_network(&inputs.only(actions)?, memory)?,
+            false => self.of_network(inputs, memory)?.contiguous()?.gather(&taken.unsqueeze(1)?, 1)?,
         };
-        scores.squeeze(1)
+        let add = |scores: Tensor, bias: &Tensor| scores + bias.squeeze(0)?.index_select(&taken, 0)?;
+        self.action_bias.iter().try_fold(scores.squeeze(1)?, add)
     }
 
     /// The memory (agents × slots, units) after each of some slots, from that before them or else from zeros.

@@ -49,7 +49,7 @@ pub fn crowded_scenario(levels: &str) -> Scenario {
 /// Plays random actions, most of them on two channels, and shows `each` the world after the reset and after each slot.
 pub fn play_crowded(scenario: &Scenario, slots: usize, mut each: impl FnMut(&World, Moment)) {
     let (mut world, mut rng) = (World::new(scenario), rng(0));
-    world.reset_for(Needs { sensed_power: true, ..Needs::default() }, 0, Episode::training(0));
+    world.reset_for(Needs::of_all_senses(true), 0, Episode::training(0));
     each(&world, Moment::First);
     for _ in 0..slots {
         let Sizes { channels, power_levels, .. } = Sizes::of(scenario);
