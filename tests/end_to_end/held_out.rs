@@ -38,6 +38,41 @@ fn the_last_episode_is_always_scored_and_a_longer_run_drops_that_score() {
 }
 
 #[test]
+fn listed_slots_are_scored_within_episodes_and_timed_against_a_gap() {
+    let sandbox = Sandbox::new();
+    let train = "train small.toml --algorithm mfq --set train.episodes=2";
+    sandbox.run(&format!("{train} --set train.held_out_slots=[130,3,40,9999,40] --out scored"));
+    sandbox.run(&format!("{train} --out plain"));
+    assert!(sandbox.rows("scored/held-out.csv").iter().map(|row| &row["slots"]).eq(["0", "3", "40", "130", "260"]));
+    assert!(sandbox.files("scored")["weights.safetensors"] == sandbox.files("plain")["weights.safetensors"]);
+
+    let head = "scenarios = 'small.toml'\npolicies = ['mfq', 'random', 'least-used']\nseeds = 2\n\
+                evaluation_episodes = 4\nmeasures = ['held-out-slots', 'reward']\n";
+    let slots = "set.train = { episodes = 10, held_out_slots = [50, 200, 500] }\n";
+    let gap = |share: f64| format!("gap = {{ from = 'random', to = 'least-used', share = {share} }}\n");
+    for (share, want) in [(10.0, "not reached"), (0.3, "±")] {
+        sandbox.write("sweep.toml", format!("{head}{slots}{}", gap(share)));
+        sandbox.run("sweep sweep.toml --out out");
+        let table = sandbox.read("out/tables/results.md");
+        assert!(
+            table.lines().find(|line| line.starts_with("| mfq")).unwrap().split('|').nth(2).unwrap().contains(want),
+            "{table}"
+        );
+    }
+    assert!(sandbox.read("out/tables/results.held-out-1.md").contains("| Policy | 0 | 50 | 200 | 500 |"));
+    for (keys, message) in [
+        (gap(0.5), "set `train.held_out_slots`"),
+        (slots.into(), "set `gap` or `threshold`"),
+        (format!("{slots}threshold = 0.5\n{}", gap(0.5)), "both set the threshold"),
+        (format!("{slots}{}", gap(0.5).replace("random", "randm")), "did you mean `random`?"),
+        (format!("{slots}gap.share = 0.5"), "from"),
+    ] {
+        sandbox.write("sweep.toml", format!("{head}{keys}"));
+        sandbox.refuses("sweep sweep.toml --out other", message);
+    }
+}
+
+#[test]
 fn a_file_of_the_users_own_is_never_taken_for_the_scores() {
     let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.path("run")).unwrap();

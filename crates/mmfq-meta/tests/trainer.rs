@@ -37,6 +37,35 @@ fn each_method_follows_its_own_gradient() {
 }
 
 #[test]
+fn the_query_is_new_data_at_weights_of_which_only_the_named_ones_have_adapted() {
+    struct Diary(Vec<String>);
+    impl Task for Diary {
+        fn forget(&mut self) -> Result<(), PolicyError> {
+            self.0.push("forget".into());
+            Ok(())
+        }
+
+        fn restrict_to_adapted(&mut self, gradient: &mut [f32]) {
+            gradient[1] = 0.0;
+        }
+
+        fn gradient(&mut self, data: Data, weights: &[f32], gradient: &mut [f32]) -> Result<bool, PolicyError> {
+            self.0.push(format!("{data:?} at {weights:.1?}"));
+            gradient.fill(-1.0);
+            Ok(true)
+        }
+    }
+    let settings = MetaSettings { inner_steps: 2, inner_rate: 1.0, outer_rate: 0.1, ..MetaSettings::default() };
+    let (mut meta_loop, mut tasks) = (MetaLoop::new(vec![0.0; 2]), [Diary(Vec::new())]);
+    meta_loop.step(&settings, &mut tasks).unwrap();
+    assert_eq!(
+        tasks[0].0,
+        ["forget", "Support at [0.0, 0.0]", "Support at [1.0, 0.0]", "forget", "Query at [2.0, 0.0]"]
+    );
+    assert_eq!(format!("{:.1?}", meta_loop.start()), "[0.1, 0.1]");
+}
+
+#[test]
 fn a_family_varies_each_key_and_is_checked_beforehand() {
     let scenario = Scenario::load("open-air", &[]).unwrap();
     let jammer_kinds = vec![JammerKind::Comb, JammerKind::Markov];

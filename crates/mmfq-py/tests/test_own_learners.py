@@ -157,6 +157,27 @@ def test_the_meta_loop_follows_the_gradient_and_resumes(method, tmp_path):
     np.testing.assert_array_equal(resumed["fixed"], np.full((1, 1, 3), 7))
 
 
+def test_a_replay_is_emptied_before_each_inner_loop_and_each_query(tmp_path):
+    held = []
+
+    class Replaying(Bowl):
+        n_held = 0
+
+        def forget(self):
+            self.n_held = 0
+
+        def remember(self, outcome, observation):
+            self.n_held += 1
+            return True
+
+        def gradient(self):
+            held.append(self.n_held)
+            return super().gradient()
+
+    train(Replaying, tmp_path / "run", SMALL | {"meta.method": "fomaml", "meta.inner_steps": 2, "train.episodes": 1})
+    assert held[:6] == [1, 2, 1, 1, 2, 1]
+
+
 @pytest.mark.parametrize("method", ["weights", "set_weights", "remember", "gradient"])
 def test_a_missing_method_is_named_before_any_folder_appears(method, tmp_path):
     lacking = type("Lacking", (Bowl,), {method: None})

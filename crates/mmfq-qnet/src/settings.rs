@@ -299,19 +299,18 @@ impl TrainSettings {
             Algorithm::Mmfq | Algorithm::Mfq => usual,
             Algorithm::Iql => Self { mean_action: false, ..usual },
             Algorithm::Pql => Self { learning_rate: 0.1, ..usual },
-            // Its reward already holds the harm that it does to others, so a short horizon is enough and less noisy. It
+            // Its reward already holds the harm that it does to others, so a shorter horizon is enough. In the end it
             // always reconsiders, and learns when to stay. It leaves out the index, which would tie it to one band.
             Algorithm::Cooperative => Self {
                 features: COORDINATED.into(),
                 training_reward: TrainingReward::WithEffect,
                 hidden_units: 64,
-                discount: 0.85,
-                learning_rate: 4.0 * learning_rate,
+                discount: 0.75,
+                learning_rate: 3.0 * learning_rate,
                 batch_size: 2 * batch_size,
                 replay_slots: 1000,
                 averaging_slots: 10_000,
-                temperature_end: 0.025,
-                reconsider_start: 1.0,
+                temperature_end: 0.015,
                 reconsider_end: 1.0,
                 channel_index: false,
                 ..usual

@@ -6,7 +6,7 @@
 use mmfq_env::{Action, Needs, Observation, Policy, PolicyError, Scenario, SettingsError, Stream, SweepGuess};
 
 use crate::Listing;
-use crate::target_sir::{TargetSir, TargetSirOptions, check_power_is_sensed};
+use crate::target_sir::{TargetSir, TargetSirOptions};
 
 const NAME: &str = "move-together";
 
@@ -15,6 +15,8 @@ pub struct MoveTogether {
     alone: TargetSir,
     /// One for each pair, or one for all if they sense the same jamming.
     guesses: Vec<SweepGuess>,
+    /// For each of those, the last slot that it sensed, with the jamming of that slot and of the one before.
+    memories: Vec<(usize, [Vec<u8>; 2])>,
     /// For each channel, 1 if the pair at hand senses jamming on it or expects it at the next hop, or else 0.
     threatened: Vec<u8>,
     /// The threatened channels in use, rising, each of which has the refuge at its place in `refuges`.
@@ -41,14 +43,22 @@ impl MoveTogether {
     /// As [`TargetSir::new`].
     pub fn new(options: TargetSirOptions, scenario: &Scenario) -> Result<Self, SettingsError> {
         let alone = TargetSir::new(options, scenario)?;
-        Ok(Self { alone, guesses: Vec::new(), threatened: Vec::new(), leaving: Vec::new(), refuges: Vec::new() })
+        Ok(Self {
+            alone,
+            guesses: Vec::new(),
+            memories: Vec::new(),
+            threatened: Vec::new(),
+            leaving: Vec::new(),
+            refuges: Vec::new(),
+        })
     }
 
     pub(crate) fn listing() -> Listing {
         Listing::with_keys(NAME, Self::defaults(), |_| true, Self::new)
     }
 
-    /// threatened(c) = jammed(c) or jammed(c − stride). Pairs must be taken in order, from the first.
+    /// threatened(c) = jammed(c) or jammed(c − stride), the latter only if that was so in the slot before too where
+    /// it waits for the hop. Pairs must be taken in order, from the first.
     fn find_threats(&mut self, observation: &Observation, pair: usize) {
         let n_views = if observation.is_jamming_common() { 1 } else { observation.n_pairs() };
         if pair >= n_views {
@@ -59,6 +69,19 @@ impl MoveTogether {
         let stride = self.guesses[pair].update(jammed, observation.slot() == 0).unwrap_or(0);
         self.threatened.clear();
         self.threatened.extend_from_slice(jammed);
+        if self.alone.options.waits_for_hop {
+            self.memories.resize_with(n_views, Default::default);
+            let (slot, [last, earlier]) = &mut self.memories[pair];
+            if *slot != observation.slot() {
+                std::mem::swap(last, earlier);
+            }
+            if observation.slot() == 0 || earlier.is_empty() {
+                *earlier = vec![0; jammed.len()];
+            }
+            *slot = observation.slot();
+            jammed.clone_into(last);
+            self.threatened.iter_mut().zip(earlier).for_each(|(is_about_to_hop, earlier)| *is_about_to_hop &= *earlier);
+        }
         self.threatened.rotate_right(stride);
         self.threatened.iter_mut().zip(jammed).for_each(|(threatened, jammed)| *threatened |= jammed);
     }
@@ -89,7 +112,7 @@ impl Policy for MoveTogether {
     }
 
     fn act(&mut self, observation: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
-        check_power_is_sensed(NAME, observation)?;
+        self.alone.check_senses(NAME, observation)?;
         for (pair, action) in actions.iter_mut().enumerate() {
             self.find_threats(observation, pair);
             let own = self.alone.staying(*action);
@@ -110,7 +133,7 @@ impl Policy for MoveTogether {
     }
 
     fn scores(&mut self, observation: &Observation) -> Result<Vec<f32>, PolicyError> {
-        check_power_is_sensed(NAME, observation)?;
+        self.alone.check_senses(NAME, observation)?;
         let mut scores = Vec::new();
         for pair in 0..observation.n_pairs() {
             self.find_threats(observation, pair);

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use mmfq_env::keys::Keys;
-use mmfq_env::{Action, Needs, Observation, Policy, PolicyError, RngExt, Scenario, SettingsError, Stream, within};
+use mmfq_env::{
+    Action, Heard, Needs, Observation, Policy, PolicyError, RngExt, Scenario, SettingsError, Stream, within,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
@@ -49,6 +51,14 @@ pub struct TargetSirOptions {
     #[default(1.0)]
     #[schemars(range(min = 0.0, max = 100.0))]
     pub power_weight: f64,
+    /// The cost of each beacon after the first that is heard on a channel.
+    #[schemars(range(min = -1000.0, max = 1000.0))]
+    pub crowd_db: f64,
+    /// The saving on a channel whose beacons tell a risk of 1, and whose pairs so need cover.
+    #[schemars(range(min = -1000.0, max = 1000.0))]
+    pub cover_db: f64,
+    /// To `move-together`, whether a jammer threatens its next channels only once it has stayed for two slots.
+    pub waits_for_hop: bool,
     /// To `move-together`, a channel is in use if its sensed power lies more than this over the noise.
     #[default(3.0)]
     #[schemars(range(min = 0.0, max = 300.0))]
@@ -81,19 +91,41 @@ impl TargetSir {
     }
 
     pub(crate) fn listing() -> Listing {
-        Listing::with_keys("target-sir", TargetSirOptions::default(), |key| key != "options.in_use_db", Self::new)
+        Listing::with_keys(
+            "target-sir",
+            TargetSirOptions::default(),
+            |key| !["options.in_use_db", "options.waits_for_hop"].contains(&key),
+            Self::new,
+        )
     }
 
-    /// cost = max(−x, 0) + weight × clamp(x, 0, 40) + jamming + power, for an SIR that lies x dB over the target.
+    /// cost = max(−x, 0) + weight × clamp(x, 0, 40) + jamming + power + beacons, for an SIR that lies x dB over the target.
     fn cost_db(&self, observation: &Observation, pair: usize, threatened: &[u8], action: Action) -> f32 {
         let TargetSirOptions { target_db, excess_weight, jamming_db, power_weight, .. } = self.options;
         let level_db = self.levels_db[action.power_level];
         let sir_db = observation.own_snr_db()[pair] + level_db - observation.sensed_power_db(pair)[action.channel];
         let excess_db = sir_db - target_db as f32;
+        let of_beacons = |Heard { pairs, risk }: Heard| {
+            let TargetSirOptions { crowd_db, cover_db, .. } = self.options;
+            crowd_db as f32 * (pairs[action.channel] - 1.0).max(0.0) - cover_db as f32 * risk[action.channel]
+        };
         (-excess_db).max(0.0)
             + excess_weight as f32 * excess_db.clamp(0.0, MAX_EXCESS_DB)
             + jamming_db as f32 * f32::from(threatened[action.channel])
             + power_weight as f32 * (level_db - self.levels_db[self.levels.end - 1])
+            + self.hears_beacons().then(|| observation.heard(pair)).flatten().map_or(0.0, of_beacons)
+    }
+
+    fn hears_beacons(&self) -> bool {
+        self.options.crowd_db != 0.0 || self.options.cover_db != 0.0
+    }
+
+    /// Refuses an observation that lacks what `rule` senses.
+    pub(crate) fn check_senses(&self, rule: &str, observation: &Observation) -> Result<(), PolicyError> {
+        if observation.own_snr_db().is_empty() || (self.hears_beacons() && observation.heard(0).is_none()) {
+            return Err(format!("`{rule}` senses power; reset the world with its `needs()`").into());
+        }
+        Ok(())
     }
 
     /// A pair's last action, at the first level that it may choose if it may not keep its own.
@@ -145,11 +177,11 @@ impl TargetSir {
 
 impl Policy for TargetSir {
     fn needs(&self) -> Needs {
-        Needs { sensed_power: true, ..Needs::default() }
+        Needs { sensed_power: true, beacons: self.hears_beacons(), ..Needs::default() }
     }
 
     fn act(&mut self, observation: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
-        check_power_is_sensed("target-sir", observation)?;
+        self.check_senses("target-sir", observation)?;
         for (pair, action) in actions.iter_mut().enumerate() {
             *action = self.staying(*action);
             if self.looks(observation, pair, rng) {
@@ -160,17 +192,10 @@ impl Policy for TargetSir {
     }
 
     fn scores(&mut self, observation: &Observation) -> Result<Vec<f32>, PolicyError> {
-        check_power_is_sensed("target-sir", observation)?;
+        self.check_senses("target-sir", observation)?;
         let mut scores = Vec::new();
         (0..observation.n_pairs())
             .for_each(|pair| self.add_scores(observation, pair, observation.jammed(pair), &mut scores));
         Ok(scores)
     }
-}
-
-pub(crate) fn check_power_is_sensed(rule: &str, observation: &Observation) -> Result<(), PolicyError> {
-    if observation.own_snr_db().is_empty() {
-        return Err(format!("`{rule}` senses power; reset the world with its `needs()`").into());
-    }
-    Ok(())
 }

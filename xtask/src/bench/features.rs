@@ -32,7 +32,7 @@ const PARTS: [(&str, &str); 21] = [
     ("Two incumbents", "incumbents=[{channels=[0,1,2,3]},{channels=[8,9,10,11]}] reward.incumbent_cost=1"),
     ("Partial sensing, of four channels", "sensing.channels_per_slot=4"),
     (THE_LAST_NINE, ""),
-    ("Sensed power and effects, for `cooperative`", ""),
+    ("Sensed power, beacons and effects, for `cooperative`", ""),
 ];
 
 pub fn table() -> Result<()> {

@@ -95,7 +95,10 @@ fn of_channel(history: &[Seen], channel: usize, is_sensing: bool) -> Vec<f32> {
 
 /// Checks every pair's row in the last slots, by when the sweep's stride is known.
 fn check(algorithm: Algorithm, levels: &str) {
-    let (train, scenario) = (settings(algorithm, |_| {}), crowded_scenario(levels));
+    let (train, scenario) = (
+        settings(algorithm, |train| train.features = train.features.replace("coordinated", "sensing")),
+        crowded_scenario(levels),
+    );
     let (format, n_levels) = (PackedFormat::new(&train, Sizes::of(&scenario)), Sizes::of(&scenario).power_levels);
     let is_sensing = algorithm == Algorithm::Cooperative;
     let (mut encoder, mut histories) = (Encoder::new(format, &scenario), vec![Vec::new(); PAIRS]);

@@ -35,7 +35,11 @@ fn places(general: &Autograd, fused: &Fused, format: PackedFormat, is_flat: bool
         for at in 0..part.shape[0] * part.shape[1] {
             let (row, column) = (at / part.shape[1], at % part.shape[1]);
             let row = if part.name == "hidden.weight" { input(row) } else { row };
-            let column = if part.name.starts_with("output") { padded(column) as usize } else { column };
+            let column = if part.name.starts_with("output") || part.name == "action_bias" {
+                padded(column) as usize
+            } else {
+                column
+            };
             of_one.push(twin.offset + row * twin.shape[1] + column);
         }
     }
@@ -55,11 +59,16 @@ fn compare(algorithm: Algorithm, network: &str, n_networks: usize, levels: &str)
 }
 
 #[test]
-fn the_fused_ops_cover_the_extended_features() -> Result<()> {
+fn the_fused_ops_cover_the_later_features_and_a_bias_for_each_action() -> Result<()> {
     let parts = ["traffic.kind=poisson", "sensing.channels_per_slot=3", "swarm.may_idle=true"];
     let scenario =
         Scenario::load("paper", &[&["swarm.pairs=24", "spectrum.channels=21"], &parts[..]].concat()).unwrap();
-    compare_in(&scenario, settings(Algorithm::Mfq, |train| train.features = "extended".into()), 1, "extended")
+    for (features, action_bias) in [("sensing", false), ("extended", false), ("coordinated", true), ("paper", true)] {
+        let train =
+            settings(Algorithm::Mfq, |train| (train.features, train.action_bias) = (features.into(), action_bias));
+        compare_in(&scenario, train, 1, features)?;
+    }
+    Ok(())
 }
 
 fn compare_in(scenario: &Scenario, train: TrainSettings, n_networks: usize, case: &str) -> Result<()> {

@@ -181,3 +181,20 @@ proptest! {
         prop_assert!(codec::unseal(&file).ok().is_none_or(|(read_as, _)| read_as != version));
     }
 }
+
+#[test]
+fn once_it_has_forgotten_it_learns_from_later_slots_alone() {
+    let mut learning = learning_of_two_actions(&settings(Algorithm::Mfq, |train| train.centre_rewards = false), 1, 1.0);
+    let rewards_in_batch = |learning: &mut QLearning, reward: f32, slots: usize| {
+        for _ in 0..slots {
+            learning.act(&[0; 3], Moment::Next, &mut rng(0), &mut [0]).unwrap();
+            learning.remember(&[reward], None).unwrap();
+        }
+        learning.find_gradient().unwrap();
+        learning.last_batch().rewards.clone()
+    };
+    rewards_in_batch(&mut learning, 1.0, 50);
+    learning.forget().unwrap();
+    assert_eq!(rewards_in_batch(&mut learning, 2.0, 0), [1.0; 128]);
+    assert_eq!(rewards_in_batch(&mut learning, 2.0, 4), [2.0; 128]);
+}

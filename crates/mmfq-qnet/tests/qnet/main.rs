@@ -1,5 +1,6 @@
 //! Tests of the Q-learners. They are one program, since each that links candle is slow to build.
 
+mod coordinated;
 mod features;
 mod fused;
 mod ising;
