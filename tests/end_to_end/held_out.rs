@@ -59,12 +59,17 @@ fn listed_slots_are_scored_within_episodes_and_timed_against_a_gap() {
             "{table}"
         );
     }
+    sandbox.write("sweep.toml", format!("{head}{slots}gap = {{ from = 'least-used', to = 'random', share = 0.5 }}"));
+    sandbox.run("sweep sweep.toml --out out");
+    assert!(sandbox.read("out/tables/results.md").contains("| mfq | – (no gap on 2 of 2) |"));
     assert!(sandbox.read("out/tables/results.held-out-1.md").contains("| Policy | 0 | 50 | 200 | 500 |"));
     for (keys, message) in [
         (gap(0.5), "set `train.held_out_slots`"),
         (slots.into(), "set `gap` or `threshold`"),
         (format!("{slots}threshold = 0.5\n{}", gap(0.5)), "both set the threshold"),
         (format!("{slots}{}", gap(0.5).replace("random", "randm")), "did you mean `random`?"),
+        (format!("{slots}{}", gap(0.5).replace("random", "least-used")), "is the same as `gap.from`"),
+        (format!("{}{}", slots.replace(" }", ", held_out_episodes = 2 }"), gap(0.5)), "on the same flights"),
         (format!("{slots}gap.share = 0.5"), "from"),
     ] {
         sandbox.write("sweep.toml", format!("{head}{keys}"));

@@ -12,7 +12,9 @@ use crate::sandbox::Sandbox;
 const TINY: &str = "base = 'paper'\nswarm.pairs = 9\nspectrum.channels = 5\nepisode.slots = 110\ntrain.episodes = 3\n";
 
 /// Values for keys that halving the present one would not serve.
-const OTHER_VALUES: [(&str, &str); 39] = [
+const OTHER_VALUES: [(&str, &str); 41] = [
+    ("adapt.only", "['output']"),
+    ("train.held_out_slots", "[3]"),
     ("spectrum.rate_cap_bit_s_hz", "2"),
     ("spectrum.decoding_threshold_db", "20"),
     ("spectrum.leakage_db", "[-3]"),
@@ -199,8 +201,9 @@ fn result(sandbox: &Sandbox, command: &str, algorithm: &str, more: &str) -> Resu
     match command {
         "train" => {
             sandbox.try_run(&format!("train base.toml --algorithm {algorithm} {more} --out out"))?;
-            // The keys under `adapt.` are kept with the run, for whoever adapts it.
-            let is_for_later = more.is_empty() || more.contains("adapt.");
+            // These keys are kept with the run, for whoever adapts it.
+            let is_for_later =
+                more.is_empty() || ["adapt.", "replay_slots", "target_sync_slots"].iter().any(|key| more.contains(key));
             let mut all = learned("out");
             sandbox.run(&format!("adapt {} tiny.toml --out then", if is_for_later { "out" } else { "run" }));
             all.extend(learned("then"));

@@ -1,5 +1,6 @@
 //! Drives the `mmfq` command as a user would.
 
+mod adaptation;
 mod baselines;
 mod costs;
 mod figures;

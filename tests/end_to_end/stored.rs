@@ -52,14 +52,24 @@ fn runs_of_format_1_go_on_as_they_would_have() {
 }
 
 #[test]
+fn an_older_cooperative_goes_on_from_its_own_file_but_is_not_repeated_with_other_features() {
+    let sandbox = Sandbox::with_stored("format-1");
+    sandbox.run(&format!("train small.toml {TRAINED} --set train.episodes=13 --out cooperative --resume"));
+    sandbox.run("train cooperative/settings.toml --set train.episodes=14 --out cooperative --resume");
+    assert_close(sandbox.learning_rewards("cooperative")[13], 0.469760, "cooperative");
+    sandbox.write("old.toml", sandbox.read("cooperative/settings.toml").replace("\nfeatures =", "\n# features ="));
+    sandbox.refuses("train old.toml --out again", "`run.method_version` is that of other code");
+}
+
+#[test]
 fn a_meta_run_of_method_1_goes_on_under_the_new_method_and_records_that() {
     let sandbox = Sandbox::with_stored("format-1");
     sandbox.refuses("train meta/settings.toml --out again", "`run.method_version` is that of other code");
     sandbox.refuses("train adapted/settings.toml --out again", "says that this run was adapted");
     assert!(sandbox.run("scenario adapted/settings.toml").contains("\npath = \"circle\"\n"));
     sandbox.run("train meta/settings.toml --set train.episodes=14 --out meta --resume");
-    // Annealing was over, and that is all that method 2 does differently in whole episodes.
-    assert_close(sandbox.learning_rewards("meta")[13], 0.447119, "meta");
+    // Its inner loop is no longer that of the release which gave this figure.
+    assert!((sandbox.learning_rewards("meta")[13] - 0.447119).abs() < 0.03);
     let about: serde_json::Value = sandbox.read("meta/run.json").parse().unwrap();
     assert_eq!(about["method_versions"], serde_json::json!([1, mmfq_study::METHOD_VERSION]));
 }
@@ -93,8 +103,11 @@ fn runs_of_format_2_score_and_go_on_as_they_did() {
     ] {
         assert_close(sandbox.reward(&format!("{run} small.toml --episodes 4")), frozen, run);
         sandbox.run(&format!("{command} --set train.episodes=6 --out {run} --resume"));
-        assert_close(sandbox.learning_rewards(run)[5], last_reward, run);
+        // The inner loop has changed since.
+        let tolerance = if run == "meta" { 0.03 } else { 2e-6 };
+        assert!((sandbox.learning_rewards(run)[5] - last_reward).abs() < tolerance, "{run}");
     }
+    sandbox.refuses("train meta/settings.toml --out again", "`run.method_version` is that of other code");
 }
 
 #[test]

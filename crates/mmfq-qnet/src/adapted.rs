@@ -22,7 +22,7 @@ impl AdaptedWeights {
         for name in names {
             let named: Vec<_> =
                 parts.iter().filter(|part| covers(&name.to_lowercase(), &part.name.to_lowercase())).collect();
-            if named.is_empty() {
+            if named.is_empty() || name.is_empty() {
                 let hint = hint(name, parts.iter().map(|part| &part.name));
                 return Err(invalid("adapt.only", format!("lists `{name}`, which this network lacks; {hint}")));
             }

@@ -129,6 +129,11 @@ impl Architecture {
             ["train.shared_map", "train.heard_pairs", "train.heard_risk"],
             "it switches an input of the features `coordinated`; set `train.features` to that",
         );
+        idle.when(
+            !self.train.mean_action,
+            ["train.heard_pairs"],
+            "`train.mean_action` is off, which hides that count too",
+        );
         idle
     }
 

@@ -113,7 +113,7 @@ pub(crate) fn of_held_out_slots(results: &Results, experiment: &Experiment) -> V
                 let value = point.map_or("–".into(), |&(_, estimate)| plus_minus(Measure::default(), estimate));
                 Entry { value, warning: point.and_then(|_| results.losses(place)), ..Entry::default() }
             };
-            curve.get(1).filter(|point| experiment.held_out_slots.contains(&point.0))?;
+            curve.first()?;
             Some((results.marked_label(place), columns.iter().map(entry).collect()))
         };
         let subject = format!("Held-out reward in {}, by the slots of learning", case.label);
@@ -137,7 +137,9 @@ fn entry(results: &Results, place: Place, case: usize, measure: Measure) -> Entr
     let blank = Entry {
         value: "–".into(),
         detail: None,
-        warning: results.losses(place),
+        warning: results
+            .losses(place)
+            .or_else(|| results.seeds_without_gap(place).filter(|_| measure.needs_threshold())),
         published: published.and_then(|row| row.values.get(case)).map(f64::to_string),
     };
     let Some(statistics) = results.statistics(place, measure) else { return blank };

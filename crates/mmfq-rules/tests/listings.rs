@@ -51,6 +51,7 @@ fn every_option_of_every_listing_acts() {
         for (key, default) in &options {
             let other = match (key.as_str(), default) {
                 ("in_use_db" | "blur_db", _) => "200".into(),
+                ("crowd_db" | "cover_db", _) => "3".into(),
                 ("jamming_cost", _) => "0".into(),
                 (_, Value::Boolean(flag)) => (!flag).to_string(),
                 (_, Value::Float(number)) => (number / 4.0).to_string(),

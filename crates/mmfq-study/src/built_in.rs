@@ -31,8 +31,12 @@ fn configure(
     given: &Layers,
 ) -> Result<Configured, SettingsError> {
     let train = architecture.train();
-    let meta =
-        given.resolve("meta", &MetaSettings { inner_rate: adapt.learning_rate, ..MetaSettings::defaults(train) })?;
+    let mut defaults = MetaSettings::defaults(train);
+    // A rate of 0 asks for a start to be scored as it is, not for one that was learned without inner steps.
+    if adapt.learning_rate > 0.0 {
+        defaults.inner_rate = adapt.learning_rate;
+    }
+    let meta = given.resolve("meta", &defaults)?;
     idle.all_but("options", &[], "built-in learners take no options; their keys are under `train.`");
     let are_rates_given =
         given.is_given("meta.outer_rate") && (meta.method == Method::Joint || given.is_given("meta.inner_rate"));

@@ -72,7 +72,7 @@ impl PackedFormat {
             channel_index: train.channel_index,
             switches: coordinated::Switches {
                 shared_map: train.shared_map,
-                heard_pairs: train.heard_pairs,
+                heard_pairs: train.heard_pairs && train.mean_action,
                 heard_risk: train.heard_risk,
             },
         }

@@ -84,7 +84,7 @@ impl Run {
             learner_versions: Vec::new(),
             instruction_sets: content.instruction_sets,
             seed: content.seed,
-            settings: content.settings,
+            settings: with_its_features(content.settings),
             parent: content.parent,
             is_on_adaptation_episodes: false,
             episode_slots: content.episode_slots,
@@ -97,6 +97,12 @@ impl Run {
             state: Vec::new(),
         })
     }
+}
+
+/// Format 1 had no `train.features`, and its `cooperative` had those that are now called `sensing`.
+fn with_its_features(settings: String) -> String {
+    const COOPERATIVE: &str = "\nalgorithm = \"cooperative\"\n";
+    settings.replacen(COOPERATIVE, &format!("{COOPERATIVE}features = \"sensing\"\n"), 1)
 }
 
 /// One episode's metrics. NaN stands for no value, except in a metric that every episode has.

@@ -15,10 +15,13 @@ use crate::versions::METHOD_VERSION;
 
 pub(super) const SETTINGS: &str = "settings.toml";
 
-/// The [`METHOD_VERSION`] at which learning last changed, for most learners, under the meta loop, and under autograd.
+/// The [`METHOD_VERSION`] at which learning last changed: for most learners, under the meta loop, with an inner loop,
+/// under autograd, and for `cooperative` if its file leaves the features to it.
 const PLAIN_LEARNING_SINCE: u32 = 1;
 const META_LEARNING_SINCE: u32 = 2;
+const INNER_LOOP_SINCE: u32 = 3;
 const AUTOGRAD_SINCE: u32 = 3;
+const COOPERATIVE_SINCE: u32 = 3;
 
 /// `[run]`: what a run depended on besides its keys.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -85,8 +88,12 @@ impl Record {
         let (model_version, own_version) = (settings.model_version, settings.own_version());
         let since = match settings.learner.meta.method {
             _ if settings.learner.uses_autograd => AUTOGRAD_SINCE,
+            Method::FirstOrderMaml | Method::Reptile => INNER_LOOP_SINCE,
+            _ if settings.learner.name == "cooperative" && !settings.given.is_given("train.features") => {
+                COOPERATIVE_SINCE
+            }
+            Method::Joint => META_LEARNING_SINCE,
             Method::None => PLAIN_LEARNING_SINCE,
-            _ => META_LEARNING_SINCE,
         };
         let is_repeated = |version: u32| (since..=METHOD_VERSION).contains(&version);
         let versions = [

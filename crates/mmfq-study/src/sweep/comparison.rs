@@ -15,6 +15,7 @@ pub(super) fn comparisons<'a>(layout: &'a Layout, claim: &Claim) -> Result<Vec<C
         all => &all[find("experiment", &claim.experiment, all.iter().map(|experiment| &experiment.name))?],
     };
     check_other_side(claim)?;
+    experiment.check_has("measure", claim.measure)?;
     let policies = |key: &str, labels: &[String]| {
         labels.iter().map(|label| find(key, label, experiment.policies.iter())).collect::<Result<Vec<_>, _>>()
     };

@@ -118,14 +118,11 @@ impl Request<'_> {
     fn learner_from_scratch(&self, audit: &mut Audit) -> Result<Checked, Error> {
         let mut unused = IdleKeys::default();
         let settings = self.for_training(&self.given)?;
-        let of_inner_loop = match settings.learner.meta.method {
-            Method::FirstOrderMaml => &["adapt.only", "adapt.learning_rate"][..],
-            Method::Reptile => &["adapt.learning_rate"],
-            Method::Joint | Method::None => &[],
-        };
         let reason = "no policy that it applies to is adapted; list one in `pretrained`";
-        unused.all_but("adapt", of_inner_loop, reason);
-        unused.when(self.given.is_given("meta.inner_rate"), ["adapt.learning_rate"], reason);
+        let followed = keys_of_inner_loop(&settings);
+        let of_adaptation = Schema::of::<AdaptSettings>().keys().into_iter().map(|(name, _)| format!("adapt.{name}"));
+        unused.when(true, of_adaptation.filter(|key| !followed.contains(&key.as_str())), reason);
+        let unused = unused.and(settings.learner.keys_beyond_inner_loop());
         let (stage, footprint) = self.stage(settings, unused, &self.given, audit)?;
         let training = from_scratch(&stage).training()?;
         if self.keeps_policy {
@@ -149,7 +146,7 @@ impl Request<'_> {
         let mut unused = before.learner.meta.family.replaced_keys(&before.scenario);
         // Adaptation inherits its keys from pre-training, unless it is given its own.
         let of_adaptation = Schema::of::<AdaptSettings>().keys().into_iter().map(|(name, _)| format!("adapt.{name}"));
-        let is_of_inner_loop = |key: &str| key == "adapt.only" && before.learner.meta.method == Method::FirstOrderMaml;
+        let is_of_inner_loop = |key: &str| keys_of_inner_loop(&before).contains(&key);
         let replaced = of_adaptation.filter(|key| self.given.is_given(key) && !is_of_inner_loop(key));
         unused.when(true, replaced, "`set` gives adaptation its own");
         let (before, footprint_before) = self.stage(before, unused, &for_pretraining, audit)?;
@@ -226,6 +223,15 @@ fn keys_that_act(settings: Table, idle: &IdleKeys) -> Table {
         unused.when(lookup(&settings, key) == Some(off), [*key], "the part is off");
     }
     unused.remove_from(settings)
+}
+
+/// The keys of adaptation that the meta loop's inner steps follow.
+fn keys_of_inner_loop(settings: &Settings) -> Vec<&'static str> {
+    let method = settings.learner.meta.method;
+    let follows_rate =
+        matches!(method, Method::FirstOrderMaml | Method::Reptile) && !settings.given.is_given("meta.inner_rate");
+    let keys = [("adapt.only", method == Method::FirstOrderMaml), ("adapt.learning_rate", follows_rate)];
+    keys.into_iter().filter_map(|(key, is_followed)| is_followed.then_some(key)).collect()
 }
 
 /// A beginning that shows, before any cell runs, whether a stage's learner can be made.

@@ -92,6 +92,9 @@ impl Gap {
                 || invalid(key, format!("names `{label}`, which is not in `policies`; {}", hint(label, policies)));
             policies.iter().position(|policy| policy == label).ok_or_else(missing)
         };
+        if keys.from == keys.to {
+            return Err(invalid("gap.to", "is the same as `gap.from`; name a better policy"));
+        }
         Ok(Self { ends: [index("gap.from", &keys.from)?, index("gap.to", &keys.to)?], share: keys.share })
     }
 }
@@ -128,21 +131,19 @@ impl Experiment {
         if self.threshold.is_some() && self.gap.is_some() {
             return Err(invalid("gap", "and `threshold` both set the threshold; remove one"));
         }
-        let judged_by = self.tuning.iter().map(|tuning| &tuning.measure);
-        for measure in self.measures.iter().chain(judged_by).filter(|measure| measure.needs_held_out_curve()) {
-            let lacking = match self.has_held_out_curves {
-                false => "scores along the way; set `train.held_out_slots`",
-                true if measure.needs_threshold() && self.threshold.is_none() && self.gap.is_none() => {
-                    "a level to reach; set `gap` or `threshold`"
-                }
-                true => continue,
-            };
-            return Err(invalid(
-                "measures",
-                format!("or `tuning.measure` has `{}`, which needs {lacking}", measure.name()),
-            ));
-        }
-        Ok(())
+        self.measures.iter().try_for_each(|&measure| self.check_has("measures", measure))?;
+        self.tuning.iter().try_for_each(|tuning| self.check_has("tuning.measure", tuning.measure))
+    }
+
+    /// Refuses a measure of held-out curves, which `key` names, if it would have no value.
+    pub(super) fn check_has(&self, key: &str, measure: Measure) -> Result<(), SettingsError> {
+        let lacks_level = measure.needs_threshold() && self.threshold.is_none() && self.gap.is_none();
+        let lacking = match measure.needs_held_out_curve() {
+            true if !self.has_held_out_curves => "scores along the way; set `train.held_out_slots`",
+            true if lacks_level => "a level to reach; set `gap` or `threshold`",
+            _ => return Ok(()),
+        };
+        Err(invalid(key, format!("has `{}`, which needs {lacking}", measure.name())))
     }
 
     /// Refuses published numbers that no table would show.

@@ -210,6 +210,7 @@ impl<'a> Planning<'a> {
         let (registry, folder) = (self.registry, self.folder);
         let mut has_held_out_curves = false;
         let mut held_out_slots = BTreeSet::new();
+        let mut counts_of_episodes = BTreeSet::new();
         for (at, label) in policies.iter().enumerate() {
             let variant =
                 self.variant(label).cloned().unwrap_or(Variant { label: label.clone(), ..Variant::default() });
@@ -259,6 +260,9 @@ impl<'a> Planning<'a> {
             keeps_policies |= reported.iter().any(|cell| cell.keeps_policy);
             has_held_out_curves |= reported.iter().filter_map(Cell::held_out).any(HeldOutSettings::is_on);
             held_out_slots.extend(reported.iter().filter_map(Cell::held_out).flat_map(|keys| &keys.held_out_slots));
+            let curves = reported.iter().filter_map(Cell::held_out).filter(|keys| keys.is_on());
+            counts_of_episodes.extend(curves.map(|keys| keys.held_out_episodes));
+            counts_of_episodes.insert(variant.evaluation_episodes.unwrap_or(evaluation_episodes));
             add(known, reported);
         }
         let measures = keys.measures.clone().or(top.measures.clone()).unwrap_or(vec![Measure::default()]);
@@ -285,6 +289,10 @@ impl<'a> Planning<'a> {
         };
         experiment.check_published()?;
         experiment.check_held_out_measures()?;
+        if experiment.gap.is_some() && counts_of_episodes.len() > 1 {
+            let problem = "needs every score on the same flights; give `evaluation_episodes` and `train.held_out_episodes` one value";
+            return Err(invalid("gap", problem).into());
+        }
         if let Some(measure) = experiment.measures.iter().find(|measure| measure.needs_best_response())
             && best_response_episodes == 0
         {

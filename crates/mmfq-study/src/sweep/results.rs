@@ -145,13 +145,21 @@ impl Results {
         })
     }
 
-    /// Each seed's threshold in a place's case; nothing where either end of the gap has no score.
+    /// Each seed's threshold in a place's case; nothing where either end has no score, or there is no gap.
     fn thresholds_in(&self, gap: Gap, place: Place) -> Vec<Option<f64>> {
         let [near, far] = gap.ends.map(|policy| self.samples(Place { policy, ..place }, Measure::default()));
-        near.into_iter()
-            .zip(far)
-            .map(|(near, far)| Some(near?.value + gap.share * (far?.value - near?.value)))
-            .collect()
+        let threshold = |(near, far): (Option<Reading>, Option<Reading>)| {
+            let (near, far) = (near?.value, far?.value);
+            (far > near).then_some(near + gap.share * (far - near))
+        };
+        near.into_iter().zip(far).map(threshold).collect()
+    }
+
+    /// The seeds of a place that have no threshold, in words.
+    pub fn seeds_without_gap(&self, place: Place) -> Option<String> {
+        let thresholds = self.thresholds_in(place.experiment.gap?, place);
+        let n_without = thresholds.iter().filter(|threshold| threshold.is_none()).count();
+        (n_without > 0).then(|| format!("no gap on {n_without} of {}", thresholds.len()))
     }
 
     /// What each seed's cell gives by itself. Intervals resample these, since they are independent.
