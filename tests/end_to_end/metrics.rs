@@ -60,7 +60,7 @@ fn every_measure_reaches_a_sweeps_tables_figures_and_csv() {
     let sandbox = Sandbox::new();
     let names: Vec<_> = Measure::all().map(Measure::name).collect();
     let keys = "policies = 'mfq'\nseeds = 2\nevaluation_episodes = 1\nbest_response_episodes = 1\nthreshold = -9\n";
-    let cases = "scenarios = 'small.toml'\nvary.swarm.pairs = [10, 20]\n";
+    let cases = "scenarios = 'small.toml'\nvary.swarm.pairs = [10, 20]\nset.train.held_out_slots = [9]\n";
     sandbox.write("sweep.toml", format!("{keys}{cases}measures = {names:?}"));
     sandbox.run(&format!("sweep {} --out out", scenario().replace("small.toml", "sweep.toml")));
     assert!(Metric::ALL.iter().all(|metric| names.contains(&metric.measure_name().as_str())));

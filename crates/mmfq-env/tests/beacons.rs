@@ -10,7 +10,7 @@ fn played(keys: &[&str], needs: Needs, slots: usize) -> World {
     let sizes = ["swarm.pairs=37", "spectrum.channels=19", "swarm.power_levels_db=[0,-10]", "swarm.may_idle=true"];
     let mut world = World::new(&Scenario::load("paper", &[&sizes[..], keys].concat()).unwrap());
     world.reset_for(needs, 0, Episode::training(0));
-    (0..slots).for_each(|slot| drop(world.step(&actions(slot)).unwrap()));
+    (0..slots).for_each(|slot| _ = world.step(&actions(slot)).unwrap());
     world
 }
 
@@ -24,9 +24,9 @@ fn a_pair_hears_just_those_whose_power_it_could_decode() {
     let world = played(&[], Needs::of_all_senses(true), 3);
     let (observation, scene, mut n_unheard) = (world.observation(), world.scene(), 0);
     let (senders, receivers): (Vec<_>, Vec<_>) = (scene.tx.iter().collect(), scene.rx.iter().collect());
-    for pair in 0..37 {
+    for (pair, receiver) in receivers.iter().enumerate() {
         // All fly at one height, so a link's mean SNR follows from the pair's own by the power law.
-        let range_m = |sender: usize| (senders[sender] - receivers[pair]).norm().max(1.0);
+        let range_m = |sender: usize| (senders[sender] - receiver).norm().max(1.0);
         let level_db = |sender: usize| [0.0, -10.0, f32::NEG_INFINITY][sender % 3];
         let snr_db = |sender| {
             observation.own_snr_db()[pair] + level_db(sender) - 36.0 * (range_m(sender) / range_m(pair)).log10()

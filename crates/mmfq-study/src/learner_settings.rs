@@ -90,7 +90,7 @@ impl LearnerSettings {
     ) -> Result<Self, SettingsError> {
         let Common { episodes, .. } =
             given.resolve("train", &Common { algorithm: String::new(), episodes: TRAINING_EPISODES })?;
-        let held_out = given.resolve("train", &HeldOutSettings::default())?;
+        let mut held_out = given.resolve("train", &HeldOutSettings::default())?;
         let Configured { recipe, mut keys, mut idle, keys_of_algorithm, version_of_parts, uses_autograd, meta } =
             family.configure(given)?;
         if let Value::Table(train) = keys.entry("train").or_insert(Table::new().into()) {
@@ -98,6 +98,13 @@ impl LearnerSettings {
             train.extend(to_table(&held_out));
         }
         keys.insert("meta".into(), to_table(&meta).into());
+        if meta.method != Method::None {
+            held_out.held_out_slots.clear();
+            let mut for_later = IdleKeys::default();
+            let reason = "the meta loop is scored between rounds; set `train.held_out_every_episodes`";
+            for_later.when(true, ["train.held_out_slots"], reason);
+            idle = idle.and(for_later.for_another_command());
+        }
         idle.when(
             !held_out.is_on(),
             [HeldOutSettings::KEYS[1]],

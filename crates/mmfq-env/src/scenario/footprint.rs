@@ -29,7 +29,7 @@ impl ScenarioSettings {
         let column = 4.0 * pairs + VECTOR_BYTES;
         let neighbour_counts = 2.0 * pairs * self.spectrum.channels.next_multiple_of(2 * LANES) as f64 + column;
         let n_planes = if needs.beacons { 3.0 } else { 1.0 };
-        let sensed_power = if needs.sensed_power { 4.0 * n_planes * (pairs + LANES as f64) * channels } else { 0.0 };
+        let sensed_power = if needs.sensed_power { 4.0 * n_planes * pairs * channels } else { 0.0 };
         let views_of_jamming = if sensing.has_own_views() { pairs * channels } else { 0.0 };
         // The kernel and the observation each hold the counts, and growing either briefly takes a third copy.
         let of_pairs = BYTES_PER_PAIR * pairs + SLACK * (3.0 * neighbour_counts + sensed_power + views_of_jamming);

@@ -8,7 +8,7 @@ use mmfq_qnet::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::support::{q_learner, recipe};
+use crate::support::{learning_of_two_actions, q_learner, recipe, rng, settings};
 
 fn step(world: &mut World, learner: &mut QLearner) {
     world.step_with(learner).unwrap();
