@@ -112,11 +112,8 @@ impl Sensors {
             let least_snr = 10f32.powf(scenario.spectrum.decoding_threshold_db as f32 / 10.0);
             truth.kernel.sense_power_and_beacons(&scene, Beacons { reports: &observation.risk, least_snr }, planes);
             // The key follows from the slot's, so that hearing the beacons changes no draw either.
-            let (counts, key) = (&mut planes[plane_len..2 * plane_len], !truth.fading_key ^ observation.slot as u64);
-            if keys.mean_action_noise_pairs > 0.0 {
-                dispatch!(simd => add_normals(simd, keys.mean_action_noise_pairs as f32, f32::INFINITY, key, counts.as_chunks_mut().0));
-                counts.iter_mut().for_each(|count| *count = count.round());
-            }
+            let key = !truth.fading_key ^ observation.slot as u64;
+            miscount_beacons(keys.mean_action_noise_pairs as f32, key, &mut planes[plane_len..2 * plane_len]);
         } else {
             truth.kernel.sense_power(&scene, planes);
         }
@@ -206,6 +203,14 @@ fn miscount<S: Simd>(simd: S, deviation: f32, key: u64, observation: &mut Observ
             counts[0].narrow(counts[1]).store_array(two_blocks);
             n_drawn += LANES;
         }
+    }
+}
+
+/// The same for the counts of beacons.
+fn miscount_beacons(deviation: f32, key: u64, counts: &mut [f32]) {
+    if deviation > 0.0 {
+        dispatch!(simd => add_normals(simd, deviation, f32::INFINITY, key, counts.as_chunks_mut().0));
+        counts.iter_mut().for_each(|count| *count = count.round());
     }
 }
 

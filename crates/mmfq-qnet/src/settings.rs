@@ -32,7 +32,7 @@ pub enum Algorithm {
     Iql,
     /// Probabilistic Q-learning: a table for each pair.
     Pql,
-    /// Beyond the paper: senses the power and hears the pairs on each channel, and is rewarded for its effect on others too.
+    /// Beyond the paper: senses the power and beacons on each channel, and is rewarded for its effect on others too.
     Cooperative,
     /// Deep recurrent Q-learning: `mfq` with a memory.
     Drqn,

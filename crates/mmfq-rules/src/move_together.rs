@@ -57,8 +57,8 @@ impl MoveTogether {
         Listing::with_keys(NAME, Self::defaults(), |_| true, Self::new)
     }
 
-    /// threatened(c) = jammed(c) or jammed(c − stride), the latter only if that was so in the slot before too where
-    /// it waits for the hop. Pairs must be taken in order, from the first.
+    /// threatened(c) = jammed(c) or jammed(c − stride). If it waits for the hop, c − stride must have been jammed in the
+    /// slot before too. Pairs must be taken in order, from the first.
     fn find_threats(&mut self, observation: &Observation, pair: usize) {
         let n_views = if observation.is_jamming_common() { 1 } else { observation.n_pairs() };
         if pair >= n_views {

@@ -11,8 +11,8 @@ use mmfq_qnet::{
 /// When it is scored, a deviator keeps to the policy unless its Q promises this much more. Without a margin it would
 /// follow every error of its Q, and lose to a policy that is already good.
 const MARGIN: f32 = 0.01;
-/// It draws among such actions if their Q is nearly equal. A pair does not see all that matters, and a strictly greedy one would keep
-/// taking the same bad one of them.
+/// It draws among such actions if their Q is nearly equal. A pair does not see all that matters, and a strictly
+/// greedy one would keep taking the same bad one of them.
 const SCORED_TEMPERATURE: f32 = 0.005;
 /// The others stand still, so replay reaches this far back, if it fits in so many bytes.
 const REPLAY_SLOTS: usize = 20_000;

@@ -77,9 +77,9 @@ pub fn episodes_played(episodes: u64) -> u64 {
 /// One pair's gain from deviating, by the slots that the deviators have learned for.
 ///
 /// Some pairs learn together for `episodes` episodes while the others keep `policy`. Each is told what the policy would
-/// have it do, and does just that until it has learned better, so the gain begins at 0. It is then scored on as many held-out episodes, in each of which a single pair
-/// deviates: that pair's reward less what it earned under `policy`. A better learner might gain more, so but for chance
-/// this is a lower bound.
+/// have it do, and does just that until it has learned better, so the gain begins at 0. It is then scored on as many
+/// held-out episodes, in each of which a single pair deviates: that pair's reward less what it earned under `policy`. A
+/// better learner might gain more, so but for chance this is a lower bound.
 ///
 /// # Errors
 ///

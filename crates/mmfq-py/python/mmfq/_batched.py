@@ -40,7 +40,9 @@ class SwarmEnv(EnvBase):  # type: ignore[misc]
         threads: int | None = None,
         device: torch.device | str = "cpu",
     ) -> None:
-        make_worlds = partial(Worlds, scenario, count, set=copy.deepcopy(set), sensed_power=sensed_power, threads=threads)
+        make_worlds = partial(
+            Worlds, scenario, count, set=copy.deepcopy(set), sensed_power=sensed_power, threads=threads
+        )
         worlds = make_worlds(seed=seed, held_out=held_out)
         super().__init__(device=device, batch_size=[count])
         self._make_worlds = make_worlds
