@@ -135,7 +135,9 @@ fn learn(settings: Settings, parent: Option<&Run>, record: &Record, job: Job) ->
     // A learner that cannot be made is refused before any folder appears.
     let mut unsaved = None;
     if !Run::is_in(job.out) {
-        record.check_versions(&settings).map_err(|error| settings.given.blame(error))?;
+        record
+            .check_versions(settings.model_version, settings.unchanged_since(), settings.own_version())
+            .map_err(|error| settings.given.blame(error))?;
         let training = beginning.training()?;
         let mut run = beginning.run(&training, Vec::new())?;
         run.take_state_of(&training)?;

@@ -4,24 +4,14 @@ use std::path::Path;
 
 use mmfq_env::Split;
 use mmfq_keys::{Layers, SettingsError, invalid};
-use mmfq_meta::Method;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::checkpoint::{Parent, Run};
 use crate::error::Error;
-use crate::settings::Settings;
 use crate::versions::METHOD_VERSION;
 
 pub(super) const SETTINGS: &str = "settings.toml";
-
-/// The [`METHOD_VERSION`] at which learning last changed: for most learners, under the meta loop, with an inner loop,
-/// under autograd, and for `cooperative` if its file leaves the features to it.
-const PLAIN_LEARNING_SINCE: u32 = 1;
-const META_LEARNING_SINCE: u32 = 2;
-const INNER_LOOP_SINCE: u32 = 3;
-const AUTOGRAD_SINCE: u32 = 3;
-const COOPERATIVE_SINCE: u32 = 3;
 
 /// `[run]`: what a run depended on besides its keys.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -83,18 +73,14 @@ impl Record {
         Err(refusal("run.adapted_from", problem))
     }
 
-    /// Refuses a file whose run would not be repeated by this release and the user's own code, under these settings.
-    pub(super) fn check_versions(&self, settings: &Settings) -> Result<(), SettingsError> {
-        let (model_version, own_version) = (settings.model_version, settings.own_version());
-        let since = match settings.learner.meta.method {
-            _ if settings.learner.uses_autograd => AUTOGRAD_SINCE,
-            Method::FirstOrderMaml | Method::Reptile => INNER_LOOP_SINCE,
-            _ if settings.learner.name == "cooperative" && !settings.given.is_given("train.features") => {
-                COOPERATIVE_SINCE
-            }
-            Method::Joint => META_LEARNING_SINCE,
-            Method::None => PLAIN_LEARNING_SINCE,
-        };
+    /// Refuses a file whose run would not be repeated under a model version, by a learner that is unchanged `since` a
+    /// method version, and with the user's own code at `own_version`.
+    pub(super) fn check_versions(
+        &self,
+        model_version: u32,
+        since: u32,
+        own_version: Option<String>,
+    ) -> Result<(), SettingsError> {
         let is_repeated = |version: u32| (since..=METHOD_VERSION).contains(&version);
         let versions = [
             ("run.model_version", self.model_version.is_none_or(|version| version == model_version)),
