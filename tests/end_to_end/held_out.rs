@@ -110,6 +110,7 @@ fn a_sweep_draws_and_lists_both_curves() {
     assert_eq!(column("best-response", "random", "slots"), [0.0, 130.0, 260.0, 520.0]);
     let figures = ["results.best-response-1.svg", "results.curves-1.svg", "results.held-out-1.svg"];
     assert!(sandbox.files("out/figures").keys().eq(figures));
+    assert!(!sandbox.path("out/tables/results.held-out-1.md").exists(), "no slots are listed");
 
     sandbox.write("sweep.toml", "scenarios = 'small.toml'\npolicies = 'random'\nseeds = 1\n");
     sandbox.run("sweep sweep.toml --out out");

@@ -103,6 +103,9 @@ fn threshold_in_words(results: &Results, experiment: &Experiment, measure: Measu
 
 /// For each case, the held-out reward after each number of slots in `train.held_out_slots`.
 pub(crate) fn of_held_out_slots(results: &Results, experiment: &Experiment) -> Vec<Table> {
+    if experiment.held_out_slots.is_empty() {
+        return Vec::new();
+    }
     let columns: Vec<_> = [0].iter().chain(&experiment.held_out_slots).collect();
     let table = |(at, case): (usize, &Case)| {
         let row = |policy: usize| {
