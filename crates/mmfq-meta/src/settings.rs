@@ -62,7 +62,7 @@ impl MetaSettings {
     }
 
     /// The steps of a fresh Adam that each task takes from the start.
-    pub(crate) fn steps_of_inner_loop(&self) -> usize {
+    pub fn steps_of_inner_loop(&self) -> usize {
         match self.method {
             Method::FirstOrderMaml => self.inner_steps,
             // Reptile holds nothing back: it adapts on both parts of the data, for as many batches as MAML takes.

@@ -205,11 +205,10 @@ impl LearnerSettings {
     /// The keys that only act over more slots than an inner loop plays, and so only once the start is adapted.
     pub(crate) fn keys_beyond_inner_loop(&self) -> IdleKeys {
         let whole = |key: &str| self.get(key).and_then(Value::as_integer).unwrap_or(0);
-        let n_steps = match self.meta.method {
-            Method::FirstOrderMaml => self.meta.inner_steps as i64,
-            Method::Reptile => self.meta.inner_steps as i64 + 1,
-            Method::Joint | Method::None => return IdleKeys::default(),
-        };
+        let n_steps = self.meta.steps_of_inner_loop() as i64;
+        if n_steps == 0 {
+            return IdleKeys::default();
+        }
         let mut idle = IdleKeys::default();
         let reason = "each inner loop starts afresh, and is too short for it; raise `meta.inner_steps`";
         let is_never_full = whole("train.replay_slots") > n_steps * whole("train.update_every_slots");

@@ -57,8 +57,12 @@ pub struct Finished {
 pub fn train(given: &Layers, algorithm: Option<&str>, job: Job) -> Result<Finished, Error> {
     const KEY: &str = "train.algorithm";
     let record = Record::of_file(given)?.for_parent(None).map_err(|error| given.blame(error))?;
-    let resumed = job.resumed()?;
-    let mut given = job.defaults_of_older_run()?.and(given);
+    let run = job.resumed()?;
+    let resumed = run.as_ref().map(Run::layers).transpose()?;
+    // A run that began under an older method had other defaults.
+    let is_older = run.is_some_and(|run| run.method_versions.first() < Some(&METHOD_VERSION));
+    let defaults = resumed.as_ref().filter(|_| is_older).map(keys_on_learning);
+    let mut given = defaults.unwrap_or_default().and(given);
     if let Some(algorithm) = algorithm {
         if given.is_changed(KEY) && given.get(KEY).is_some_and(|other| !is_same_value(other, &algorithm.into())) {
             return Err(invalid(KEY, format!("has no effect beside the algorithm `{algorithm}`; name just one")).into());
@@ -85,25 +89,15 @@ pub fn adapt(parent: &Path, given: &Layers, job: Job) -> Result<Finished, Error>
     let record = Record::of_file(given)?.for_parent(Some(&run.as_parent())).map_err(|error| given.blame(error))?;
     let trained = run.learner(job.registry)?;
     let settings = Settings::for_adaptation(job.registry, &trained, given)?;
-    audit(&settings, job.resumed()?.as_ref(), &trained.keys_of_weights())?;
+    let resumed = job.resumed()?.as_ref().map(Run::layers).transpose()?;
+    audit(&settings, resumed.as_ref(), &trained.keys_of_weights())?;
     learn(settings, Some(&run), &record, job)
 }
 
 impl Job<'_> {
-    /// The keys of the run that it goes on with.
-    fn resumed(&self) -> Result<Option<Layers>, Error> {
-        (self.resume && Run::is_in(self.out)).then(|| Run::open(self.out)?.layers()).transpose()
-    }
-
-    /// The keys on learning of a run that it goes on with, if that began under an older method and so other defaults.
-    fn defaults_of_older_run(&self) -> Result<Layers, Error> {
-        let resumed = (self.resume && Run::is_in(self.out)).then(|| Run::open(self.out)).transpose()?;
-        let Some(older) = resumed.filter(|run| run.method_versions.first() < Some(&METHOD_VERSION)) else {
-            return Ok(Layers::default());
-        };
-        let is_on_learning = |key: &str| ["train", "adapt", "meta"].iter().any(|section| covers(section, key));
-        let is_kept = |key: &str| is_on_learning(key) && !["train.algorithm", "train.episodes"].contains(&key);
-        Ok(older.layers()?.filter(|entry| is_kept(&entry.key)))
+    /// The run that it goes on with, without its learner's state.
+    fn resumed(&self) -> Result<Option<Run>, Error> {
+        (self.resume && Run::is_in(self.out)).then(|| Run::open(self.out)).transpose()
     }
 
     /// The run to resume, if there is one. Refuses to overwrite anything else.
@@ -116,6 +110,12 @@ impl Job<'_> {
         };
         Err(Error::folder(self.out, problem))
     }
+}
+
+/// Those of a run's keys that say how it learns, but not with which algorithm or for how long.
+fn keys_on_learning(recorded: &Layers) -> Layers {
+    let is_on_learning = |key: &str| ["train", "adapt", "meta"].iter().any(|section| covers(section, key));
+    recorded.filter(|entry| is_on_learning(&entry.key) && !["train.algorithm", "train.episodes"].contains(&&*entry.key))
 }
 
 /// Refuses changes that have no effect. Those that were checked against the weights pass, and so do those that repeat

@@ -119,9 +119,7 @@ impl Request<'_> {
         let mut unused = IdleKeys::default();
         let settings = self.for_training(&self.given)?;
         let reason = "no policy that it applies to is adapted; list one in `pretrained`";
-        let followed = keys_of_inner_loop(&settings);
-        let of_adaptation = Schema::of::<AdaptSettings>().keys().into_iter().map(|(name, _)| format!("adapt.{name}"));
-        unused.when(true, of_adaptation.filter(|key| !followed.contains(&key.as_str())), reason);
+        unused.when(true, keys_of_adaptation_alone(&settings), reason);
         let unused = unused.and(settings.learner.keys_beyond_inner_loop());
         let (stage, footprint) = self.stage(settings, unused, &self.given, audit)?;
         let training = from_scratch(&stage).training()?;
@@ -145,9 +143,7 @@ impl Request<'_> {
         let after = Settings::for_adaptation(self.registry, &before.learner, &self.given)?;
         let mut unused = before.learner.meta.family.replaced_keys(&before.scenario);
         // Adaptation inherits its keys from pre-training, unless it is given its own.
-        let of_adaptation = Schema::of::<AdaptSettings>().keys().into_iter().map(|(name, _)| format!("adapt.{name}"));
-        let is_of_inner_loop = |key: &str| keys_of_inner_loop(&before).contains(&key);
-        let replaced = of_adaptation.filter(|key| self.given.is_given(key) && !is_of_inner_loop(key));
+        let replaced = keys_of_adaptation_alone(&before).filter(|key| self.given.is_given(key));
         unused.when(true, replaced, "`set` gives adaptation its own");
         let (before, footprint_before) = self.stage(before, unused, &for_pretraining, audit)?;
         let (after, footprint_after) = self.stage(after, IdleKeys::default(), &self.given, audit)?;
@@ -225,13 +221,18 @@ fn keys_that_act(settings: Table, idle: &IdleKeys) -> Table {
     unused.remove_from(settings)
 }
 
-/// The keys of adaptation that the meta loop's inner steps follow.
-fn keys_of_inner_loop(settings: &Settings) -> Vec<&'static str> {
+/// The keys under `adapt.`, less those that the meta loop's inner steps follow too.
+fn keys_of_adaptation_alone(settings: &Settings) -> impl Iterator<Item = String> {
     let method = settings.learner.meta.method;
-    let follows_rate =
-        matches!(method, Method::FirstOrderMaml | Method::Reptile) && !settings.given.is_given("meta.inner_rate");
-    let keys = [("adapt.only", method == Method::FirstOrderMaml), ("adapt.learning_rate", follows_rate)];
-    keys.into_iter().filter_map(|(key, is_followed)| is_followed.then_some(key)).collect()
+    let is_followed = move |key: &str| match key {
+        "adapt.only" => method == Method::FirstOrderMaml,
+        "adapt.learning_rate" => {
+            matches!(method, Method::FirstOrderMaml | Method::Reptile) && !settings.given.is_given("meta.inner_rate")
+        }
+        _ => false,
+    };
+    let keys = Schema::of::<AdaptSettings>().keys().into_iter().map(|(name, _)| format!("adapt.{name}"));
+    keys.filter(move |key| !is_followed(key))
 }
 
 /// A beginning that shows, before any cell runs, whether a stage's learner can be made.

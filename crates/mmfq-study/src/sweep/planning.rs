@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use mmfq_env::{Preset, Scenario, Split};
-use mmfq_eval::HeldOutSettings;
 use mmfq_keys::{Audit, Fault, Layers, Origin, SettingsError, fold_name, invalid};
 use toml::Table;
 
@@ -258,10 +257,11 @@ impl<'a> Planning<'a> {
             };
             cases.iter_mut().zip(ids.chunks(seeds.len())).for_each(|(case, ids)| case.cells.push(ids.to_vec()));
             keeps_policies |= reported.iter().any(|cell| cell.keeps_policy);
-            has_held_out_curves |= reported.iter().filter_map(Cell::held_out).any(HeldOutSettings::is_on);
-            held_out_slots.extend(reported.iter().filter_map(Cell::held_out).flat_map(|keys| &keys.held_out_slots));
-            let curves = reported.iter().filter_map(Cell::held_out).filter(|keys| keys.is_on());
-            counts_of_episodes.extend(curves.map(|keys| keys.held_out_episodes));
+            for keys in reported.iter().filter_map(Cell::held_out).filter(|keys| keys.is_on()) {
+                has_held_out_curves = true;
+                held_out_slots.extend(&keys.held_out_slots);
+                counts_of_episodes.insert(keys.held_out_episodes);
+            }
             counts_of_episodes.insert(variant.evaluation_episodes.unwrap_or(evaluation_episodes));
             add(known, reported);
         }

@@ -176,9 +176,10 @@ impl Tuner {
                 let of_cases = of_cases.collect::<Result<Vec<_>, _>>()?.concat();
                 of_search.extend(&of_trial);
                 // Settings that differ only in keys without effect are one trial.
-                if known_ids.insert(ids_of(&of_cases)) {
+                let cell_ids = ids_of(&of_cases);
+                if known_ids.insert(cell_ids.clone()) {
                     let acts = space.0.iter().map(|key| fault_of(&key.key, &origin, &of_trial).is_none()).collect();
-                    tried.push(Tried { values, acts, cell_ids: ids_of(&of_cases) });
+                    tried.push(Tried { values, acts, cell_ids });
                     tuned.trials.extend(of_cases);
                 }
                 if tried.len() == self.tuning.budget {
