@@ -13,7 +13,7 @@ use crate::listening::Hearing;
 use crate::neighbours::Neighbourhood;
 use crate::sensed_power::Beacons;
 use crate::slot::{GRAIN_BLOCKS, Slot};
-use crate::{Jammer, Leakage, Medium, NeighbourCounts, Payoff, Propagation, Scene, sensed_power};
+use crate::{Jammer, Leakage, LinkBudget, Medium, NeighbourCounts, Payoff, Propagation, Scene, sensed_power};
 
 /// Which co-channel pairs a receiver suffers from. Listeners always hear them all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -255,6 +255,23 @@ impl Kernel {
         let interference_w = dispatch!(self.set, simd => interference_from_all_w(simd, &slot!(self, scene), pair));
         self.signal_w[pair] / (self.floor_w[pair] + interference_w)
     }
+
+    /// The powers behind one pair's SINR in the last slot. `scene` must be that slot's, and those of its
+    /// [`Scene::jammers`] that come after the first `n_jammers` are incumbents.
+    pub fn link_budget(&self, scene: &Scene, n_jammers: usize, pair: usize) -> LinkBudget {
+        let jammers = if self.leakage.reach() > 0 { &self.spread_jammers } else { scene.jammers };
+        let scene = &Scene { jammers, ..*scene };
+        let slot = &slot!(self, scene);
+        let power_of = |senders: Range<usize>| dispatch!(self.set, simd => add_jamming::<_, true>(slot, pair / LANES, senders, splat(simd, 0.0))[pair % LANES]);
+        LinkBudget {
+            signal_w: self.signal_w[pair],
+            mean_signal_w: self.snr_per_watt[pair] * scene.power_w[pair] * self.noise_w,
+            noise_w: self.noise_w,
+            pairs_w: self.interference_w[pair],
+            jammers_w: power_of(0..n_jammers),
+            incumbents_w: power_of(n_jammers..jammers.len()),
+        }
+    }
 }
 
 /// The power of all other pairs at one pair's receiver, on its channel.
@@ -301,17 +318,33 @@ fn own_links<S: Simd, const PARTS: bool>(
         let power_w = load(simd, &scene.power_w.blocks()[block]);
         signal_w[at] = (slot.faded::<_, PARTS>(own, scene.sender_tags(pairs) + hearer) * power_w).to_array();
         snr_per_watt[at] = (own.mean() * noise_w.recip()).to_array();
-
-        let mut floor = splat(simd, noise_w);
-        for (jammer_idx, jammer) in scene.jammers.iter().enumerate() {
-            let share = load(simd, &gather(&jammer.share, &scene.channel.blocks()[block]));
-            if share.simd_gt(0.0).any_true() {
-                let level = slot.level && jammer.position.z == to[2][0];
-                let tag = scene.sender_tags(Words::splat(simd, (scene.n_pairs() + jammer_idx) as u32)) + hearer;
-                let gain = slot.gain::<_, PARTS>(Points::splat(simd, jammer.position), to, level, tag);
-                floor = (gain * share).mul_add(jammer.power_w, floor);
-            }
-        }
-        floor_w[at] = floor.to_array();
+        floor_w[at] = add_jamming::<_, PARTS>(slot, block, 0..scene.jammers.len(), splat(simd, noise_w)).to_array();
     }
+}
+
+/// Adds what some of the scene's jammers put on the channel of each receiver in a block.
+#[inline(always)]
+fn add_jamming<S: Simd, const PARTS: bool>(
+    slot: &Slot,
+    block: usize,
+    jammers: Range<usize>,
+    mut total_w: Floats<S>,
+) -> Floats<S> {
+    let simd = total_w.simd;
+    let scene = slot.scene;
+    let channels = &scene.channel.blocks()[block];
+    let to = scene.rx.load(simd, block);
+    let hearer =
+        scene.hearer_tags(count_from(simd, block * LANES)) + slot.medium.channel_tags(load_words(simd, channels));
+    for jammer_idx in jammers {
+        let jammer = &scene.jammers[jammer_idx];
+        let share = load(simd, &gather(&jammer.share, channels));
+        if share.simd_gt(0.0).any_true() {
+            let level = slot.level && jammer.position.z == to[2][0];
+            let tag = scene.sender_tags(Words::splat(simd, (scene.n_pairs() + jammer_idx) as u32)) + hearer;
+            let gain = slot.gain::<_, PARTS>(Points::splat(simd, jammer.position), to, level, tag);
+            total_w = (gain * share).mul_add(jammer.power_w, total_w);
+        }
+    }
+    total_w
 }

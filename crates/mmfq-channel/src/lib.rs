@@ -28,6 +28,7 @@
 
 mod aerial;
 mod buckets;
+mod budget;
 mod co_channel;
 mod detector;
 mod doppler;
@@ -47,6 +48,7 @@ mod shadowing;
 mod slot;
 
 pub use aerial::Aerial;
+pub use budget::{Cause, LinkBudget};
 pub use detector::{EnergyDetector, least_detection_error};
 pub use doppler::Sinusoids;
 pub use effect::{Payoff, Reception};

@@ -5,7 +5,7 @@ mod layout_2;
 mod snapshot;
 
 pub use layout_2::Layout2Snapshot;
-use mmfq_channel::{Jammer, Kernel, Reception, Scene, dbm_to_watts};
+use mmfq_channel::{Jammer, Kernel, LinkBudget, Reception, Scene, dbm_to_watts};
 use mmfq_simd::{dispatch, prelude::splat};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
@@ -281,6 +281,11 @@ impl World {
     /// The SINRs of the last slot. Its neighbour counts have moved to the observation.
     pub fn kernel(&self) -> &Kernel {
         &self.kernel
+    }
+
+    /// The powers behind one pair's SINR in the last slot.
+    pub fn link_budget(&self, pair: usize) -> LinkBudget {
+        self.kernel.link_budget(&self.scene(), self.jammers().len(), pair)
     }
 
     /// One pair's throughput in the last slot had every co-channel pair interfered, under the same fading.
