@@ -5,12 +5,13 @@ use std::sync::Arc;
 use mmfq_env::{LearnError, PolicyError, Scenario, SettingsError, Sizes, Weights};
 use mmfq_keys::{IdleKeys, fold_name, invalid};
 
+use crate::algorithm::Algorithm;
 use crate::features::{Encode, Encoder, MAX_SENSING_PAIRS, OwnEncoder, PackedFormat};
 use crate::networks::NetworkRecipe;
 use crate::parts::{FeatureSource, Named, Parts};
 use crate::perception::Perception;
 use crate::q_function::RowFormat;
-use crate::settings::{Algorithm, CHANNEL_WISE, COORDINATED, FLAT, Memory, Mixer, PAPER, TrainSettings};
+use crate::settings::{CHANNEL_WISE, COORDINATED, FLAT, Memory, Mixer, PAPER, TrainSettings};
 
 /// A shared network draws so few samples that recording more pairs than this would only cost memory.
 const MAX_RECORDED_PAIRS: usize = 2048;

@@ -7,6 +7,7 @@ use mmfq_env::{
 use mmfq_keys::{Keys, invalid};
 
 use crate::adapted::AdaptedWeights;
+use crate::algorithm::Algorithm;
 use crate::architecture::{Architecture, check_set_len, recording_stride};
 use crate::baseline::reward_scale;
 use crate::features::Numbering;
@@ -17,7 +18,7 @@ use crate::q_function::QFunction;
 use crate::q_learner::QLearner;
 use crate::q_learning::{Agents, QLearning};
 use crate::schedule::LearningSchedule;
-use crate::settings::{AdaptSettings, Algorithm, Mixer, Sharing, TrainSettings};
+use crate::settings::{AdaptSettings, Mixer, Sharing, TrainSettings};
 use crate::table::TableLearner;
 
 /// Both networks, the gradient and Adam's three vectors, and the copies that saving or restoring a run makes.

@@ -2,9 +2,10 @@
 
 use mmfq_keys::{IdleKeys, Layers, Schema, SettingsError};
 
+use crate::algorithm::Algorithm;
 use crate::built_in::BuiltIn;
 use crate::parts::Parts;
-use crate::settings::{AdaptSettings, Algorithm, Memory, Sharing, TrainSettings};
+use crate::settings::{AdaptSettings, Memory, Sharing, TrainSettings};
 
 impl BuiltIn {
     /// An algorithm with the given keys. Each default follows from the keys that were resolved before it.

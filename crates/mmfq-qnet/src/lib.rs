@@ -22,6 +22,7 @@
 
 mod adam;
 mod adapted;
+mod algorithm;
 mod architecture;
 mod baseline;
 mod boltzmann;
@@ -44,6 +45,7 @@ mod table;
 
 pub use adam::Adam;
 pub use adapted::AdaptedWeights;
+pub use algorithm::Algorithm;
 pub use architecture::{Architecture, check_set_len, recording_stride};
 pub use baseline::{RewardBaseline, reward_scale};
 pub use boltzmann::{Deciders, boltzmann};
@@ -64,6 +66,6 @@ pub use q_learner::QLearner;
 pub use q_learning::{Agents, QLearning};
 pub use replay::{Batch, record};
 pub use schedule::{LearningSchedule, Schedule};
-pub use settings::{AdaptSettings, Algorithm, Memory, Mixer, Sharing, TrainSettings, TrainingReward};
+pub use settings::{AdaptSettings, Memory, Mixer, Sharing, TrainSettings, TrainingReward};
 pub use storage::with_floats;
 pub use {candle_core as candle, candle_nn as nn};

@@ -1,10 +1,10 @@
 //! The `[train]` and `[adapt]` sections.
 
-use std::fmt;
-
 use mmfq_keys::{Keys, SettingsError, invalid};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::algorithm::Algorithm;
 
 /// The names of the built-in networks and feature sets.
 pub(crate) const CHANNEL_WISE: &str = "channel-wise";
@@ -17,81 +17,6 @@ pub(crate) const COORDINATED: &str = "coordinated";
 const MAX_RATE: f64 = 1e6;
 const MAX_TEMPERATURE: f64 = 1e6;
 const MAX_SLOTS: u64 = 1_000_000_000;
-
-/// The built-in learners. But for `pql`, each is a name for some defaults of the keys of one Q-learner, or of the one
-/// actor-critic in `mmfq-actor-critic`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Algorithm {
-    /// Mean-field Q-learning under the meta-learning loop.
-    #[default]
-    Mmfq,
-    /// Mean-field Q-learning.
-    Mfq,
-    /// Independent Q-learning: the same without the mean action.
-    Iql,
-    /// Probabilistic Q-learning: a table for each pair.
-    Pql,
-    /// Beyond the paper: senses the power and beacons on each channel, and is rewarded for its effect on others too.
-    Cooperative,
-    /// Deep recurrent Q-learning: `mfq` with a memory.
-    Drqn,
-    /// Value decomposition: the team's Q is the mean of the pairs'.
-    Vdn,
-    /// The same with a learned, monotonic mixer.
-    Qmix,
-    /// Mean-field actor-critic.
-    Mfac,
-    /// Proximal policy optimisation, with a critic that sees one pair.
-    Ippo,
-    /// The same with a critic that sees all pairs.
-    Mappo,
-}
-
-impl Algorithm {
-    /// Every algorithm.
-    pub const ALL: [Self; 11] = [
-        Self::Mmfq,
-        Self::Mfq,
-        Self::Iql,
-        Self::Pql,
-        Self::Cooperative,
-        Self::Drqn,
-        Self::Vdn,
-        Self::Qmix,
-        Self::Mfac,
-        Self::Ippo,
-        Self::Mappo,
-    ];
-
-    /// Whether it learns a policy and a critic, and no Q-function to act on.
-    pub fn is_actor_critic(self) -> bool {
-        matches!(self, Self::Mfac | Self::Ippo | Self::Mappo)
-    }
-
-    /// The name that users type.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Mmfq => "mmfq",
-            Self::Mfq => "mfq",
-            Self::Iql => "iql",
-            Self::Pql => "pql",
-            Self::Cooperative => "cooperative",
-            Self::Drqn => "drqn",
-            Self::Vdn => "vdn",
-            Self::Qmix => "qmix",
-            Self::Mfac => "mfac",
-            Self::Ippo => "ippo",
-            Self::Mappo => "mappo",
-        }
-    }
-}
-
-impl fmt::Display for Algorithm {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
 
 /// Who owns the weights.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

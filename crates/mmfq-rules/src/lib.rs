@@ -35,11 +35,17 @@ pub use ucb::{Ucb, UcbOptions};
 
 /// Every policy of this crate, in the order in which users see them.
 pub fn listings() -> Vec<Listing> {
-    let mut listings = Vec::from(Rule::ALL.map(Rule::listing));
-    listings.push(TargetSir::listing());
-    listings.push(MoveTogether::listing());
-    listings.push(Listing::new("ucb", Bandit::<Ucb>::new));
-    listings.push(Listing::new("exp3", Bandit::<Exp3>::new));
-    listings.push(Listing::without_options("planner", Planner::new));
-    listings
+    vec![
+        Rule::Random.listing().described("A rule that hops to any channel in every slot."),
+        Rule::StayOnSuccess.listing().described("A rule that keeps its channel until a packet fails."),
+        Rule::LeastUsed.listing().described("A rule that leaves a jammed or shared channel for the least used one."),
+        Rule::FirstFit.listing().described("A rule that takes about the lowest channel that no neighbour uses."),
+        Rule::Constant.listing().described("A rule that puts every pair on one channel."),
+        TargetSir::listing().described("A rule that senses power, and seeks a channel with just enough SIR."),
+        MoveTogether::listing().described("A rule that senses power, and moves with the others ahead of a sweep."),
+        Listing::new("ucb", Bandit::<Ucb>::new).described("A bandit in each pair, by upper confidence bounds."),
+        Listing::new("exp3", Bandit::<Exp3>::new).described("A bandit in each pair, by exponential weights."),
+        Listing::without_options("planner", Planner::new)
+            .described("A central search that sees the true state, as no real pair could."),
+    ]
 }

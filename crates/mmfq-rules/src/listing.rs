@@ -17,6 +17,8 @@ pub type Configure = dyn Fn(&Layers) -> Result<(MakePolicy, Table), SettingsErro
 pub struct Listing {
     /// The name that users type.
     pub name: &'static str,
+    /// What it does, in a sentence for reports.
+    pub summary: &'static str,
     /// Reads its options.
     pub configure: Arc<Configure>,
 }
@@ -37,7 +39,12 @@ impl Listing {
         make: fn(&Scenario) -> Result<P, SettingsError>,
     ) -> Self {
         let make: MakePolicy = Arc::new(move |scenario| Ok(Box::new(make(scenario)?)));
-        Self { name, configure: Arc::new(move |_| Ok((make.clone(), Table::new()))) }
+        Self { name, summary: "", configure: Arc::new(move |_| Ok((make.clone(), Table::new()))) }
+    }
+
+    /// The same with a [summary](Self::summary).
+    pub fn described(self, summary: &'static str) -> Self {
+        Self { summary, ..self }
     }
 
     /// A policy that knows only some fields of `O`. `is_its_own` is asked about whole keys, such as `options.channel`.
@@ -58,6 +65,6 @@ impl Listing {
             let make: MakePolicy = Arc::new(move |scenario| Ok(Box::new(make(options.clone(), scenario)?)));
             Ok((make, known))
         };
-        Self { name, configure: Arc::new(configure) }
+        Self { name, summary: "", configure: Arc::new(configure) }
     }
 }

@@ -12,7 +12,7 @@ fn named(name: &str) -> Listing {
 #[test]
 fn every_listing_plays_under_its_defaults() {
     let scenario = Scenario::load("paper", &["episode.slots=5"]).unwrap();
-    for Listing { name, configure } in listings() {
+    for Listing { name, configure, .. } in listings() {
         let (make, _) = configure(&Layers::default()).unwrap();
         let mut policy = make(&scenario).unwrap();
         let metrics = World::new(&scenario).play(&mut *policy, 0, Episode::evaluation(0), |_| Ok(())).unwrap();
@@ -40,7 +40,7 @@ fn a_policy_takes_only_its_own_options() {
 fn every_option_of_every_listing_acts() {
     let keys = ["swarm.pairs=30", "spectrum.channels=16", "episode.slots=100", "swarm.power_levels_db=[0,-3]"];
     let scenario = Scenario::load("open-air", &keys).unwrap();
-    for Listing { name, configure } in listings() {
+    for Listing { name, configure, .. } in listings() {
         let play = |changes: &[String]| {
             let mut given = Layers::default();
             changes.iter().for_each(|change| given.apply(change).unwrap());

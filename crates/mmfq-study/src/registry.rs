@@ -29,6 +29,8 @@ pub(crate) struct Entry {
     pub name: String,
     /// Absent for a built-in one, which has [`crate::METHOD_VERSION`].
     pub version: Option<String>,
+    /// What it is, in a sentence for reports.
+    pub summary: String,
     pub kind: Kind,
     /// The defaults of options that its own code fills in unseen.
     default_options: Table,
@@ -47,15 +49,19 @@ pub struct Registry {
 
 impl Default for Registry {
     fn default() -> Self {
-        let built_in = |name: &str, kind: Kind| Entry {
+        let built_in = |name: &str, summary: String, kind: Kind| Entry {
             name: name.to_owned(),
             version: None,
+            summary,
             kind,
             default_options: Table::new(),
         };
-        let learners = Algorithm::ALL
-            .map(|algorithm| built_in(algorithm.name(), Kind::Learner(family(algorithm, &Parts::default()))));
-        let rules = mmfq_rules::listings().into_iter().map(|rule| built_in(rule.name, Kind::Policy(rule.configure)));
+        let learners = Algorithm::ALL.map(|algorithm| {
+            built_in(algorithm.name(), algorithm.summary(), Kind::Learner(family(algorithm, &Parts::default())))
+        });
+        let rules = mmfq_rules::listings()
+            .into_iter()
+            .map(|rule| built_in(rule.name, rule.summary.to_owned(), Kind::Policy(rule.configure)));
         Self { entries: learners.into_iter().chain(rules).collect(), parts: Parts::default(), models: Vec::new() }
     }
 }
@@ -178,9 +184,11 @@ impl Registry {
 
     fn with(mut self, name: &str, version: &str, kind: Kind) -> Self {
         self.entries.retain(|entry| fold_name(&entry.name) != fold_name(name));
+        let noun = if matches!(kind, Kind::Learner(_)) { "learner" } else { "policy" };
         self.entries.push(Entry {
             name: name.to_owned(),
             version: Some(version.to_owned()),
+            summary: format!("A {noun} that is not part of mmfq, at version {version}."),
             kind,
             default_options: Table::new(),
         });
