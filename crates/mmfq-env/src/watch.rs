@@ -16,6 +16,16 @@ pub trait Watch: Sync {
     /// A few words on how it is going.
     fn note(&self, _text: &str) {}
 
+    /// A run has a new point on a `curve`, `learning` or `held-out`, with each metric's value under its name. A run
+    /// that is resumed first repeats its earlier points.
+    ///
+    /// # Errors
+    ///
+    /// Any error ends the job.
+    fn record(&self, _curve: &str, _slots: u64, _values: &[(&str, f64)]) -> std::io::Result<()> {
+        Ok(())
+    }
+
     /// Asked after every slot, and within a slow one. The job ends with [`Stopped`] once this is true.
     fn should_stop(&self) -> bool {
         false

@@ -11,6 +11,7 @@ use mmfq_keys::{Audit, Layers, covers, invalid, is_same_value};
 use super::beginning::{Beginning, weight_parts};
 use super::checkpoint::Run;
 use super::files;
+use super::live_curves::LiveCurves;
 use super::record::Record;
 use super::resume;
 use crate::store::Lock;
@@ -217,6 +218,7 @@ fn play(run: &mut Run, training: &mut Training, settings: &Settings, job: Job) -
         Ok::<_, Error>(Instant::now() + SAVE_EVERY.max(began.elapsed() * WORK_PER_SAVE))
     };
     let mut save_due = save(run)?;
+    let mut curves = LiveCurves::new(job.watch, run.episode_slots);
     while (run.history.len() as u64) < budget {
         run.history.truncate(training.next_episode() as usize);
         run.history.extend(training.advance(budget, job.watch)?.iter().map(Tally::means));
@@ -228,6 +230,8 @@ fn play(run: &mut Run, training: &mut Training, settings: &Settings, job: Job) -
             run.take_state_of(training)?;
             save_due = save(run)?;
         }
+        curves.catch_up(&run.history, training.held_out_scores())?;
     }
-    Ok(())
+    // A run that was finished already has played nothing.
+    Ok(curves.catch_up(&run.history, training.held_out_scores())?)
 }

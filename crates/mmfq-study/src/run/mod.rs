@@ -6,6 +6,7 @@ mod checkpoint;
 pub(crate) mod files;
 mod formats;
 mod job;
+mod live_curves;
 mod record;
 mod resume;
 
