@@ -19,6 +19,8 @@ pub struct Metric {
     pub measure: Option<&'static str>,
     /// Tables list the metrics by rising rank.
     pub rank: u32,
+    /// Whether more of it is better, or less. If it is neither, tables mark no best policy.
+    pub is_more_better: Option<bool>,
     /// Its decimals in a report.
     pub decimals: usize,
     /// Its decimals in `metrics.csv`.
@@ -39,6 +41,7 @@ impl Metric {
             unit_size: 1.0,
             measure: None,
             rank: u32::MAX,
+            is_more_better: None,
             decimals: 3,
             csv_decimals: 6,
             otherwise: None,

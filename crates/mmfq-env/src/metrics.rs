@@ -27,18 +27,21 @@ metric_table! {
         reward: Always = Metric {
             short_label: Some("reward"),
             rank: 10,
+            is_more_better: Some(true),
             ..Metric::new("Reward", "normalised", Mean(|world| Some(&world.outcome().reward)))
         },
         /// Normalised rate.
         throughput: Always = Metric {
             short_label: Some("throughput"),
             rank: 20,
+            is_more_better: Some(true),
             ..Metric::new("Throughput", "normalised", Mean(|world| Some(&world.outcome().throughput)))
         },
         /// The share of transmissions that were decoded; 0 if there were none.
         success: Always = Metric {
             short_label: Some("success"),
             rank: 50,
+            is_more_better: Some(true),
             ..Metric::new("Packets decoded", "share", WhileSending {
                 values: |world| Some(&world.outcome().success),
                 if_none_sent: Some(0.0),
@@ -48,12 +51,14 @@ metric_table! {
         risk: Always = Metric {
             short_label: Some("risk"),
             rank: 60,
+            is_more_better: Some(false),
             ..Metric::new("Risk", "0 to 1", Mean(|world| Some(&world.outcome().risk)))
         },
         /// The mean of the listener's SINR in dB over all transmissions; absent without either.
         listener_sinr_db: Option = Metric {
             short_label: Some("listener SINR (dB)"),
             rank: 70,
+            is_more_better: Some(false),
             decimals: 1,
             csv_decimals: 4,
             ..Metric::new("Listener SINR", "dB", WhileSending {
@@ -67,6 +72,7 @@ metric_table! {
             unit_size: 1e6,
             measure: Some("rate-mbit-s"),
             rank: 40,
+            is_more_better: Some(true),
             csv_decimals: 1,
             ..Metric::new("Rate of one pair", "Mbit/s", Mean(|world| Some(&world.outcome().rate_bit_s)))
         },
@@ -95,6 +101,7 @@ metric_table! {
         delivered: Option = Metric {
             short_label: Some("packets delivered"),
             rank: 55,
+            is_more_better: Some(true),
             ..Metric::new("Packets delivered", "share", Ratio(delivered_packets))
         },
         /// The mean time from a delivered packet's arrival to the end of the slot that carried it.
@@ -103,6 +110,7 @@ metric_table! {
             unit_size: 1e-3,
             measure: Some("delay-ms"),
             rank: 56,
+            is_more_better: Some(false),
             decimals: 1,
             csv_decimals: 9,
             ..Metric::new("Delay", "ms", Ratio(delays_s))
@@ -111,6 +119,7 @@ metric_table! {
         incumbent_collisions: Option = Metric {
             short_label: Some("collisions with incumbents"),
             rank: 58,
+            is_more_better: Some(false),
             ..Metric::new("Collisions with incumbents", "share of slots", Mean(collisions))
         },
     }
@@ -119,6 +128,7 @@ metric_table! {
         throughput_all_interference: Option = Metric {
             short_label: Some("  with every interferer counted"),
             rank: 30,
+            is_more_better: Some(true),
             otherwise: Some("throughput"),
             ..Metric::new("Throughput with every interferer", "normalised", Sampled {
                 applies: |world| world.scenario().interference.from == Interference::Neighbours,
@@ -129,18 +139,21 @@ metric_table! {
         pair_detection_error: Option = Metric {
             short_label: Some("detector's error on a pair"),
             rank: 80,
+            is_more_better: Some(true),
             ..Metric::new("Detector's error on a pair", "1 = blind", Ratio(pair_detection_errors))
         },
         /// The detector's false alarms plus misses when it asks only whether the pair's channel is in use.
         channel_detection_error: Option = Metric {
             short_label: Some("  on its channel's being in use"),
             rank: 90,
+            is_more_better: Some(true),
             ..Metric::new("Detector's error on a channel in use", "1 = blind", Ratio(channel_detection_errors))
         },
         /// Jain's index of the pairs' mean throughputs, from 1/pairs to 1; absent if nothing got through.
         fairness: Option = Metric {
             short_label: Some("fairness (Jain)"),
             rank: 100,
+            is_more_better: Some(true),
             ..Metric::new("Jain's fairness", "0 to 1", AcrossPairs {
                 values: |world| Some(&world.outcome().throughput),
                 statistic: |totals, _| jains_index(totals),
@@ -150,6 +163,7 @@ metric_table! {
         reward_5th_percentile: Always = Metric {
             short_label: Some("reward of the 5th-percentile pair"),
             rank: 110,
+            is_more_better: Some(true),
             ..Metric::new("Reward of the 5th-percentile pair", "normalised", AcrossPairs {
                 values: |world| Some(&world.outcome().reward),
                 statistic: |totals, n_slots| Some(quantile(totals, 0.05) / n_slots),
