@@ -30,6 +30,7 @@ mod audit;
 mod error;
 mod hint;
 mod idle;
+mod json_schema;
 mod layers;
 mod print;
 mod resolve;
