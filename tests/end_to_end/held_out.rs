@@ -108,11 +108,16 @@ fn a_sweep_draws_and_lists_both_curves() {
     }
     assert!(column("held-out", "random", "slots").is_empty());
     assert_eq!(column("best-response", "random", "slots"), [0.0, 130.0, 260.0, 520.0]);
-    let figures = ["results.best-response-1.svg", "results.curves-1.svg", "results.held-out-1.svg"];
-    assert!(sandbox.files("out/figures").keys().eq(figures));
+    let figures =
+        || sandbox.files("out/figures").into_keys().filter_map(|name| Some(name.strip_suffix(".svg")?.to_owned()));
+    assert!(figures().filter(|name| name.ends_with("-1")).eq([
+        "results.best-response-1",
+        "results.curves-1",
+        "results.held-out-1"
+    ]));
     assert!(!sandbox.path("out/tables/results.held-out-1.md").exists(), "no slots are listed");
 
     sandbox.write("sweep.toml", "scenarios = 'small.toml'\npolicies = 'random'\nseeds = 1\n");
     sandbox.run("sweep sweep.toml --out out");
-    assert!(sandbox.files("out/figures").is_empty() && !sandbox.path("out/held-out.csv").exists());
+    assert!(figures().eq(["results.reward"]) && !sandbox.path("out/held-out.csv").exists());
 }

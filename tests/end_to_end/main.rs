@@ -15,6 +15,7 @@ mod own_code;
 mod parts;
 mod programs;
 mod refusals;
+mod report;
 mod runs;
 mod sandbox;
 mod scoring;

@@ -114,7 +114,7 @@ fn runs_of_format_2_score_and_go_on_as_they_did() {
 fn a_sweep_of_format_2_gives_its_report() {
     let sandbox = Sandbox::with_stored("format-2");
     sandbox.run("report sweep");
-    assert!(sandbox.read("sweep/tables/results.md").contains("| pql | 0.300 ± 0.159 |"));
+    assert!(sandbox.read("sweep/tables/results.md").contains("| pql | † 0.300 ± 0.159 |"));
 }
 
 #[test]

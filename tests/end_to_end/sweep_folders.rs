@@ -16,8 +16,18 @@ fn a_changed_sweep_leaves_none_of_its_old_report_and_all_of_the_users_files() {
     sandbox.run("sweep sweep.toml --out out --shard 0/2");
     assert!(!sandbox.path("out/report.html").exists() && !sandbox.path("out/results.csv").exists());
     sandbox.run("sweep sweep.toml --out out");
-    assert!(sandbox.files("out/tables").keys().eq(["new.md", "new.tex", "old.notes.md"]));
-    assert!(sandbox.files("out/figures").keys().eq(["new.curves-1.svg"]));
+    assert!(sandbox.files("out/tables").keys().eq([
+        "new.md",
+        "new.paired.md",
+        "new.paired.tex",
+        "new.tex",
+        "old.notes.md"
+    ]));
+    assert!(
+        ["figures", "curves", "marl-eval"]
+            .iter()
+            .all(|folder| sandbox.files(&format!("out/{folder}")).keys().all(|name| name.starts_with("new.")))
+    );
 }
 
 #[test]
@@ -92,8 +102,12 @@ fn headings_notes_and_exports_own_up_to_what_was_really_run() {
         );
         let mut exports = sandbox.files("out");
         exports.extend(sandbox.files("out/tables").into_iter().chain(sandbox.files("out/figures")));
+        exports.retain(|name, _| !name.ends_with(".pdf"));
         assert!(exports.iter().all(|(_, bytes)| String::from_utf8_lossy(bytes).contains(mark)), "{options}");
         // No figure may plot results against a number of pairs that never flew.
-        assert_eq!(exports.contains_key("long.reward.svg"), options.contains("--quick"));
+        assert_eq!(
+            sandbox.read("out/figures/long.reward.svg").contains(">Number of pairs<"),
+            options.contains("--quick")
+        );
     }
 }

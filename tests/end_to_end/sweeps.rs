@@ -73,7 +73,7 @@ fn kills_and_shards_give_the_report_of_an_unbroken_sweep() {
 }
 
 /// Overwrites one value in each cell of the sweep in `out`, by case, policy and seed. Format 1 has no checksum.
-fn feed_in(sandbox: &Sandbox, pointer: &str, value: impl Fn(usize, usize, usize) -> f64) {
+pub fn feed_in(sandbox: &Sandbox, pointer: &str, value: impl Fn(usize, usize, usize) -> f64) {
     for (case, keys) in Layout::open(&sandbox.path("out")).unwrap().experiments[0].cases.iter().enumerate() {
         for (policy, ids) in keys.cells.iter().enumerate() {
             for (seed, id) in ids.iter().enumerate() {
@@ -124,7 +124,7 @@ fn two_seeds_say_nothing_firm_about_a_spread() {
     assert!(sandbox.run("report out").contains("cannot tell  A"));
     // A resample's spread is 0 or 0.1, equally often: 12.7 × 0.05 × √2.
     let half_width: f64 =
-        sandbox.read("out/tables/results.md").split("| mfq | 0.100 ± ").nth(1).unwrap()[..5].parse().unwrap();
+        sandbox.read("out/tables/results.md").split("| mfq | **0.100 ± ").nth(1).unwrap()[..5].parse().unwrap();
     assert!((half_width - 0.898).abs() < 0.005);
 }
 

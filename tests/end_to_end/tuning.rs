@@ -56,7 +56,10 @@ fn the_best_trial_on_its_own_seeds_is_what_the_reported_seeds_run() {
     assert!(sandbox.run("sweep sweep.toml --out out --before-winners").contains("Ran 8 cells and reused 36"));
     sandbox.write("sweep.toml", HEAD);
     sandbox.run("sweep sweep.toml --out out");
-    assert!(!sandbox.path("out/tuning.csv").exists() && sandbox.files("out/tables").len() == 2);
+    assert!(
+        !sandbox.path("out/tuning.csv").exists()
+            && sandbox.files("out/tables").keys().all(|name| !name.contains("tuning"))
+    );
 }
 
 #[test]

@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 
-use crate::python::Venv;
-use crate::shell::{self, cargo};
-use crate::tidy;
+use crate::{javascript, tidy};
+use xtask::python::Venv;
+use xtask::shell::{self, cargo};
 
 pub fn run() -> Result<()> {
     tidy::check(shell::root())?;
     shell::run(&mut cargo("fmt --all --check"))?;
+    javascript::lint()?;
     // The tests train real learners, so they use the release build that the README's other commands make.
     shell::run(&mut cargo("clippy --release --locked --workspace --all-targets -- -D warnings"))?;
     shell::run(cargo("doc --release --locked --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;

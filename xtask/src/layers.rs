@@ -5,10 +5,10 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use crate::shell::{self, cargo};
+use xtask::shell::{self, cargo};
 
 /// A crate may use those in earlier rows.
-const LAYERS: [&[&str]; 10] = [
+const LAYERS: [&[&str]; 11] = [
     &["mmfq-simd", "mmfq-keys"],
     &["mmfq-channel", "mmfq-mobility"],
     &["mmfq-env"],
@@ -19,13 +19,14 @@ const LAYERS: [&[&str]; 10] = [
     &["mmfq-report"],
     &["mmfq-cli"],
     &["mmfq-py", "mmfq-tests", "xtask"],
+    &["xtask-bench"],
 ];
 
 /// Heavy dependencies, and the lowest crate that may have each.
 const HEAVY: [(&str, &str); 6] = [
     ("candle-core", "mmfq-qnet"),
     ("candle-nn", "mmfq-qnet"),
-    ("plotters", "mmfq-report"),
+    ("kuva", "mmfq-report"),
     ("clap", "mmfq-cli"),
     ("indicatif", "mmfq-cli"),
     ("pyo3", "mmfq-py"),
@@ -61,6 +62,21 @@ pub fn check_that_rules_need_no_candle(root: &Path) -> Result<()> {
     let mut tree = cargo("tree --package mmfq-rules --all-features --edges normal,build --prefix none");
     if let Some(candle) = candle_in(&shell::read(tree.current_dir(root))?) {
         bail!("mmfq-rules must not compile {candle}; `cargo tree --package mmfq-rules --invert {candle}` shows why");
+    }
+    Ok(())
+}
+
+/// Checks that the command's dependencies have the features that they have when the whole workspace is tested. One
+/// feature more on a crate such as `syn` would compile nearly all others a second time.
+pub fn check_that_builds_are_shared(root: &Path) -> Result<()> {
+    let tree = |arguments: &str| {
+        let mut tree = cargo(&format!("tree --prefix none --format {{p}}:{{f}} {arguments}"));
+        anyhow::Ok(shell::read(tree.current_dir(root))?.replace(" (*)", ""))
+    };
+    let of_all = tree("--workspace")?;
+    let of_command = tree("--package mmfq-cli --edges normal,build")?;
+    if let Some(lacking) = of_command.lines().find(|line| !of_all.lines().any(|other| other == *line)) {
+        bail!("the tests give more features to {lacking}; add them to the unused list in crates/mmfq-cli/Cargo.toml");
     }
     Ok(())
 }

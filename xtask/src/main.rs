@@ -1,22 +1,23 @@
 //! `cargo xtask`: the project's chores.
 
-mod bench;
 mod ci;
+mod javascript;
 mod layers;
-mod python;
-mod shell;
+mod platforms;
 mod slurm;
 mod tidy;
 mod torch;
 
 use clap::Parser;
+use xtask::python::Venv;
+use xtask::shell;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Check formatting, lints, docs and all that `tidy` checks, and run every test
     Ci,
-    /// Check the crates' layering, and that no files import each other in a circle
+    /// Check the crates' layering and features, and that no files import each other in a circle
     Tidy {
         /// The workspace to check [default: this one]
         root: Option<std::path::PathBuf>,
@@ -37,10 +38,16 @@ enum Task {
     /// Train our `mappo` and BenchMARL's on one small scenario, and compare their scores (installs as `torch` does)
     Mappo,
     /// Time mmfq against a Numba and JAX peer, and time everything else that users call
+    #[command(disable_help_flag = true)]
     Bench {
         /// The tables to measure [default: all]
-        tables: Vec<bench::Table>,
+        #[arg(allow_hyphen_values = true)]
+        tables: Vec<String>,
     },
+    /// Compile every shipped table in LaTeX, and give marl-eval and cffconvert our files (needs TeX Live and poppler)
+    Outside,
+    /// Type-check for macOS and Windows, test the kernels for Arm under qemu, and lint the workflow (needs micromamba)
+    Platforms,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -61,6 +68,11 @@ fn main() -> anyhow::Result<()> {
                     .args(quick.then_some("--quick")),
             )
         }
-        Task::Bench { tables } => bench::run(&tables),
+        Task::Bench { tables } => shell::run(shell::cargo("run --release --package xtask-bench --").args(tables)),
+        Task::Outside => shell::run(
+            &mut Venv::with_outside_readers()?
+                .python("-m pytest -m outside --capture=no crates/mmfq-py/tests/test_outside_readers.py"),
+        ),
+        Task::Platforms => platforms::run(),
     }
 }

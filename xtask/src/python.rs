@@ -8,6 +8,7 @@ use anyhow::Result;
 
 use crate::shell::{self, command, root};
 
+/// One such environment.
 pub struct Venv(PathBuf);
 
 impl Venv {
@@ -34,12 +35,23 @@ impl Venv {
         Self::with("torch-venv", "xtask/torch-requirements.txt")?.and_package()
     }
 
+    /// The same with the readers of what mmfq writes that are too heavy or too particular for every run.
+    pub fn with_outside_readers() -> Result<Self> {
+        let venv = Self::with("outside-venv", "xtask/outside-requirements.txt")?;
+        // It pins a pandas that today's Python cannot install, and its reader uses none.
+        shell::run(
+            &mut venv.python("-m pip install --quiet --disable-pip-version-check --no-deps id-marl-eval==0.0.4"),
+        )?;
+        venv.and_package()
+    }
+
     /// Builds the package `mmfq` beside its Python source. The environment must hold maturin.
     fn and_package(self) -> Result<Self> {
         shell::run(&mut self.python("-m maturin develop --release --skip-install --quiet"))?;
         Ok(self)
     }
 
+    /// Its interpreter, with arguments that are split at spaces.
     pub fn python(&self, arguments: &str) -> Command {
         let mut python = shell::without_cargo_variables(command(
             self.0.join(if cfg!(windows) { "Scripts/python" } else { "bin/python" }),

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
+/// The root of the repository.
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the repository")
 }
@@ -17,6 +18,7 @@ pub fn command(program: impl AsRef<OsStr>, arguments: &str) -> Command {
     command
 }
 
+/// The cargo that runs this program.
 pub fn cargo(arguments: &str) -> Command {
     without_cargo_variables(command(env!("CARGO"), arguments))
 }
@@ -37,6 +39,7 @@ pub fn without_cargo_variables(mut command: Command) -> Command {
     command
 }
 
+/// Runs a command that must succeed.
 pub fn run(command: &mut Command) -> Result<()> {
     read(command.stdout(Stdio::inherit())).map(drop)
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::shell::{self, command};
+use xtask::shell::{self, command};
 
 const SWEEP: &str = "scenarios = ['paper']\npolicies = ['mfq', 'first-fit']\nseeds = 6\nevaluation_episodes = 1\n";
 

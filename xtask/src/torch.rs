@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::python::Venv;
-use crate::shell;
+use xtask::python::Venv;
+use xtask::shell;
 
 /// Takes the PyTorch example through train, kill, resume, adapt and a sweep, and tests `mmfq.torchrl`.
 pub fn run() -> Result<()> {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, value_parser};
 use mmfq_env::keys::Layers;
 use mmfq_env::{Scenario, SettingsError};
 use mmfq_study::Registry;
@@ -114,6 +114,16 @@ pub enum Command {
         /// The folder that `mmfq sweep` wrote
         folder: PathBuf,
     },
+    /// Print a JSON schema, from which editors complete and check a file's keys
+    Schema { file: FileKind },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum FileKind {
+    /// A scenario file, with the keys on learning
+    Scenario,
+    /// A sweep file
+    Sweep,
 }
 
 #[derive(Args)]
@@ -169,4 +179,7 @@ pub struct JobArgs {
     /// Seeds the flights, the fading and the learner [default: that of the run resumed or repeated, or 0]
     #[arg(long)]
     pub seed: Option<u64>,
+    /// Also write the curves into this folder for TensorBoard, as they grow
+    #[arg(long, value_name = "DIR")]
+    pub tensorboard: Option<PathBuf>,
 }

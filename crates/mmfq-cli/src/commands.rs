@@ -4,14 +4,14 @@ use std::io::{Write, stdout};
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
-use mmfq_env::InstructionSet;
-use mmfq_report::replay;
+use mmfq_env::{InstructionSet, Watch};
+use mmfq_report::{TensorBoard, replay};
 use mmfq_study::run::{self, BesideRules, Finished, Job};
 use mmfq_study::sweep::{self, Invocation, Options, Plan, Shard};
-use mmfq_study::{Contender, Error, METHOD_VERSION, Registry, Settings, VERSION};
+use mmfq_study::{Contender, Error, METHOD_VERSION, Registry, Settings, VERSION, json_schemas};
 use serde_json::json;
 
-use crate::args::{Command, JobArgs, SweepArgs};
+use crate::args::{Command, FileKind, JobArgs, SweepArgs};
 use crate::print;
 use crate::program::Program;
 use crate::terminal::Terminal;
@@ -44,16 +44,20 @@ pub fn run(command: Command, program: &Program, terminal: &Terminal) -> Result<(
         Command::Scenario { scenario } => Settings::for_any_command(registry, &scenario.layers()?)?.to_toml(),
         Command::Replay { policy, scenario, out, versus, episode, seed } => {
             let paths: Vec<&Path> = [&*policy].into_iter().chain(versus.as_deref()).collect();
-            let (scenario, contenders) = Contender::open_all(registry, &paths, &scenario.layers()?)?;
+            let given = scenario.layers()?;
+            let (scenario, contenders) = Contender::open_all(registry, &paths, &given)?;
             let named = |(path, contender): (&&Path, &Contender)| {
                 Ok((contender.label(&path.display().to_string()), contender.policy(&scenario)?))
             };
             let policies = paths.iter().zip(&contenders).map(named).collect::<Result<_, Error>>()?;
-            replay::write(policies, &scenario, seed, episode, &out, terminal)?;
+            let subject = replay::Subject { scenario: &scenario, given: &given, seed, episode };
+            replay::write(policies, subject, &out, terminal)?;
             format!("Open {} in a browser.\n", out.display())
         }
         Command::Sweep(args) => run_sweep(args, program, terminal)?,
         Command::Report { folder } => print::report(&mmfq_report::write(folder)?),
+        Command::Schema { file: FileKind::Scenario } => format!("{:#}\n", json_schemas::scenario(registry)),
+        Command::Schema { file: FileKind::Sweep } => format!("{:#}\n", json_schemas::sweep(registry)),
     };
     terminal.clear();
     Ok(stdout().write_all(text.as_bytes())?)
@@ -100,13 +104,14 @@ fn learn(
     work: impl Fn(Job) -> Result<Finished, Error>,
 ) -> Result<String> {
     let out = args.out.display();
+    let board = args.tensorboard.as_ref().map(|folder| TensorBoard::new(folder, terminal)).transpose()?;
     let finished = work(Job {
         registry,
         out: &args.out,
         seed: args.seed,
         resume: args.resume,
         draw_curve: Some(mmfq_report::run_curve),
-        watch: terminal,
+        watch: board.as_ref().map_or(terminal as &dyn Watch, |board| board),
     })
     .map_err(|error| match error {
         Error::Stopped => anyhow!("stopped; add --resume to go on from the last checkpoint in {out}"),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use mmfq_env::Scenario;
 use mmfq_env::keys::Layers;
+use mmfq_report::TensorBoard;
 use mmfq_study::run::{self, Finished, Job, Run};
 use mmfq_study::{Error, Settings};
 use numpy::{PyArray1, PyArrayMethods};
@@ -29,7 +30,7 @@ pub fn scenario<'py>(py: Python<'py>, scenario: PathBuf, own: Classes, set: Chan
 
 /// Trains a learner into a run folder, as `mmfq train` does.
 #[pyfunction]
-#[pyo3(signature = (scenario, out, *, algorithm=None, own=None, set=None, seed=None, resume=false, threads=None))]
+#[pyo3(signature = (scenario, out, *, algorithm=None, own=None, set=None, seed=None, resume=false, tensorboard=None, threads=None))]
 pub fn train<'py>(
     py: Python<'py>,
     scenario: PathBuf,
@@ -39,17 +40,18 @@ pub fn train<'py>(
     set: Changes,
     seed: Option<u64>,
     resume: bool,
+    tensorboard: Option<PathBuf>,
     threads: Option<i64>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let given = layers(&scenario, &set)?;
     let name = || algorithm.map(str::to_owned).or_else(|| algorithm_in(&given)).or_else(|| algorithm_of_run(&out));
-    let request = Request { given: &given, out: &out, own: &own, seed, resume, threads };
+    let request = Request { given: &given, out: &out, own: &own, seed, resume, tensorboard, threads };
     request.learn(py, name, |job| run::train(&given, algorithm, job))
 }
 
 /// Goes on learning from a run's weights in another scenario, as `mmfq adapt` does.
 #[pyfunction]
-#[pyo3(signature = (run, scenario, out, *, own=None, set=None, seed=None, resume=false, threads=None))]
+#[pyo3(signature = (run, scenario, out, *, own=None, set=None, seed=None, resume=false, tensorboard=None, threads=None))]
 pub fn adapt<'py>(
     py: Python<'py>,
     run: PathBuf,
@@ -59,10 +61,11 @@ pub fn adapt<'py>(
     set: Changes,
     seed: Option<u64>,
     resume: bool,
+    tensorboard: Option<PathBuf>,
     threads: Option<i64>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let given = layers(&scenario, &set)?;
-    let request = Request { given: &given, out: &out, own: &own, seed, resume, threads };
+    let request = Request { given: &given, out: &out, own: &own, seed, resume, tensorboard, threads };
     request.learn(py, || algorithm_of_run(&run), |job| run::adapt(&run, &given, job))
 }
 
@@ -79,6 +82,7 @@ struct Request<'a, 'py> {
     own: &'a Classes<'py>,
     seed: Option<u64>,
     resume: bool,
+    tensorboard: Option<PathBuf>,
     threads: Option<i64>,
 }
 
@@ -90,7 +94,7 @@ impl<'py> Request<'_, 'py> {
         algorithm: impl FnOnce() -> Option<String>,
         work: impl FnOnce(Job) -> Result<Finished, Error> + Send,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let Self { given, out, own, seed, resume, threads } = self;
+        let Self { given, out, own, seed, resume, tensorboard, threads } = self;
         let registry = &registry::with_versions(own)?;
         let mut threads = Threads::new(threads)?;
         let is_mostly_python = own.is_some()
@@ -98,6 +102,8 @@ impl<'py> Request<'_, 'py> {
             && Scenario::resolve(given).is_ok_and(|scenario| threads.add_nothing_to(&scenario));
         let finished = registry::keeping_versions(own, || {
             here_or_on_pool(py, &mut threads, is_mostly_python, |watch| {
+                let board = tensorboard.map(|folder| TensorBoard::new(&folder, watch)).transpose()?;
+                let watch = board.as_ref().map_or(watch, |board| board);
                 work(Job { registry, out, seed, resume, draw_curve: Some(mmfq_report::run_curve), watch })
             })
         })?;

@@ -137,7 +137,8 @@ pub fn replay<'py>(
 ) -> PyResult<()> {
     let py = policy.py();
     let policies: Vec<_> = [policy].into_iter().chain(versus).collect();
-    let (scenario, players) = open(&policies, &own, &layers(&scenario, &set)?)?;
+    let given = layers(&scenario, &set)?;
+    let (scenario, players) = open(&policies, &own, &given)?;
     let threads = &mut Threads::new(threads)?;
     let labelled = |player: Player| -> PyResult<(String, Box<dyn Policy>)> {
         Ok(match player {
@@ -146,5 +147,6 @@ pub fn replay<'py>(
         })
     };
     let policies = players.into_iter().map(labelled).collect::<PyResult<_>>()?;
-    interruptible(py, threads, |watch| mmfq_report::replay::write(policies, &scenario, seed, episode, &out, watch))
+    let subject = mmfq_report::replay::Subject { scenario: &scenario, given: &given, seed, episode };
+    interruptible(py, threads, |watch| mmfq_report::replay::write(policies, subject, &out, watch))
 }

@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 use serde_json::json;
 
 use crate::background::interruptible;
-use crate::convert::{Changes, changes, plain, raise};
+use crate::convert::{Changes, changes, plain};
 use crate::registry::{self, Classes};
 use crate::threads::Threads;
 
@@ -39,7 +39,7 @@ pub fn sweep<'py>(
         })
     })?;
     let result = plain(py, &json!({ "played": done.played, "reused": done.reused, "diverged": done.diverged }))?;
-    result.set_item("report", shard.is_none().then(|| report(py, out)).transpose()?)?;
+    result.set_item("report", shard.is_none().then(|| report(py, out, threads)).transpose()?)?;
     if done.failed.is_empty() {
         Ok(result)
     } else {
@@ -52,8 +52,9 @@ pub fn sweep<'py>(
 
 /// Writes a sweep's report from the cells that have run.
 #[pyfunction]
-pub fn report(py: Python<'_>, folder: PathBuf) -> PyResult<Bound<'_, PyAny>> {
-    let report = py.detach(|| mmfq_report::write(folder)).map_err(raise)?;
+#[pyo3(signature = (folder, *, threads=None))]
+pub fn report(py: Python<'_>, folder: PathBuf, threads: Option<i64>) -> PyResult<Bound<'_, PyAny>> {
+    let report = interruptible(py, &mut Threads::new(threads)?, |_| mmfq_report::write(folder))?;
     let claims: Vec<_> = report
         .judgements
         .iter()

@@ -1,12 +1,19 @@
 //! The report as one page that needs no network and no scripts.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use mmfq_study::sweep::{Judgement, RULE, Results, Verdict};
+use mmfq_study::sweep::{Judgement, RULE, Rank, Results, Verdict};
 
-use crate::section::{Section, section_title};
-use crate::table::Table;
+use crate::overview::{claim_groups, policies, tally};
+use crate::section::{Download, Drawn, Section};
+use crate::table::{Entry, Table};
 
-pub(crate) fn page(results: &Results, judgements: &[Judgement], sections: &[Section]) -> String {
+/// `data` holds the files of the whole sweep, and each section comes with its own.
+pub(crate) fn page(
+    results: &Results,
+    judgements: &[Judgement],
+    data: &[Download],
+    sections: &[(Section, Vec<Download>)],
+) -> String {
     let layout = &results.layout;
     let page = html! {
         (DOCTYPE)
@@ -22,22 +29,14 @@ pub(crate) fn page(results: &Results, judgements: &[Judgement], sections: &[Sect
                 h1 { (layout.title) }
                 @for caveat in results.caveats() { p.caveat { (caveat) } }
                 p { (layout.note) }
-                @for group in judgements.chunk_by(|a, b| a.claim.section == b.claim.section) {
-                    h2 { (section_title(&group[0])) }
+                (overview(results, judgements, data))
+                // No experiment's name has a dot, so these ids are none of theirs.
+                @for (at, (heading, group)) in claim_groups(judgements).enumerate() {
+                    h2 id={ "claims." (at) } { (heading) }
                     @for judgement in group { (claim(judgement)) }
                 }
                 @if !judgements.is_empty() { p.small { (RULE) } }
-                @for section in sections {
-                    h2 id=(section.experiment.name) { (section.experiment.title) }
-                    p { (section.experiment.note) }
-                    @for one in &section.tables { (table(one)) }
-                    @for line in results.failures(section.experiment) { p.warning { (line) } }
-                    .figures {
-                        @for figure in &section.figures {
-                            figure { (PreEscaped(&figure.svg)) figcaption.small { (figure.caption) } }
-                        }
-                    }
-                }
+                @for (one, data) in sections { (section(results, one, data)) }
                 p.small {
                     "Scores are those of frozen policies on held-out episodes unless they say “while learning”. "
                     "IQM is the interquartile mean and SD the standard deviation over seeds. "
@@ -48,6 +47,46 @@ pub(crate) fn page(results: &Results, judgements: &[Judgement], sections: &[Sect
         }
     };
     page.into_string()
+}
+
+fn overview(results: &Results, judgements: &[Judgement], data: &[Download]) -> Markup {
+    let policies = policies(&results.layout);
+    html! {
+        @if !judgements.is_empty() {
+            p.verdicts {
+                "Claims: "
+                @for (verdict, count) in tally(judgements) { span { (badge(verdict)) " " strong { (count) } } " " }
+            }
+        }
+        .overview {
+            nav {
+                h2 { "Contents" }
+                ul {
+                    @for (at, (heading, _)) in claim_groups(judgements).enumerate() {
+                        li { a href={ "#claims." (at) } { (heading) } }
+                    }
+                    @for experiment in &results.layout.experiments {
+                        li { a href={ "#" (experiment.name) } { (experiment.title) } }
+                    }
+                }
+                (links("Data:", data))
+            }
+            @if !policies.is_empty() {
+                div {
+                    h2 { "Policies" }
+                    ul.policies { @for (label, summary) in policies { li { strong { (label) } ": " (summary) } } }
+                }
+            }
+        }
+    }
+}
+
+fn links(lead: &str, downloads: &[Download]) -> Markup {
+    html! {
+        @if !downloads.is_empty() {
+            p.small.links { (lead) @for file in downloads { " " a href=(file.path) { (file.words) } } }
+        }
+    }
 }
 
 /// A mark as well as a colour tells verdicts apart.
@@ -69,14 +108,46 @@ fn claim(judgement: &Judgement) -> Markup {
             }
             .scroll {
                 table {
-                    thead { tr { th { "Comparison" } th { (judgement.claim.measure.label()) } th { "Verdict" } } }
-                    @for (words, difference, verdict) in &judgement.evidence {
-                        tr { th { (words) } td { (difference) } td { (badge(*verdict)) } }
+                    thead {
+                        tr { th { "Comparison" } th { "Difference: " (judgement.claim.measure.label()) } th { "Verdict" } }
+                    }
+                    @for row in &judgement.evidence {
+                        tr {
+                            th { (row.words) }
+                            td { (row.difference) }
+                            td { (badge(row.verdict)) @if !row.reason.is_empty() { .reason { (row.reason) } } }
+                        }
                     }
                 }
             }
             @if !judgement.claim.experiment.is_empty() {
-                p.small { a href={ "#" (judgement.claim.experiment) } { "Go to the experiment" } }
+                p.small.links { a href={ "#" (judgement.claim.experiment) } { "Go to the experiment" } }
+            }
+        }
+    }
+}
+
+fn section(results: &Results, section: &Section, data: &[Download]) -> Markup {
+    html! {
+        h2 id=(section.experiment.name) { (section.experiment.title) }
+        p { (section.experiment.note) }
+        @for one in &section.tables { (table(one)) }
+        @for line in results.failures(section.experiment) { p.warning { (line) } }
+        .figures { @for one in &section.figures { (figure(one)) } }
+        (links("This experiment's data:", data))
+    }
+}
+
+fn figure(figure: &Drawn) -> Markup {
+    html! {
+        figure.wide[figure.is_wide] {
+            .scroll { (PreEscaped(&figure.svg)) }
+            figcaption.small {
+                (figure.caption) " "
+                span.links {
+                    a href={ "figures/" (figure.name) ".pdf" } { "PDF" } " "
+                    a href={ "figures/" (figure.name) ".svg" } { "SVG" }
+                }
             }
         }
     }
@@ -84,24 +155,39 @@ fn claim(judgement: &Judgement) -> Markup {
 
 fn table(table: &Table) -> Markup {
     html! {
-        p.small { (table.caption) }
-        .scroll {
-            table {
-                thead { tr { th { (table.corner) } @for column in &table.columns { th { (column) } } } }
-                @for (label, entries) in &table.rows {
-                    tr {
-                        th scope="row" { (label) }
-                        @for entry in entries {
-                            td {
-                                @if let Some(value) = &entry.published { span.published { "paper " (value) } " " }
-                                (entry.value)
-                                @if let Some(detail) = &entry.detail { .detail { (detail) } }
-                                @if let Some(warning) = &entry.warning { .warning { (warning) } }
-                            }
-                        }
+        p.small.caption {
+            (table.caption) " "
+            span.links {
+                a href={ "tables/" (table.name) ".tex" } { "LaTeX" } " "
+                a href={ "tables/" (table.name) ".md" } { "Markdown" }
+            }
+        }
+        @for block in table.blocks() {
+            @let columns = &table.columns[block.clone()];
+            .scroll {
+                table {
+                    @if !columns[0].group.is_empty() { caption { (columns[0].group) } }
+                    thead { tr { th { (table.corner) } @for column in columns { th { (column.heading) } } } }
+                    @for (label, entries) in &table.rows {
+                        tr { th scope="row" { (label) } @for one in &entries[block.clone()] { (entry(one)) } }
                     }
                 }
             }
+        }
+    }
+}
+
+fn entry(entry: &Entry) -> Markup {
+    html! {
+        td {
+            @match entry.rank {
+                Some(Rank::Best) => strong.best { (entry.value) },
+                Some(Rank::Tied) => span.tied { "† " (entry.value) },
+                None => (entry.value),
+            }
+            @if let Some(detail) = &entry.detail { .detail { (detail) } }
+            @if let Some(value) = &entry.published { div { span.published { "published " (value) } } }
+            @if let Some(warning) = &entry.warning { .warning { (warning) } }
         }
     }
 }

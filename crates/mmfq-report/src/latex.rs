@@ -1,67 +1,125 @@
-//! Tables as LaTeX, in which users' text stays text.
+//! Tables as LaTeX.
 
-use crate::table::Table;
+use std::ops::Range;
+
+use mmfq_study::sweep::Rank;
+
+use crate::latex_text::{FOREIGN_LETTER, PREAMBLE_OF_FOREIGN_LETTERS, escape};
+use crate::table::{Entry, Table};
+
+/// The lines of 8-point type that fit a page under a caption. A longer table goes on in another float.
+const LINES_IN_A_FLOAT: usize = 44;
+/// The width of a group's heading.
+const GROUP_LETTERS: usize = 60;
+
+/// One row of a `tabular`, or a few that stay together.
+struct Row {
+    latex: String,
+    n_lines: usize,
+}
 
 pub(crate) fn table(table: &Table) -> String {
-    let heading = |text: &String| match text.chars().count() > 16 {
-        true => format!(r" & \parbox[b]{{3cm}}{{\raggedleft {}}}", escape(text)),
-        false => format!(" & {}", escape(text)),
-    };
-    let headings: String = table.columns.iter().map(heading).collect();
-    let rows: String = table.lines(escape, " & ")[1..].iter().map(|line| format!("    {line} \\\\\n")).collect();
-    let caption = escape(&table.caption);
-    let corner = table.corner;
-    let columns = "r".repeat(table.columns.len());
-    format!(
-        r"% Needs \usepackage{{booktabs,graphicx}}. It shrinks only if it is wider than the text.
-\begin{{table*}}
+    let blocks = table.blocks();
+    let mut floats = vec![Row { latex: String::new(), n_lines: 0 }];
+    for block in &blocks {
+        let header = header(table, block);
+        let rows: Vec<_> = table.rows.iter().map(|(label, entries)| row(table, block, label, entries)).collect();
+        for (at, row) in rows.iter().enumerate() {
+            // A block that a float can hold is not split between two.
+            let rest = if at == 0 { &rows[..] } else { std::slice::from_ref(row) };
+            let n_needed = rest.iter().map(|row| row.n_lines).sum::<usize>() + usize::from(at == 0) * header.n_lines;
+            let is_full =
+                floats.last().is_some_and(|last| last.n_lines > 0 && last.n_lines + n_needed > LINES_IN_A_FLOAT);
+            floats.extend(is_full.then(|| Row { latex: String::new(), n_lines: 0 }));
+            let float = floats.last_mut().expect("there is a first float");
+            if at == 0 || is_full {
+                float.latex += if float.n_lines == 0 { "" } else { "    \\midrule\n" };
+                float.add(&header);
+            }
+            float.add(row);
+        }
+    }
+    let columns = "r".repeat(blocks.iter().map(Range::len).max().unwrap_or_default());
+    let name = &table.name;
+    let float = |(at, float): (usize, &Row)| {
+        let caption = match at {
+            // The short caption is for lists of tables, which could not read a command that this file defines.
+            0 => format!("\\caption[{}]{{{}}}\n  \\label{{tab:{name}}}", escape(name), escape(&table.caption)),
+            _ => format!("{{\\tablename~\\ref{{tab:{name}}}, continued\\par\\medskip}}"),
+        };
+        format!(
+            r"\begin{{table*}}[tp]
   \centering
-  \caption{{{caption}}}
+  {caption}
+  \footnotesize
+  \setlength{{\tabcolsep}}{{4pt}}
   \resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{%
   \begin{{tabular}}{{l{columns}}}
     \toprule
-    {corner}{headings} \\
-    \midrule
-{rows}    \bottomrule
+{}    \bottomrule
   \end{{tabular}}}}
 \end{{table*}}
-"
+",
+            float.latex
+        )
+    };
+    let body: String = floats.iter().enumerate().map(float).collect();
+    let preamble = if body.contains(FOREIGN_LETTER) { PREAMBLE_OF_FOREIGN_LETTERS } else { "" };
+    format!(
+        "% Needs \\usepackage{{booktabs,graphicx}}. It shrinks only if it is wider than the text.\n{preamble}{body}"
     )
 }
 
-fn escape(text: &str) -> String {
-    let escaped = |c: char| match c {
-        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{c}"),
-        '\\' => "\\textbackslash{}".into(),
-        '~' => "\\textasciitilde{}".into(),
-        '^' => "\\textasciicircum{}".into(),
-        '<' => "\\textless{}".into(),
-        '>' => "\\textgreater{}".into(),
-        '|' => "\\textbar{}".into(),
-        // After a row's end these would be read as its options, and two hyphens would become a dash.
-        '[' | ']' | '*' | '-' | '`' => format!("{{{c}}}"),
-        '±' => "$\\pm$".into(),
-        '×' => "$\\times$".into(),
-        '−' => "$-$".into(),
-        '–' => "--".into(),
-        c if c.is_control() => " ".into(),
-        // Plain LaTeX has no Greek letters in text.
-        c => GREEK.iter().find(|(letter, _)| *letter == c).map_or_else(|| c.into(), |(_, name)| format!("$\\{name}$")),
-    };
-    text.chars().map(escaped).collect()
+impl Row {
+    fn add(&mut self, other: &Self) {
+        self.latex += &other.latex;
+        self.n_lines += other.n_lines;
+    }
+
+    /// `cells` holds each cell's lines, which are aligned at their top (`t`) or bottom (`b`).
+    fn of(cells: Vec<Vec<String>>, alignment: char) -> Self {
+        let cell = |(at, lines): (usize, &Vec<String>)| match &lines[..] {
+            [line] => line.clone(),
+            _ => {
+                let side = if at == 0 { 'l' } else { 'r' };
+                format!(r"\begin{{tabular}}[{alignment}]{{@{{}}{side}@{{}}}}{}\end{{tabular}}", lines.join(r"\\"))
+            }
+        };
+        let latex = format!("    {} \\\\\n", cells.iter().enumerate().map(cell).collect::<Vec<_>>().join(" & "));
+        Self { latex, n_lines: cells.iter().map(Vec::len).max().unwrap_or(1) }
+    }
 }
 
-const GREEK: [(char, &str); 12] = [
-    ('α', "alpha"),
-    ('β', "beta"),
-    ('γ', "gamma"),
-    ('δ', "delta"),
-    ('ε', "epsilon"),
-    ('η', "eta"),
-    ('θ', "theta"),
-    ('λ', "lambda"),
-    ('μ', "mu"),
-    ('ρ', "rho"),
-    ('σ', "sigma"),
-    ('τ', "tau"),
-];
+/// A text as escaped lines of at most so many letters.
+fn lines(text: &str, letters: usize) -> Vec<String> {
+    textwrap::wrap(text, letters).iter().map(|line| escape(line)).collect()
+}
+
+fn header(table: &Table, block: &Range<usize>) -> Row {
+    let mut header = Row { latex: String::new(), n_lines: 1 };
+    let group = &table.columns[block.start].group;
+    for line in lines(group, GROUP_LETTERS).into_iter().filter(|line| !line.is_empty()) {
+        let latex = format!("    \\multicolumn{{{}}}{{l}}{{\\emph{{{line}}}}} \\\\\n", block.len() + 1);
+        header.add(&Row { latex, n_lines: 1 });
+    }
+    let headings = block.clone().map(|column| lines(&table.columns[column].heading, table.letters(column) + 1));
+    header.add(&Row::of([vec![table.corner.to_owned()]].into_iter().chain(headings).collect(), 'b'));
+    header.latex += "    \\midrule\n";
+    header
+}
+
+fn row(table: &Table, block: &Range<usize>, label: &str, entries: &[Entry]) -> Row {
+    let cell = |column: usize| {
+        let entry = &entries[column];
+        let letters = table.letters(column);
+        let marked = |line: String| match entry.rank {
+            Some(Rank::Best) => format!(r"\textbf{{{line}}}"),
+            Some(Rank::Tied) => format!(r"$^\dagger${line}"),
+            None => line,
+        };
+        let notes =
+            entry.notes().flat_map(|note| lines(&note, letters + 3)).map(|line| format!(r"{{\scriptsize {line}}}"));
+        lines(&entry.value, letters).into_iter().map(marked).chain(notes).collect()
+    };
+    Row::of([lines(label, table.label_letters())].into_iter().chain(block.clone().map(cell)).collect(), 't')
+}

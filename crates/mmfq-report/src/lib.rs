@@ -1,17 +1,28 @@
-//! Tables, figures and reports on a sweep, as HTML, Markdown, LaTeX, SVG and CSV, and the replay viewer.
+//! What mmfq writes for people and their tools: a sweep's report with its tables, figures and data, a run's curves,
+//! and the replay viewer.
 
-mod figure;
+mod chart;
+mod curve_figures;
+mod facets;
 mod figures;
 mod html;
+mod key_names;
 mod latex;
+mod latex_text;
 mod markdown;
+mod marl_eval;
+mod overview;
 pub mod replay;
 mod report;
 mod run_curve;
+mod scores;
 mod section;
 mod table;
+mod tables;
+mod tensorboard;
 mod tidy;
 mod trials;
 
 pub use report::{Report, write};
 pub use run_curve::run_curve;
+pub use tensorboard::TensorBoard;

@@ -2,23 +2,63 @@
 
 use std::fmt::Write;
 
-use mmfq_study::sweep::{Judgement, RULE, Results};
+use mmfq_study::sweep::{Judgement, RULE, Rank, Results};
 
-use crate::section::{Section, section_title};
-use crate::table::Table;
+use crate::overview::{claim_groups, policies, tally};
+use crate::section::Section;
+use crate::table::{Entry, Table};
 
 fn escape(text: &str) -> String {
     let escaped = text.split_whitespace().collect::<Vec<_>>().join(" ");
     escaped.chars().flat_map(|c| "\\`*_[]<>|#&$~!".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }
 
-pub(crate) fn table(table: &Table) -> String {
-    let lines = table.lines(escape, " | ");
-    let rows: String = lines[1..].iter().map(|line| format!("| {line} |\n")).collect();
-    format!("{}\n\n| {} |\n|---|{}\n{rows}", escape(&table.caption), lines[0], "--:|".repeat(table.columns.len()))
+fn entry(entry: &Entry) -> String {
+    let value = escape(&entry.value);
+    let marked = match entry.rank {
+        Some(Rank::Best) => format!("**{value}**"),
+        Some(Rank::Tied) => format!("† {value}"),
+        None => value,
+    };
+    entry.notes().fold(marked, |line, note| format!("{line} ({})", escape(&note)))
 }
 
-pub(crate) fn page(results: &Results, judgements: &[Judgement], sections: &[Section]) -> String {
+pub(crate) fn table(table: &Table) -> String {
+    let row = |first: &str, rest: Vec<String>| format!("| {} | {} |\n", escape(first), rest.join(" | "));
+    let mut text = format!("{}\n", escape(&table.caption));
+    for block in table.blocks() {
+        let columns = &table.columns[block.clone()];
+        if !columns[0].group.is_empty() {
+            text += &format!("\n**{}**\n", escape(&columns[0].group));
+        }
+        text += "\n";
+        text += &row(table.corner, columns.iter().map(|column| escape(&column.heading)).collect());
+        text += &format!("|---|{}\n", "--:|".repeat(columns.len()));
+        text.extend(
+            table.rows.iter().map(|(label, entries)| row(label, entries[block.clone()].iter().map(entry).collect())),
+        );
+    }
+    text
+}
+
+fn claim(judgement: &Judgement) -> String {
+    let mut evidence = match &judgement.evidence[..] {
+        [only] => format!("difference {}", only.difference),
+        _ => judgement.counts(),
+    };
+    let mut reasons: Vec<_> =
+        judgement.evidence.iter().map(|row| &*row.reason).filter(|reason| !reason.is_empty()).collect();
+    reasons.sort_unstable();
+    reasons.dedup();
+    evidence.extend(reasons.iter().map(|reason| format!("; {}", escape(reason))));
+    format!("| **{}** | {} | {evidence} |\n", judgement.verdict, escape(&judgement.claim.text))
+}
+
+pub(crate) fn page<'a>(
+    results: &Results,
+    judgements: &[Judgement],
+    sections: impl Iterator<Item = &'a Section<'a>>,
+) -> String {
     let mut page = format!("# {}\n", escape(&results.layout.title));
     let mut paragraph = |text: &str| {
         if !text.trim().is_empty() {
@@ -27,19 +67,19 @@ pub(crate) fn page(results: &Results, judgements: &[Judgement], sections: &[Sect
     };
     results.caveats().iter().for_each(|caveat| paragraph(&format!("**{}**", escape(caveat))));
     paragraph(&escape(&results.layout.note));
-    for group in judgements.chunk_by(|a, b| a.claim.section == b.claim.section) {
-        paragraph(&format!("## {}", escape(section_title(&group[0]))));
-        let row = |judgement: &Judgement| {
-            let evidence = if let [(_, difference, _)] = &judgement.evidence[..] {
-                format!("difference {difference}")
-            } else {
-                judgement.counts()
-            };
-            format!("| **{}** | {} | {evidence} |\n", judgement.verdict, escape(&judgement.claim.text))
-        };
+    if !judgements.is_empty() {
+        paragraph(&format!(
+            "Claims: {}.",
+            tally(judgements).map(|(verdict, count)| format!("{verdict} {count}")).join(", ")
+        ));
+    }
+    let policy = |(label, summary): (&String, &String)| format!("- **{}**: {}\n", escape(label), escape(summary));
+    paragraph(&policies(&results.layout).into_iter().map(policy).collect::<String>());
+    for (heading, group) in claim_groups(judgements) {
+        paragraph(&format!("## {}", escape(heading)));
         paragraph(&format!(
             "| Verdict | Claim | Comparisons |\n|---|---|---|\n{}",
-            group.iter().map(row).collect::<String>()
+            group.iter().map(claim).collect::<String>()
         ));
     }
     paragraph(if judgements.is_empty() { "" } else { RULE });

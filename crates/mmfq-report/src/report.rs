@@ -1,16 +1,21 @@
 //! Writes a sweep's report.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use mmfq_study::Error;
 use mmfq_study::run::{CURVE, Run};
 use mmfq_study::store::{Worth, create_folder, replace};
-use mmfq_study::sweep::exports::{BEST_RESPONSE, FILES, HELD_OUT, KEPT_POLICIES, optional_files, remove_exports};
-use mmfq_study::sweep::{Curve, Judgement, Results, judge};
+use mmfq_study::sweep::exports::{
+    BEST_RESPONSE, FILES, HELD_OUT, KEPT_POLICIES, PDF_MARK, is_users_pdf, optional_files, remove_exports,
+};
+use mmfq_study::sweep::{Curve, Experiment, Judgement, Results, judge};
+use rayon::prelude::*;
 
+use crate::chart::Styles;
 use crate::run_curve::run_curve;
-use crate::section::Section;
-use crate::{figures, html, latex, markdown, table, tidy, trials};
+use crate::section::{Download, Drawn, Section};
+use crate::{html, latex, markdown, marl_eval, tidy};
 
 /// A report that has been written.
 #[derive(Clone, Debug)]
@@ -25,7 +30,8 @@ pub struct Report {
     pub doubts: Vec<String>,
 }
 
-/// Writes the report of a sweep's folder into it. Cells that have not run yet are shown as missing.
+/// Writes the report of a sweep's folder into it, on the current rayon pool. Cells that have not run yet are shown as
+/// missing.
 ///
 /// # Errors
 ///
@@ -33,52 +39,93 @@ pub struct Report {
 pub fn write(folder: impl AsRef<Path>) -> Result<Report, Error> {
     let folder = folder.as_ref();
     let results = Results::load(folder)?;
-    let judgements = results.layout.claims.iter().map(|claim| judge(&results, claim)).collect::<Result<Vec<_>, _>>()?;
+    let layout = &results.layout;
+    let judgements = layout.claims.par_iter().map(|claim| judge(&results, claim)).collect::<Result<Vec<_>, _>>()?;
     let caveats = results.caveats();
-    let sections: Vec<_> = (results.layout.experiments.iter())
-        .map(|experiment| Section {
-            experiment,
-            tables: [table::of, table::of_held_out_slots, trials::tables]
-                .iter()
-                .flat_map(|of| of(&results, experiment))
-                .collect(),
-            figures: figures::of(&results, experiment, &caveats),
-        })
-        .collect();
-    let [page, markdown_page, by_seed, summary, curves, figures, tables] = FILES.map(|name| folder.join(name));
-    let save = |path: &Path, text: &str| replace(path, text, Worth::Derived);
-    create_folder(&figures).and_then(|()| create_folder(&tables))?;
+    let styles = Styles::of(layout);
+    let section = |experiment| (Section::of(&results, experiment, &styles, &caveats), data_of(&results, experiment));
+    let sections: Vec<_> = layout.experiments.par_iter().map(section).collect();
+    let data = data_of_sweep(&results, folder, &sections);
+
+    let mut written = HashSet::new();
+    for (section, data) in &sections {
+        written.extend(save_section(folder, section, data)?);
+    }
     // Which figures can be drawn depends on the cells that are there.
-    let drawn = sections.iter().flat_map(|section| &section.figures).map(|figure| format!("{}.svg", figure.name));
-    let drawn: Vec<_> = drawn.collect();
-    remove_exports(&figures, &results.layout, &drawn)?;
-    for section in &sections {
-        for table in &section.tables {
-            save(&tables.join(format!("{}.tex", table.name)), &latex::table(table))?;
-            save(&tables.join(format!("{}.md", table.name)), &markdown::table(table))?;
-        }
-        for figure in &section.figures {
-            save(&figures.join(format!("{}.svg", figure.name)), &figure.svg)?;
-        }
-    }
-    save(&by_seed, &tidy::by_seed(&results))?;
-    save(&summary, &tidy::summary(&results))?;
-    save(&curves, &tidy::curves(&results, Curve::Learning, "reward"))?;
-    for name in optional_files(&results.layout) {
-        let text = match name {
-            KEPT_POLICIES => tidy::kept_policies(&results, folder),
-            HELD_OUT => tidy::curves(&results, Curve::HeldOut, "reward"),
-            BEST_RESPONSE => tidy::curves(&results, Curve::BestResponse, "gain"),
-            _ => tidy::trials(&results),
-        };
-        save(&folder.join(name), &text)?;
-    }
+    remove_exports(folder, layout, &|name| written.contains(name))?;
+    data.iter().try_for_each(|file| save(folder, &file.path, &file.text))?;
     draw_kept_curves(&results, folder)?;
-    save(&markdown_page, &markdown::page(&results, &judgements, &sections))?;
-    save(&page, &html::page(&results, &judgements, &sections))?;
-    let doubts =
-        results.layout.searches().flat_map(|(experiment, tuning, search)| results.doubts(experiment, tuning, search));
-    Ok(Report { page, judgements, caveats, doubts: doubts.collect() })
+    let [page, markdown_page, ..] = FILES;
+    save(folder, markdown_page, markdown::page(&results, &judgements, sections.iter().map(|(section, _)| section)))?;
+    save(folder, page, html::page(&results, &judgements, &data, &sections))?;
+    let doubts = layout.searches().flat_map(|(experiment, tuning, search)| results.doubts(experiment, tuning, search));
+    Ok(Report { page: folder.join(page), judgements, caveats, doubts: doubts.collect() })
+}
+
+fn save(folder: &Path, name: &str, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
+    let path = folder.join(name);
+    path.parent().map_or(Ok(()), create_folder)?;
+    replace(&path, bytes, Worth::Derived)
+}
+
+/// The CSV files that cover all experiments.
+fn data_of_sweep(results: &Results, folder: &Path, sections: &[(Section, Vec<Download>)]) -> Vec<Download> {
+    let [_, _, by_seed, summary, curves] = FILES;
+    let scores: Vec<_> = sections.iter().map(|(section, _)| &section.scores[..]).collect();
+    let mut files = vec![
+        (by_seed, tidy::by_seed(results)),
+        (summary, tidy::summary(results, &scores)),
+        (curves, tidy::curves(results, Curve::Learning, "reward")),
+    ];
+    files.extend(optional_files(&results.layout).map(|name| match name {
+        KEPT_POLICIES => (name, tidy::kept_policies(results, folder)),
+        HELD_OUT => (name, tidy::curves(results, Curve::HeldOut, "reward")),
+        BEST_RESPONSE => (name, tidy::curves(results, Curve::BestResponse, "gain")),
+        _ => (name, tidy::trials(results)),
+    }));
+    files.into_iter().map(|(name, text)| Download { words: name.into(), path: name.into(), text }).collect()
+}
+
+fn data_of(results: &Results, experiment: &Experiment) -> Vec<Download> {
+    let name = &experiment.name;
+    let curves = tidy::curves_by_seed(results, experiment).map(|text| Download {
+        words: "each seed's curves (CSV)".into(),
+        path: format!("curves/{name}.csv"),
+        text,
+    });
+    let for_marl_eval = marl_eval::of(results, experiment).map(|(text, left_out)| {
+        let without = if left_out.is_empty() { String::new() } else { format!(", without {}", left_out.join(", ")) };
+        Download { words: format!("for marl-eval (JSON{without})"), path: format!("marl-eval/{name}.json"), text }
+    });
+    curves.into_iter().chain(for_marl_eval).collect()
+}
+
+/// Saves a section's tables, figures and data, and gives their names.
+fn save_section(folder: &Path, section: &Section, data: &[Download]) -> Result<Vec<String>, Error> {
+    let saved = |name: String, text: &str| save(folder, &name, text).map(|()| name);
+    let mut names = section.figures.par_iter().map(|figure| save_pdf(folder, figure)).collect::<Result<Vec<_>, _>>()?;
+    for figure in &section.figures {
+        names.push(saved(format!("figures/{}.svg", figure.name), &figure.svg)?);
+    }
+    for table in &section.tables {
+        names.push(saved(format!("tables/{}.tex", table.name), &latex::table(table))?);
+        names.push(saved(format!("tables/{}.md", table.name), &markdown::table(table))?);
+    }
+    for file in data {
+        names.push(saved(file.path.clone(), &file.text)?);
+    }
+    Ok(names)
+}
+
+fn save_pdf(folder: &Path, figure: &Drawn) -> Result<String, Error> {
+    let name = format!("figures/{}.pdf", figure.name);
+    let path = folder.join(&name);
+    if is_users_pdf(&path) {
+        tracing::warn!("{} is not the report's own, and stays as it is; move it to get today's figure", path.display());
+        return Ok(name);
+    }
+    let pdf = figure.drawing.pdf().map_err(|cause| Error::folder(&path, format!("cannot be drawn: {cause}")))?;
+    save(folder, &name, [&pdf, PDF_MARK].concat()).map(|()| name)
 }
 
 /// Gives each kept run folder the curve that `train` would have drawn. A cell cannot, as it knows nothing of plotting.

@@ -4,7 +4,7 @@ use mmfq_env::Metrics;
 use mmfq_eval::HeldOutScore;
 use mmfq_study::run::Run;
 
-use crate::figure::{Figure, Line, Point};
+use crate::chart::{Chart, Drawing, Form, Panel, Point, Series, Style, Trace};
 
 const MAX_CURVE_POINTS: usize = 1000;
 
@@ -12,31 +12,36 @@ const MAX_CURVE_POINTS: usize = 1000;
 pub fn run_curve(run: &Run) -> String {
     let history = &run.history;
     let per_point = history.len().div_ceil(MAX_CURVE_POINTS).max(1);
-    let line = |style: usize, label: &str, measure: fn(&Metrics) -> f64| {
-        let point = |(at, episodes): (usize, &[Metrics])| Point {
-            x: (at * per_point + episodes.len()) as f64,
-            y: episodes.iter().map(measure).sum::<f64>() / episodes.len() as f64,
-            band: None,
-        };
-        Line { label: label.into(), style, points: history.chunks(per_point).enumerate().map(point).collect() }
+    let curve = |style: usize, label: &str, points: Vec<Point>| Series {
+        label: label.into(),
+        style: Style::Numbered(style),
+        trace: Trace::Curve,
+        points,
     };
-    let mut lines =
-        vec![line(0, "reward", |m| m.reward), line(2, "throughput", |m| m.throughput), line(1, "risk", |m| m.risk)];
-    if !run.held_out.is_empty() {
-        let point = |score: &HeldOutScore| Point {
-            x: score.slots as f64 / run.episode_slots as f64,
-            y: score.mean.reward,
-            band: None,
+    let by_episode = |measure: fn(&Metrics) -> f64| {
+        let point = |(at, episodes): (usize, &[Metrics])| {
+            let mean = episodes.iter().map(measure).sum::<f64>() / episodes.len() as f64;
+            Point::at((at * per_point + episodes.len()) as f64, (mean, None))
         };
+        history.chunks(per_point).enumerate().map(point).collect()
+    };
+    let mut series = vec![
+        curve(0, "reward", by_episode(|metrics| metrics.reward)),
+        curve(2, "throughput", by_episode(|metrics| metrics.throughput)),
+        curve(1, "risk", by_episode(|metrics| metrics.risk)),
+    ];
+    if !run.held_out.is_empty() {
+        let point =
+            |score: &HeldOutScore| Point::at(score.slots as f64 / run.episode_slots as f64, (score.mean.reward, None));
         let points = run.held_out.iter().step_by(run.held_out.len().div_ceil(MAX_CURVE_POINTS)).map(point).collect();
-        lines.push(Line { label: "held-out reward, frozen".into(), style: 6, points });
+        series.push(curve(6, "held-out reward, frozen", points));
     }
-    Figure {
-        x_label: "Episode".into(),
-        y_label: "Mean while learning (normalised)".into(),
-        is_x_log: false,
-        lines,
-        caveats: Vec::new(),
-    }
-    .svg()
+    let chart = Chart {
+        form: Form::Lines { x_label: "Episode".into(), is_measured: false },
+        value_label: "Mean while learning (normalised)".into(),
+        panels: vec![Panel { title: String::new(), series }],
+        notes: Vec::new(),
+        also_spanned: Vec::new(),
+    };
+    Drawing::of(&chart).svg()
 }

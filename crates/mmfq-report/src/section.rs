@@ -1,16 +1,55 @@
-//! The parts of a report, before they are given a format.
+//! One experiment's part of a report, before it is given a format.
 
-use mmfq_study::sweep::{Experiment, Judgement};
+use mmfq_study::sweep::{Experiment, Results};
+use rayon::prelude::*;
 
-use crate::{figures, table};
+use crate::chart::{Drawing, Styles};
+use crate::figures::{Figure, Source};
+use crate::scores::Scores;
+use crate::table::Table;
+use crate::{curve_figures, tables, trials};
 
-/// One experiment's part of the report.
 pub(crate) struct Section<'a> {
     pub experiment: &'a Experiment,
-    pub tables: Vec<table::Table>,
-    pub figures: Vec<figures::Drawn>,
+    /// One for each of its measures.
+    pub scores: Vec<Scores>,
+    pub tables: Vec<Table>,
+    pub figures: Vec<Drawn>,
 }
 
-pub(crate) fn section_title(judgement: &Judgement) -> &str {
-    if judgement.claim.section.is_empty() { "Claims" } else { &judgement.claim.section }
+/// A figure that has been drawn.
+pub(crate) struct Drawn {
+    /// Names its files.
+    pub name: String,
+    pub caption: String,
+    /// Whether it has two columns of panels.
+    pub is_wide: bool,
+    pub drawing: Drawing,
+    pub svg: String,
+}
+
+/// A file that a page links to.
+pub(crate) struct Download {
+    pub words: String,
+    /// From the sweep's folder.
+    pub path: String,
+    pub text: String,
+}
+
+impl<'a> Section<'a> {
+    pub fn of(results: &Results, experiment: &'a Experiment, styles: &Styles, caveats: &[String]) -> Self {
+        let scores: Vec<_> =
+            experiment.measures.iter().map(|&measure| Scores::of(results, experiment, measure)).collect();
+        let mut tables = tables::of(results, experiment, &scores);
+        tables.extend(tables::of_held_out_slots(results, experiment));
+        tables.extend(trials::tables(results, experiment));
+        let source = Source { results, experiment, styles, caveats };
+        let mut figures = source.figures(&scores);
+        figures.extend(curve_figures::of(&source));
+        let draw = |Figure { name, caption, chart }| {
+            let drawing = Drawing::of(&chart);
+            Drawn { name, caption, is_wide: chart.panels.len() > 1, svg: drawing.svg(), drawing }
+        };
+        Self { experiment, scores, tables, figures: figures.into_par_iter().map(draw).collect() }
+    }
 }

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use mmfq_study::sweep::{CellScores, Curve, Estimate, KeptRun, Measure, Place, Results, status};
+use mmfq_study::sweep::{CellScores, Curve, Estimate, Experiment, KeptRun, Measure, Place, Rank, Results, status};
+
+use crate::scores::Scores;
 
 /// A spreadsheet runs a cell that starts like a formula; an apostrophe in front keeps it text.
 fn as_text(text: &str) -> String {
@@ -18,18 +20,50 @@ fn with_interval((value, interval): Estimate) -> [String; 3] {
     [Some(value), interval.map(|interval| interval.low), interval.map(|interval| interval.high)].map(number)
 }
 
-/// A row for each of `rows` at each place, between the columns that name the place and the run's caveats.
-fn csv(results: &Results, header: &str, rows: impl Fn(Place) -> Vec<Vec<String>>) -> String {
+/// The keys that some experiments' cases set, `scenario` among them.
+fn varied_keys(experiments: &[Experiment]) -> Vec<&str> {
+    let levels = experiments.iter().flat_map(|experiment| &experiment.factors).flat_map(|factor| &factor.levels);
+    let mut keys = Vec::new();
+    for (key, _) in levels.flat_map(|level| &level.values) {
+        keys.extend((!keys.contains(&key.as_str())).then_some(key.as_str()));
+    }
+    keys
+}
+
+/// A row for each of `rows` at each place of some experiments. It starts with the names of the place, and ends with the
+/// keys that its case sets and the run's caveats. `rows` is also given the indices of the experiment and the case.
+fn csv_of(
+    results: &Results,
+    experiments: &[Experiment],
+    header: &str,
+    rows: impl Fn(Place, [usize; 2]) -> Vec<Vec<String>>,
+) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
     let mut write =
         |fields: Vec<String>| writer.write_record(fields).expect("rows of one length can be written to memory");
-    write(format!("experiment case policy {header} caveats").split(' ').map(str::to_owned).collect());
-    let caveats = vec![as_text(&results.caveats().join(" "))];
-    for place in results.layout.experiments.iter().flat_map(|experiment| experiment.places()) {
-        let names = [&place.experiment.name, &place.case.label, place.label()].map(as_text);
-        rows(place).into_iter().for_each(|row| write([names.to_vec(), row, caveats.clone()].concat()));
+    let keys = varied_keys(experiments);
+    let first_columns = ["experiment", "case", "policy"].into_iter().chain(header.split(' '));
+    write(first_columns.chain(keys.iter().copied()).chain(["caveats"]).map(as_text).collect());
+    let caveats = as_text(&results.caveats().join(" "));
+    for (at, experiment) in experiments.iter().enumerate() {
+        for case in 0..experiment.cases.len() {
+            let value_of = |key: &&str| match experiment.levels(case).rev().find_map(|level| level.value(key)) {
+                Some(value) if value.parse::<f64>().is_ok_and(f64::is_finite) => value.to_owned(),
+                value => as_text(value.unwrap_or_default()),
+            };
+            let last_fields: Vec<_> = keys.iter().map(value_of).chain([caveats.clone()]).collect();
+            for place in (0..experiment.policies.len()).map(|policy| experiment.place(case, policy)) {
+                let names = [&experiment.name, &place.case.label, place.label()].map(as_text);
+                rows(place, [at, case]).into_iter().for_each(|row| write([&names[..], &row, &last_fields].concat()));
+            }
+        }
     }
     String::from_utf8(writer.into_inner().unwrap_or_default()).unwrap_or_default()
+}
+
+/// The same for the whole sweep.
+fn csv(results: &Results, header: &str, rows: impl Fn(Place) -> Vec<Vec<String>>) -> String {
+    csv_of(results, &results.layout.experiments, header, |place, _| rows(place))
 }
 
 /// Every measure of every seed. A seed that did not finish has one row, with its status.
@@ -51,21 +85,47 @@ pub(crate) fn by_seed(results: &Results) -> String {
     })
 }
 
-/// The statistics of each experiment's own measures.
-pub(crate) fn summary(results: &Results) -> String {
-    csv(results, "measure seeds values lower_bounds mean mean_low mean_high iqm iqm_low iqm_high sd", |place| {
-        let row = |&measure: &Measure| {
-            let statistics = results.statistics(place, measure)?;
+/// The statistics of each experiment's own measures. `scores` holds those of each experiment.
+pub(crate) fn summary(results: &Results, scores: &[&[Scores]]) -> String {
+    let header = "measure seeds values lower_bounds mean mean_low mean_high iqm iqm_low iqm_high sd \
+                  rank compared_with difference difference_low difference_high";
+    csv_of(results, &results.layout.experiments, header, |place, [experiment, case]| {
+        let row = |scores: &Scores| {
+            let score = &scores.by_case[case][place.policy];
+            let statistics = score.statistics.as_ref()?;
             let counts = [place.experiment.seeds.len(), statistics.n_values, statistics.n_lower_bounds];
-            let mut fields = vec![measure.name().to_owned()];
+            let mut fields = vec![scores.measure.name().to_owned()];
             fields.extend(counts.map(|count| count.to_string()));
             fields.extend(with_interval(statistics.mean));
             fields.extend(with_interval(statistics.interquartile_mean));
             fields.push(number(statistics.deviation));
+            fields.push(score.rank.map_or("", |rank| if rank == Rank::Best { "best" } else { "tied" }).to_owned());
+            fields.push(as_text(&place.experiment.policies[place.experiment.reference]));
+            let exact = score.difference.filter(|difference| difference.are_bounds == [false; 2]);
+            fields.extend(exact.map(|difference| with_interval(difference.estimate)).unwrap_or_default());
             Some(fields)
         };
-        place.experiment.measures.iter().filter_map(row).collect()
+        scores[experiment].iter().filter_map(row).collect()
     })
+}
+
+/// Every curve of every seed of one experiment; nothing if it has none.
+pub(crate) fn curves_by_seed(results: &Results, experiment: &Experiment) -> Option<String> {
+    let kinds = [(Curve::Learning, "learning"), (Curve::HeldOut, "held-out"), (Curve::BestResponse, "best-response")];
+    let mut cells = experiment.places().flat_map(|place| results.scores_at(place)).flatten();
+    cells.find(|cell| kinds.iter().any(|&(curve, _)| cell.curve(curve).is_some()))?;
+    Some(csv_of(results, std::slice::from_ref(experiment), "curve seed slots value", |place, _| {
+        let mut rows = Vec::new();
+        for (curve, name) in kinds {
+            for (seed, cell) in experiment.seeds.iter().zip(results.scores_at(place)) {
+                let row = |(slots, value): &(u64, f64)| {
+                    vec![name.to_owned(), seed.to_string(), slots.to_string(), value.to_string()]
+                };
+                rows.extend(cell.and_then(|cell| cell.curve(curve)).unwrap_or_default().iter().map(row));
+            }
+        }
+        rows
+    }))
 }
 
 /// Which run folder in the sweep's `folder` is which cell's, and what `evaluate` needs to score it as the cell did.

@@ -2,7 +2,8 @@
 
 use mmfq_study::sweep::{Best, Experiment, Results, Search, Tuning};
 
-use crate::table::{Entry, Table, caveats};
+use crate::table::{Column, Entry, Table};
+use crate::tables::caveats;
 
 pub(crate) fn tables(results: &Results, experiment: &Experiment) -> Vec<Table> {
     let numbered = (1..).zip(experiment.searches());
@@ -21,8 +22,7 @@ fn table(results: &Results, experiment: &Experiment, tuning: &Tuning, search: &S
             ..Entry::default()
         };
         let score = standing.score().map_or_else(|| standing.name().into(), |score| tuning.measure.show(score));
-        let entries =
-            trial.values.iter().zip(&trial.edges).map(of_key).chain([Entry { value: score, ..Entry::default() }]);
+        let entries = trial.values.iter().zip(&trial.edges).map(of_key).chain([Entry::of(score)]);
         rows.push((format!("{}{}", at + 1, if has_won { " (best)" } else { "" }), entries.collect()));
     }
     let seeds = match &tuning.seeds[..] {
@@ -33,7 +33,7 @@ fn table(results: &Results, experiment: &Experiment, tuning: &Tuning, search: &S
         format!(
             "Tuning of {} in {}: the {} mean over {seeds} wins.",
             experiment.policies[search.policy],
-            experiment.labels_of(&search.tuned_on),
+            experiment.in_a_sentence(&search.tuned_on),
             if tuning.best == Best::Highest { "highest" } else { "lowest" },
         ),
         format!("The space is {}.", search.space),
@@ -47,7 +47,7 @@ fn table(results: &Results, experiment: &Experiment, tuning: &Tuning, search: &S
         name: format!("{}.tuning-{number}", experiment.name),
         caption: sentences.join(" ") + &caveats(results),
         corner: "Trial",
-        columns: search.keys.iter().cloned().chain([tuning.measure.label().to_owned()]).collect(),
+        columns: search.keys.iter().cloned().chain([tuning.measure.label().to_owned()]).map(Column::headed).collect(),
         rows,
     }
 }

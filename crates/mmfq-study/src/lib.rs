@@ -19,6 +19,7 @@ mod built_in;
 mod contender;
 mod error;
 mod family;
+pub mod json_schemas;
 mod learner_settings;
 mod models;
 mod registry;

@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use crate::layers;
-use crate::shell::{self, cargo};
+use xtask::shell::{self, cargo};
 
 /// Checks the workspace at `root`, and reports all circles of imports at once.
 pub fn check(root: &Path) -> Result<()> {
@@ -19,6 +19,7 @@ pub fn check(root: &Path) -> Result<()> {
     let packages = metadata["packages"].as_array().map_or(&[][..], Vec::as_slice);
     layers::check(packages)?;
     layers::check_that_rules_need_no_candle(root)?;
+    layers::check_that_builds_are_shared(root)?;
 
     let workspace = Path::new(metadata["workspace_root"].as_str().unwrap_or_default());
     let targets = packages.iter().filter_map(|package| package["targets"].as_array()).flatten();

@@ -7,30 +7,34 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use mmfq_env::{Episode, Policy, Scenario, Watch, World, invalid};
+use mmfq_env::{Episode, Policy, Watch, World, invalid};
 use mmfq_study::Error;
 use mmfq_study::store::{Worth, create_folder, replace};
 
+pub use self::page::Subject;
 use self::page::{SIGNATURE, page};
 use self::recording::{Flights, Play};
 
-/// Ten times an episode at the paper's size, and about 45 MB for two policies.
+/// Ten times an episode at the paper's size, and about 70 MB for two policies.
 const MAX_CELLS: usize = 2_000_000;
 
-/// Plays held-out episode `episode` with each named policy, on the same flights, and writes the page to `out`.
+/// Plays the episode with each named policy, on the same flights, and writes the page to `out`.
 ///
 /// # Errors
 ///
-/// If the episode has over 2 million slots of pairs, of channels, or of jammers and listeners, `out` is a file that
-/// is not a replay, a policy fails, or the watch stops the job.
+/// If the episode has over 2 million slots of pairs, of channels, or of jammers and listeners, `out` names another
+/// kind of file or one that is not a replay, a policy fails, or the watch stops the job.
 pub fn write(
     policies: Vec<(String, Box<dyn Policy>)>,
-    scenario: &Scenario,
-    seed: u64,
-    episode: u64,
+    subject: Subject,
     out: &Path,
     watch: &dyn Watch,
 ) -> Result<(), Error> {
+    let Subject { scenario, seed, episode, .. } = subject;
+    if out.extension().is_some_and(|ending| !["html", "htm"].iter().any(|own| ending.eq_ignore_ascii_case(own))) {
+        let mend = "end it in .html, and for a picture press “Save still” on the page";
+        return Err(Error::folder(out, format!("is no name for a replay, which is a web page; {mend}")));
+    }
     let n_slots = scenario.episode.slots;
     let n_others = scenario.jammers.count + scenario.incumbents.len() + scenario.listeners.len();
     let most_slots = MAX_CELLS / scenario.swarm.pairs.max(scenario.spectrum.channels).max(n_others);
@@ -45,7 +49,8 @@ pub fn write(
     }
     watch.begin("recording", (policies.len() * n_slots) as u64, 0);
     let mut world = World::new(scenario);
-    let mut flights = Flights::default();
+    let opening_channels = world.reset(seed, Episode::evaluation(episode)).channels().to_vec();
+    let mut flights = Flights { opening_channels, ..Flights::default() };
     let mut plays = Vec::new();
     for (name, mut policy) in policies {
         let mut play = Play::default();
@@ -61,7 +66,7 @@ pub fn write(
         plays.push((name, tally.means(), play));
     }
     out.parent().map_or(Ok(()), create_folder)?;
-    replace(out, page(scenario, seed, episode, &flights, &plays), Worth::Derived)
+    replace(out, page(subject, &flights, &plays), Worth::Derived)
 }
 
 /// Whether a path holds a file that is neither empty nor a replay.

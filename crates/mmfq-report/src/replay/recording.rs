@@ -1,25 +1,35 @@
-//! An episode as the compact arrays that `viewer.js` reads.
+//! An episode as the compact arrays that `scripts/recording.js` reads.
 
 use mmfq_env::World;
-use mmfq_env::channel::Jammer;
+use mmfq_env::channel::{Cause, Jammer, db_to_ratio};
 
-/// A byte holds throughputs up to this.
-pub(super) const TOP_THROUGHPUT: f32 = 2.0;
+/// The causes of failure, in the order of their codes from 1. `scripts/recording.js` has the same.
+const CAUSES: [Cause; 5] = [Cause::Jamming, Cause::AnotherPair, Cause::Incumbent, Cause::Fading, Cause::WeakLink];
+/// Added to a cause's code if the signal's mean would have been decoded.
+const IN_A_FADE: u8 = 128;
 
-/// The flights, which all policies share: little-endian arrays, slot after slot.
+/// The flights, which all policies share, slot after slot.
 #[derive(Default)]
 pub(super) struct Flights {
-    /// For each pair, the x and y of its transmitter and receiver, as 16-bit shares of the area.
-    pub pairs: Vec<u8>,
-    /// The x and y of each jammer, then each incumbent and then each listener, as floats.
+    /// Each pair's channel in the unscored slot that opens the episode.
+    pub opening_channels: Vec<u32>,
+    /// For each pair, its transmitter's and then its receiver's.
+    pub east_m: Vec<f32>,
+    pub north_m: Vec<f32>,
+    /// The east and north of each jammer, then each incumbent and then each listener, as little-endian floats.
     pub others: Vec<u8>,
 }
 
-/// What one policy did, slot after slot.
+/// What one policy did, slot after slot. Bytes are little-endian.
 #[derive(Default)]
 pub(super) struct Play {
-    /// For each pair: a 16-bit channel whose top two bits mark a failure and idling, then throughput and risk as bytes.
-    pub pairs: Vec<u8>,
+    /// For each pair, a 16-bit channel whose top bit marks idling.
+    pub channels: Vec<u8>,
+    /// For each pair, the code of the cause of its failure, or 0.
+    pub causes: Vec<u8>,
+    pub reward: Vec<f32>,
+    pub throughput: Vec<f32>,
+    pub risk: Vec<f32>,
     /// For each channel, the share of the slot that it was jammed for, as a byte.
     pub jamming: Vec<u8>,
     /// For each channel, 1 if an incumbent used it; empty without incumbents.
@@ -33,11 +43,9 @@ pub(super) struct Play {
 impl Flights {
     pub fn record(&mut self, world: &World) {
         let scene = world.scene();
-        let area = world.scenario().area;
         for (tx, rx) in scene.tx.iter().zip(scene.rx.iter()) {
-            for (at_m, side_m) in [tx.x, tx.y, rx.x, rx.y].into_iter().zip([area.width_m, area.depth_m].repeat(2)) {
-                self.pairs.extend(((f64::from(at_m) / side_m * 65535.0).round() as u16).to_le_bytes());
-            }
+            self.east_m.extend([tx.x, rx.x]);
+            self.north_m.extend([tx.y, rx.y]);
         }
         let jammers = scene.jammers.iter().map(|jammer| jammer.position);
         let listeners = scene.listeners.iter().map(|listener| listener.position);
@@ -52,13 +60,17 @@ impl Play {
         let scene = world.scene();
         let outcome = world.outcome();
         let observation = world.observation();
-        let byte = |share: f32| (share * 255.0).round() as u8;
+        let threshold = db_to_ratio(world.scenario().spectrum.decoding_threshold_db) as f32;
         for (pair, &channel) in scene.channel.iter().enumerate() {
-            let flags = u16::from(observation.failed(pair)) << 15 | u16::from(scene.power_w[pair] == 0.0) << 14;
-            self.pairs.extend((channel as u16 | flags).to_le_bytes());
-            self.pairs.extend([byte(outcome.throughput[pair] / TOP_THROUGHPUT), byte(outcome.risk[pair])]);
+            let is_idle = scene.power_w[pair] == 0.0;
+            self.channels.extend((channel as u16 | u16::from(is_idle) << 15).to_le_bytes());
+            self.causes.push(if observation.failed(pair) { code_of_failure(world, pair, threshold) } else { 0 });
         }
+        self.reward.extend_from_slice(&outcome.reward);
+        self.throughput.extend_from_slice(&outcome.throughput);
+        self.risk.extend_from_slice(&outcome.risk);
         let total_share = |senders: &[Jammer], channel: usize| senders.iter().map(|sender| sender.share[channel]).sum();
+        let byte = |share: f32| (share * 255.0).round() as u8;
         self.jamming.extend((0..scene.n_channels).map(|channel| byte(total_share(world.jammers(), channel))));
         if !world.incumbents().is_empty() {
             let is_occupied = |channel| total_share(world.incumbents(), channel) > 0.0;
@@ -71,4 +83,12 @@ impl Play {
             self.queues.extend(backlog.queued.iter().flat_map(|&n_packets| (n_packets as u32).to_le_bytes()));
         }
     }
+}
+
+fn code_of_failure(world: &World, pair: usize, threshold: f32) -> u8 {
+    let budget = world.link_budget(pair);
+    let cause = budget.cause_of_failure(threshold);
+    let code = 1 + CAUSES.iter().take_while(|&&other| other != cause).count() as u8;
+    let needed_a_fade = cause != Cause::Fading && budget.would_pass_unfaded(threshold);
+    code + IN_A_FADE * u8::from(needed_a_fade)
 }

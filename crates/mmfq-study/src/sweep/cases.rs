@@ -3,6 +3,9 @@
 use mmfq_keys::{Entry, Layers, SettingsError, invalid};
 use toml::Value;
 
+use super::factor::{Factor, Level, SCENARIO, monotonic_key};
+use super::overrides::{Overrides, in_words};
+
 pub(super) const MAX_CELLS: usize = 100_000;
 
 /// A case before its cells are made.
@@ -12,11 +15,6 @@ pub(super) struct Draft {
     pub scenario: usize,
     pub changes: Layers,
     pub pretrain: Layers,
-}
-
-/// A change as a heading shows it.
-pub(super) fn in_words(key: &str, value: &Value) -> String {
-    format!("{key} = {}", value.as_str().map_or_else(|| value.to_string(), str::to_owned))
 }
 
 impl Draft {
@@ -35,26 +33,36 @@ impl Draft {
         }
     }
 
-    /// The finite number that it gives a key.
-    pub fn number(&self, key: &str) -> Option<f64> {
-        let value = self.changes.get(key)?;
-        value.as_float().or(value.as_integer().map(|whole| whole as f64)).filter(|number| number.is_finite())
+    fn level(&self, overrides: &Overrides) -> Level {
+        let label = self.labels.join(", ") + &overrides.amendment(&self.changes, &self.pretrain);
+        Level { label, values: overrides.as_run(&self.changes, &self.pretrain) }
     }
 }
 
-/// Every scenario with every listed case and every combination of the varied keys, if there is `room` for them.
+/// Every scenario with every listed case and every combination of the varied keys, if there is `room` for them, and
+/// the factors that they are the product of.
 pub(super) fn drafts(
     scenarios: &[String],
     listed: Vec<Draft>,
     vary: &Layers,
+    overrides: &Overrides,
     room: usize,
-) -> Result<Vec<Draft>, SettingsError> {
+) -> Result<(Vec<Draft>, Vec<Factor>), SettingsError> {
     let of_scenario = |(scenario, name): (usize, &String)| {
         let labels = if scenarios.len() > 1 { vec![name.clone()] } else { Vec::new() };
         Draft { labels, scenario, ..Draft::default() }
     };
     let mut axes = vec![scenarios.iter().enumerate().map(of_scenario).collect::<Vec<_>>()];
-    axes.extend((!listed.is_empty()).then_some(listed));
+    let levels_of = |axis: &[Draft]| axis.iter().map(|draft| draft.level(overrides)).collect::<Vec<_>>();
+    let level_of_scenario =
+        |name: &String| Level { label: name.clone(), values: vec![(SCENARIO.into(), name.clone())] };
+    let mut factors =
+        vec![Factor { key: Some(SCENARIO.into()), levels: scenarios.iter().map(level_of_scenario).collect() }];
+    if !listed.is_empty() {
+        let levels = levels_of(&listed);
+        factors.push(Factor { key: monotonic_key(&levels), levels });
+        axes.push(listed);
+    }
     for Entry { key, value, origin } in vary.entries() {
         let values = value.as_array().filter(|values| !values.is_empty());
         let values =
@@ -63,21 +71,16 @@ pub(super) fn drafts(
             let changes = Layers::of([(key.clone(), value.clone())].into_iter().collect(), (**origin).clone())?;
             Ok(Draft::listed(Some(in_words(key, value)), changes, Layers::default()))
         };
-        axes.push(values.iter().map(with_value).collect::<Result<_, SettingsError>>()?);
+        let axis: Vec<_> = values.iter().map(with_value).collect::<Result<_, SettingsError>>()?;
+        factors.push(Factor { key: Some(key.clone()), levels: levels_of(&axis) });
+        axes.push(axis);
     }
     if axes.iter().fold(1usize, |count, axis| count.saturating_mul(axis.len())) > room {
         let problem = format!("with the policies and seeds makes more than {MAX_CELLS} cells; split the sweep");
         return Err(invalid("vary", problem));
     }
-    Ok(axes.iter().fold(vec![Draft::default()], |drafts, axis| {
+    let drafts = axes.iter().fold(vec![Draft::default()], |drafts, axis| {
         drafts.iter().flat_map(|draft| axis.iter().map(move |other| draft.and(other))).collect()
-    }))
-}
-
-/// The first key whose value rises from each case to the next.
-pub(super) fn varied_key(drafts: &[Draft]) -> Option<String> {
-    let rises = |key: &&String| {
-        drafts.windows(2).all(|two| two[0].number(key).is_some() && two[0].number(key) < two[1].number(key))
-    };
-    drafts[0].changes.entries().iter().map(|entry| &entry.key).find(rises).filter(|_| drafts.len() > 1).cloned()
+    });
+    Ok((drafts, factors))
 }

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use mmfq_eval::stats::{Interval, bootstrap, holm, mean, p_above_zero};
+use mmfq_eval::stats::{Interval, holm, p_above_zero};
 use mmfq_keys::SettingsError;
 
 use super::comparison::{Comparison, comparisons};
 use super::file::{Claim, Direction};
-use super::learning_measures::Reading;
-use super::results::{Results, plus_minus};
+use super::paired::Other;
+use super::results::Results;
 
 /// The rule in words, as reports state it.
 pub const RULE: &str = "Each comparison takes the difference seed by seed, on the same flights, and its 95% \
@@ -48,14 +48,27 @@ pub struct Judgement {
     pub claim: Claim,
     /// The worst verdict of its comparisons.
     pub verdict: Verdict,
-    /// Each comparison in words, its difference, and its own verdict.
-    pub evidence: Vec<(String, String, Verdict)>,
+    /// Each of its comparisons.
+    pub evidence: Vec<Evidence>,
+}
+
+/// What one comparison of a claim shows.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    /// The comparison in words.
+    pub words: String,
+    /// The difference, as tables show it.
+    pub difference: String,
+    /// Its own verdict.
+    pub verdict: Verdict,
+    /// Why we cannot tell; empty under the other verdicts.
+    pub reason: String,
 }
 
 impl Judgement {
     /// How many comparisons came out each way.
     pub fn counts(&self) -> String {
-        let count = |verdict: Verdict| self.evidence.iter().filter(|row| row.2 == verdict).count();
+        let count = |verdict: Verdict| self.evidence.iter().filter(|row| row.verdict == verdict).count();
         format!(
             "{} for, {} against, {} unclear",
             count(Verdict::Holds),
@@ -66,56 +79,58 @@ impl Judgement {
 }
 
 /// What one comparison shows by itself.
-struct Evidence {
+struct Weighed {
     words: String,
     difference: String,
     /// The one-sided p-values for the claimed side and for the other; 1 for a side that these seeds could not show.
     p_for: f64,
     p_against: f64,
+    /// The reason to give if it settles nothing.
+    doubt: String,
 }
 
-fn weigh(results: &Results, claim: &Claim, (place, other): Comparison) -> Evidence {
-    let measure = claim.measure;
-    let ours = results.samples(place, measure);
-    let (theirs, name) = match other {
-        Some(other) if claim.than_previous_case => {
-            (results.samples(other, measure), format!("itself in {}", other.case.label))
-        }
-        Some(other) => (results.samples(other, measure), other.label().to_owned()),
+fn weigh(results: &Results, claim: &Claim, (place, other): Comparison) -> Weighed {
+    let (other, name) = match other {
+        Some(other) if claim.than_previous_case => (Other::Place(other), format!("itself in {}", other.case.label)),
+        Some(other) => (Other::Place(other), other.label().to_owned()),
         None => {
             let value = claim.than_value.unwrap_or_default();
-            (vec![Some(Reading::exact(value)); ours.len()], value.to_string())
+            (Other::Number(value), value.to_string())
         }
     };
+    let case = if place.experiment.cases.len() > 1 { format!(" ({})", place.case.label) } else { String::new() };
     let times = claim.factor.map_or_else(String::new, |factor| format!("{factor} × "));
-    let words = format!("{}: {} less {times}{name}", place.case.label, place.label());
-    let pairs: Option<Vec<_>> = ours.into_iter().zip(theirs).map(|(ours, theirs)| ours.zip(theirs)).collect();
-    let Some(pairs) = pairs else {
-        return Evidence { words, difference: "a seed has no value".to_owned(), p_for: 1.0, p_against: 1.0 };
+    let words = format!("{}{case} less {times}{name}", place.label());
+    let Some(difference) = results.scaled_difference(place, other, claim.factor.unwrap_or(1.0), claim.measure) else {
+        let doubt = "a seed has no value".to_owned();
+        return Weighed { words, difference: "–".to_owned(), p_for: 1.0, p_against: 1.0, doubt };
     };
-    let difference = |pairs: &[(Reading, Reading)]| {
-        let (ours, theirs): (Vec<_>, Vec<_>) = pairs.iter().map(|(ours, theirs)| (ours.value, theirs.value)).unzip();
-        let theirs = if other.is_some() { measure.across_seeds(&theirs) } else { theirs };
-        Some(mean(&measure.across_seeds(&ours))? - claim.factor.unwrap_or(1.0) * mean(&theirs)?)
-    };
-    let interval = bootstrap(&pairs, difference);
+    let (_, interval) = difference.estimate;
     let mirrored = interval.map(|Interval { low, high }| Interval { low: -high, high: -low });
     // A lower bound can show that its side is the higher, never that it is the lower.
     let p_value = |interval: Option<Interval>, is_lower_side_a_bound: bool| {
         interval
             .filter(|_| !is_lower_side_a_bound)
-            .and_then(|interval| p_above_zero(interval, pairs.len()))
+            .and_then(|interval| p_above_zero(interval, place.experiment.seeds.len()))
             .unwrap_or(1.0)
     };
-    let p_above = p_value(interval, pairs.iter().any(|(_, theirs)| theirs.is_lower_bound));
-    let p_below = p_value(mirrored, pairs.iter().any(|(ours, _)| ours.is_lower_bound));
+    let [is_ours_a_bound, is_theirs_a_bound] = difference.are_bounds;
+    let p_above = p_value(interval, is_theirs_a_bound);
+    let p_below = p_value(mirrored, is_ours_a_bound);
     let (p_for, p_against) = if claim.is == Direction::Above { (p_above, p_below) } else { (p_below, p_above) };
-    Evidence {
-        words,
-        difference: plus_minus(measure, (difference(&pairs).unwrap_or_default(), interval)),
-        p_for,
-        p_against,
-    }
+    let cause =
+        if claim.measure.needs_threshold() { "the threshold was not reached" } else { "a better deviation may exist" };
+    let doubt = match difference.are_bounds {
+        _ if interval.is_none() => "one seed gives no interval".to_owned(),
+        [true, true] => format!("both sides are only lower bounds: {cause}"),
+        _ if !difference.excludes_zero() => "the interval holds zero".to_owned(),
+        _ if p_against < LEVEL => {
+            "it goes against the claim, but not beyond luck among this many comparisons".to_owned()
+        }
+        [true, false] => format!("{} has only a lower bound: {cause}", place.label()),
+        [false, _] => format!("{name} has only a lower bound: {cause}"),
+    };
+    Weighed { words, difference: difference.show(claim.measure), p_for, p_against, doubt }
 }
 
 /// A claim with its verdict.
@@ -128,16 +143,16 @@ fn weigh(results: &Results, claim: &Claim, (place, other): Comparison) -> Eviden
 /// If the claim names what the sweep lacks.
 pub fn judge(results: &Results, claim: &Claim) -> Result<Judgement, SettingsError> {
     let all: Vec<_> = comparisons(&results.layout, claim)?.into_iter().map(|one| weigh(results, claim, one)).collect();
-    let refutes = holm(&all.iter().map(|evidence| evidence.p_against).collect::<Vec<_>>(), LEVEL);
-    let row = |(evidence, refutes): (Evidence, bool)| {
-        let verdict = match (refutes, evidence.p_for < LEVEL) {
-            (true, _) => Verdict::DoesNotHold,
-            (false, true) => Verdict::Holds,
-            (false, false) => Verdict::CannotTell,
+    let refutes = holm(&all.iter().map(|weighed| weighed.p_against).collect::<Vec<_>>(), LEVEL);
+    let row = |(weighed, refutes): (Weighed, bool)| {
+        let (verdict, reason) = match (refutes, weighed.p_for < LEVEL) {
+            (true, _) => (Verdict::DoesNotHold, String::new()),
+            (false, true) => (Verdict::Holds, String::new()),
+            (false, false) => (Verdict::CannotTell, weighed.doubt),
         };
-        (evidence.words, evidence.difference, verdict)
+        Evidence { words: weighed.words, difference: weighed.difference, verdict, reason }
     };
     let evidence: Vec<_> = all.into_iter().zip(refutes).map(row).collect();
-    let verdict = evidence.iter().map(|row| row.2).max().unwrap_or(Verdict::CannotTell);
+    let verdict = evidence.iter().map(|row| row.verdict).max().unwrap_or(Verdict::CannotTell);
     Ok(Judgement { claim: claim.clone(), verdict, evidence })
 }

@@ -1,9 +1,9 @@
 //! The comparisons that a claim stands for.
 
-use mmfq_keys::{SettingsError, hint, invalid, within};
+use mmfq_keys::{SettingsError, invalid, within};
 
 use super::file::Claim;
-use super::layout::{Case, Experiment, Layout, Place};
+use super::layout::{Case, Experiment, Layout, Place, find};
 
 /// A place, and the place that it is compared with unless that is a number.
 pub(super) type Comparison<'a> = (Place<'a>, Option<Place<'a>>);
@@ -58,10 +58,4 @@ fn cases_of<'a>(claim: &Claim, experiment: &'a Experiment) -> Result<Vec<&'a Cas
     }
     let labels = experiment.cases.iter().map(|case| &case.label);
     claim.cases.iter().map(|label| Ok(&experiment.cases[find("cases", label, labels.clone())?])).collect()
-}
-
-/// Where the name that a claim's `key` gives is among `names`.
-fn find<'a>(key: &str, wanted: &str, names: impl Iterator<Item = &'a String> + Clone) -> Result<usize, SettingsError> {
-    let missing = || invalid(key, format!("names `{wanted}`, which is not there; {}", hint(wanted, names.clone())));
-    names.clone().position(|name| name == wanted).ok_or_else(missing)
 }

@@ -3,12 +3,16 @@
 use std::path::Path;
 
 use super::layout::{Experiment, Layout};
-use super::measure::Measure;
 use crate::{Error, store};
 
-/// What every report puts into a sweep's folder.
-pub const FILES: [&str; 7] =
-    ["report.html", "report.md", "results.csv", "summary.csv", "curves.csv", "figures", "tables"];
+/// The files that every report puts into a sweep's folder.
+pub const FILES: [&str; 5] = ["report.html", "report.md", "results.csv", "summary.csv", "curves.csv"];
+
+/// The folders in which each file's name starts with its experiment's. They may hold files of the user's too.
+pub const FOLDERS: [&str; 4] = ["figures", "tables", "curves", "marl-eval"];
+
+/// How every PDF of a report ends, in a comment. It tells ours from one that the user made of the same figure.
+pub const PDF_MARK: &[u8] = b"\n% mmfq\n";
 
 /// The file that says which run folder is which cell's. A report has it only if its sweep keeps policies.
 pub const KEPT_POLICIES: &str = "kept-policies.csv";
@@ -34,39 +38,64 @@ pub fn optional_files(layout: &Layout) -> impl Iterator<Item = &'static str> {
 
 /// All that the report of a layout puts into its folder.
 pub(super) fn names(layout: &Layout) -> impl Iterator<Item = &'static str> {
-    FILES.into_iter().chain(optional_files(layout))
+    FILES.into_iter().chain(FOLDERS).chain(optional_files(layout))
 }
 
 /// Removes the report of a layout from its folder. Files that the user has put beside its tables and figures stay.
 pub(super) fn remove_report(folder: &Path, layout: &Layout) -> Result<(), Error> {
-    let [files @ .., figures, tables] = FILES.map(|name| folder.join(name));
-    files.iter().try_for_each(|file| store::remove(file))?;
-    optional_files(layout).try_for_each(|name| store::remove(&folder.join(name)))?;
-    [figures, tables].iter().try_for_each(|exports| remove_exports(exports, layout, &[]))
+    FILES.into_iter().chain(optional_files(layout)).try_for_each(|name| store::remove(&folder.join(name)))?;
+    remove_exports(folder, layout, &|_| false)
 }
 
-/// Removes the files in `exports` that a report of `layout` may have written, but for those to keep.
+/// Removes the files in the [`FOLDERS`] that a report of `layout` may have written, but for those to keep, which are
+/// named from the sweep's `folder` with a forward slash.
 ///
 /// # Errors
 ///
 /// If one cannot be removed.
-pub fn remove_exports(exports: &Path, layout: &Layout, keep: &[String]) -> Result<(), Error> {
-    let is_subject = |subject: &str| {
-        let is_numbered = |kind: &str| subject.strip_prefix(kind).is_some_and(|case| case.parse::<usize>().is_ok());
-        Measure::named(subject).is_some()
-            || ["curves-", "held-out-", "best-response-", "tuning-"].into_iter().any(is_numbered)
-    };
-    let is_experiment = |name: &str| layout.experiments.iter().any(|experiment| experiment.name == name);
-    for entry in std::fs::read_dir(exports).into_iter().flatten().flatten() {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        let is_ours = match name.split('.').collect::<Vec<_>>()[..] {
-            [experiment, "tex" | "md"] => is_experiment(experiment),
-            [experiment, subject, "tex" | "md" | "svg"] => is_experiment(experiment) && is_subject(subject),
-            _ => false,
-        };
-        if is_ours && !keep.contains(&name) {
-            store::remove(&entry.path())?;
+pub fn remove_exports(folder: &Path, layout: &Layout, is_kept: &dyn Fn(&str) -> bool) -> Result<(), Error> {
+    for inner in FOLDERS {
+        for entry in std::fs::read_dir(folder.join(inner)).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if is_an_export(layout, inner, &name)
+                && !is_kept(&format!("{inner}/{name}"))
+                && !is_users_pdf(&entry.path())
+            {
+                store::remove(&entry.path())?;
+            }
         }
     }
     Ok(())
+}
+
+/// Whether a name in one of the [`FOLDERS`] is an experiment's, then any subjects, and then the folder's extension.
+fn is_an_export(layout: &Layout, folder: &str, name: &str) -> bool {
+    let [name, subjects @ .., extension] = &name.split('.').collect::<Vec<_>>()[..] else { return false };
+    let Some(experiment) = layout.experiments.iter().find(|experiment| experiment.name == *name) else { return false };
+    let numbered = [
+        ("curves-", experiment.curves),
+        ("held-out-", experiment.has_held_out_curves),
+        ("best-response-", experiment.has_best_responses),
+        ("tuning-", experiment.tuning.is_some()),
+        ("sheet-", true),
+    ];
+    let is_subject = |subject: &&str| {
+        let is_numbered = |kind: &str| subject.strip_prefix(kind).is_some_and(|number| number.parse::<usize>().is_ok());
+        experiment.measures.iter().any(|measure| measure.name() == *subject)
+            || *subject == "paired"
+            || numbered.into_iter().any(|(kind, is_there)| is_there && is_numbered(kind))
+    };
+    let fits_folder = match (folder, *extension) {
+        ("figures", "svg" | "pdf") => !subjects.is_empty(),
+        ("tables", "tex" | "md") => true,
+        ("curves", "csv") | ("marl-eval", "json") => subjects.is_empty(),
+        _ => false,
+    };
+    fits_folder && subjects.iter().all(is_subject)
+}
+
+/// Whether a path holds a PDF that no report wrote.
+pub fn is_users_pdf(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "pdf")
+        && std::fs::read(path).is_ok_and(|bytes| !bytes.ends_with(PDF_MARK))
 }

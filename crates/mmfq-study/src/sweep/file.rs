@@ -16,43 +16,68 @@ type AnyKeys = serde_json::Map<String, serde_json::Value>;
 /// are no others.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub(super) struct SweepFile {
-    pub variants: Vec<Variant>,
-    pub experiments: Vec<ExperimentKeys>,
-    pub claims: Vec<Claim>,
-    pub quick: Quick,
+pub(crate) struct SweepFile {
+    /// Policies with settings of their own, each under its own label.
+    pub(super) variants: Vec<Variant>,
+    /// Each takes the keys that it lacks from the top level.
+    pub(super) experiments: Vec<ExperimentKeys>,
+    /// Statements for the report to judge.
+    pub(super) claims: Vec<Claim>,
+    /// The most that a run with `--quick` does.
+    pub(super) quick: Quick,
 }
 
 /// The keys of one experiment, or of the top level.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct ExperimentKeys {
+    /// Names the experiment's files.
     pub name: Option<String>,
+    /// The heading in the report.
     pub title: Option<String>,
+    /// Words under the heading.
     pub note: String,
+    /// Presets or files.
     pub scenarios: Option<Vec<String>>,
+    /// Algorithms, rules, run folders or variants' labels.
     pub policies: Option<Vec<String>>,
+    /// The policies that first train under the `pretrain` changes, and then adapt.
     pub pretrained: Option<Vec<String>>,
+    /// A count from 0, or a list.
     pub seeds: Option<Seeds>,
+    /// The held-out episodes that each cell is scored on.
     pub evaluation_episodes: Option<u64>,
+    /// What the tables and figures show.
     pub measures: Option<Vec<Measure>>,
+    /// The label of the policy from which paired differences are taken; the first if left out.
+    pub compare_with: Option<String>,
+    /// The reward that counts as converged.
     #[schemars(range(min = -100.0, max = 100.0))]
     pub threshold: Option<f64>,
     /// In place of `threshold`: a share of the way from one policy's reward to another's.
     pub gap: Option<GapKeys>,
+    /// Whether to draw learning curves.
     pub curves: Option<bool>,
+    /// A measure for the figures' horizontal axis, in place of the key that varies.
     pub plot_against: Option<Measure>,
+    /// How long a best response learns; 0 for none.
     pub best_response_episodes: Option<u64>,
     /// Whether each cell that learns leaves a run folder.
     pub keep_policies: Option<bool>,
+    /// Changes to the scenario and to the policies.
     #[schemars(with = "AnyKeys")]
     pub set: Table,
+    /// Further changes for pre-training.
     #[schemars(with = "AnyKeys")]
     pub pretrain: Table,
+    /// Keys with lists of values; every combination is a case.
     #[schemars(with = "AnyKeys")]
     pub vary: Table,
+    /// Cases for keys that change together.
     pub cases: Vec<CaseKeys>,
+    /// Numbers from a paper, to show beside ours.
     pub published: Vec<Published>,
+    /// A search for each policy's settings.
     pub tuning: TuningKeys,
 }
 
@@ -110,9 +135,12 @@ pub(super) enum Seeds {
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct CaseKeys {
+    /// Its heading; if left out, its changes.
     pub label: Option<String>,
+    /// Changes to the scenario and to the policies.
     #[schemars(with = "AnyKeys")]
     pub set: Table,
+    /// Further changes for pre-training.
     #[schemars(with = "AnyKeys")]
     pub pretrain: Table,
 }
@@ -121,12 +149,19 @@ pub(super) struct CaseKeys {
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct Variant {
+    /// The name by which `policies` lists it.
     pub label: String,
+    /// The policy that it changes; if left out, the one that its label names.
     pub policy: Option<String>,
+    /// Words on it, for the report's list of policies.
+    pub note: String,
+    /// Changes to the scenario and to the policies.
     #[schemars(with = "AnyKeys")]
     pub set: Table,
+    /// Further changes for pre-training.
     #[schemars(with = "AnyKeys")]
     pub pretrain: Table,
+    /// The held-out episodes that each cell is scored on.
     pub evaluation_episodes: Option<u64>,
 }
 
@@ -134,12 +169,16 @@ pub(super) struct Variant {
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct Quick {
+    /// The most seeds.
     #[schemars(range(min = 1))]
     pub seeds: usize,
+    /// The most episodes of learning.
     #[schemars(range(min = 1))]
     pub episodes: u64,
+    /// The most held-out episodes.
     #[schemars(range(min = 1))]
     pub evaluation_episodes: u64,
+    /// The most trials of tuning.
     #[schemars(range(min = 1))]
     pub trials: usize,
 }
@@ -203,9 +242,14 @@ pub struct Claim {
 
 impl SweepFile {
     /// The file, and its top-level keys.
-    pub fn read(path: &Path) -> Result<(Self, ExperimentKeys), SettingsError> {
+    pub(super) fn read(path: &Path) -> Result<(Self, ExperimentKeys), SettingsError> {
         let given = Layers::read(path)?;
-        given.check_known(&Schema::of::<ExperimentKeys>().clone().and(Schema::of::<Self>()))?;
+        given.check_known(&Self::schema())?;
         Ok((given.resolve("", &Self::default())?, given.resolve("", &ExperimentKeys::default())?))
+    }
+
+    /// Every key of the file.
+    pub fn schema() -> Schema {
+        Schema::of::<ExperimentKeys>().clone().and(Schema::of::<Self>())
     }
 }

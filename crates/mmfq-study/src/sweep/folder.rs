@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::cell::Cell;
 use super::ending::CellEnding;
@@ -91,6 +91,20 @@ pub(super) fn save_cell(folder: &Path, cell: &Cell, ending: &CellEnding) -> Resu
     replace(&cell_path(folder, &cell.id), to_file(&saved), Worth::Original)
 }
 
+/// Earlier releases recorded no factors, only the cases, with the value of any key that rose from each to the next.
+fn add_factors_if_missing(experiment: &mut Value) {
+    let key = experiment["varied_key"].as_str();
+    let level = |case: &Value| {
+        let values = Vec::from_iter(key.map(|key| (key, case["x"].to_string())));
+        json!({ "label": case["label"], "values": values })
+    };
+    let levels: Vec<_> = experiment["cases"].as_array().into_iter().flatten().map(level).collect();
+    let factors = json!([{ "key": key, "levels": levels }]);
+    if let Some(fields) = experiment.as_object_mut() {
+        fields.entry("factors").or_insert(factors);
+    }
+}
+
 impl Layout {
     /// Reads a sweep's folder.
     ///
@@ -102,13 +116,19 @@ impl Layout {
         if !path.exists() {
             return Err(Error::folder(folder, format!("holds no {LAYOUT}; name a folder that `mmfq sweep` wrote")));
         }
-        let layout: Self = read(&path)?;
+        let mut content: Value = read(&path)?;
+        content["experiments"].as_array_mut().into_iter().flatten().for_each(add_factors_if_missing);
+        let layout: Self = serde_json::from_value(content).map_err(|error| damaged(&path, error))?;
         let is_whole = layout.experiments.iter().all(|experiment| {
             let is_full = |cells: &[Vec<String>]| {
                 cells.len() == experiment.policies.len() && cells.iter().all(|ids| ids.len() == experiment.seeds.len())
             };
             let Experiment { policies, cases, seeds, .. } = experiment;
+            let n_combinations =
+                experiment.factors.iter().fold(1, |count, factor| factor.levels.len().saturating_mul(count));
             is_file_name(&experiment.name)
+                && n_combinations == cases.len()
+                && experiment.reference < policies.len()
                 && experiment.tuning.iter().all(|tuning| tuning.fits(policies.len(), cases.len(), seeds.len()))
                 && experiment.gap.iter().flat_map(|gap| gap.ends).all(|policy| policy < policies.len())
                 && !experiment.cases.is_empty()

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use mmfq_keys::{SettingsError, hint, invalid};
 use serde::{Deserialize, Serialize};
 
+use super::factor::{Factor, Level};
 use super::file::{Claim, GapKeys, Published};
 use super::measure::Measure;
 use super::tuning::{Search, Tuning};
@@ -49,10 +50,16 @@ pub struct Experiment {
     pub curves: bool,
     /// The horizontal axis of its figures, in place of the key that varies.
     pub plot_against: Option<Measure>,
-    /// The numeric key that tells the cases apart, if there is one.
-    pub varied_key: Option<String>,
+    /// What tells the cases apart. From one case to the next, the last factor changes first.
+    pub factors: Vec<Factor>,
     /// The policies' labels.
     pub policies: Vec<String>,
+    /// What each policy is, in a sentence or two; empty if an earlier release wrote the folder.
+    #[serde(default)]
+    pub summaries: Vec<String>,
+    /// The policy from which paired differences are taken, as an index.
+    #[serde(default)]
+    pub reference: usize,
     /// The seeds.
     pub seeds: Vec<u64>,
     /// The cases.
@@ -87,16 +94,22 @@ pub struct Gap {
 
 impl Gap {
     pub(super) fn between(keys: &GapKeys, policies: &[String]) -> Result<Self, SettingsError> {
-        let index = |key: &str, label: &String| {
-            let missing =
-                || invalid(key, format!("names `{label}`, which is not in `policies`; {}", hint(label, policies)));
-            policies.iter().position(|policy| policy == label).ok_or_else(missing)
-        };
         if keys.from == keys.to {
             return Err(invalid("gap.to", "is the same as `gap.from`; name a better policy"));
         }
-        Ok(Self { ends: [index("gap.from", &keys.from)?, index("gap.to", &keys.to)?], share: keys.share })
+        let ends = [find("gap.from", &keys.from, policies.iter())?, find("gap.to", &keys.to, policies.iter())?];
+        Ok(Self { ends, share: keys.share })
     }
+}
+
+/// Where the name that `key` gives is among `names`.
+pub(super) fn find<'a>(
+    key: &str,
+    wanted: &str,
+    names: impl Iterator<Item = &'a String> + Clone,
+) -> Result<usize, SettingsError> {
+    let missing = || invalid(key, format!("names `{wanted}`, which is not there; {}", hint(wanted, names.clone())));
+    names.clone().position(|name| name == wanted).ok_or_else(missing)
 }
 
 /// The versions of a layout of format 1, which did not record them.
@@ -167,8 +180,6 @@ impl Experiment {
 pub struct Case {
     /// Its column's heading.
     pub label: String,
-    /// The value of [`Experiment::varied_key`].
-    pub x: Option<f64>,
     /// For each policy and seed, the cell's id.
     pub cells: Vec<Vec<String>>,
 }
@@ -193,6 +204,34 @@ impl Experiment {
     /// The labels of some of its cases, as one text.
     pub fn labels_of(&self, cases: &[usize]) -> String {
         cases.iter().map(|&case| &*self.cases[case].label).collect::<Vec<_>>().join(" and ")
+    }
+
+    /// The same within a sentence, where a bare `paper` would read as the published paper.
+    pub fn in_a_sentence(&self, cases: &[usize]) -> String {
+        let is_scenario = matches!(&self.factors[..], [only] if only.is_of_scenarios());
+        let noun = if is_scenario { "scenario" } else { "case" };
+        let quoted: Vec<_> = cases.iter().map(|&case| format!("“{}”", self.cases[case].label)).collect();
+        format!("the {noun}{} {}", if cases.len() > 1 { "s" } else { "" }, quoted.join(" and "))
+    }
+
+    /// For each factor, the index of its level in a case.
+    pub fn level_indices(&self, case: usize) -> Vec<usize> {
+        let mut stride = self.cases.len();
+        let index = |factor: &Factor| {
+            stride /= factor.levels.len();
+            case / stride % factor.levels.len()
+        };
+        self.factors.iter().map(index).collect()
+    }
+
+    /// For each factor, its level in a case.
+    pub fn levels(&self, case: usize) -> impl DoubleEndedIterator<Item = &Level> {
+        self.factors.iter().zip(self.level_indices(case)).map(|(factor, level)| &factor.levels[level])
+    }
+
+    /// One policy in one case, both by their indices.
+    pub fn place(&self, case: usize, policy: usize) -> Place<'_> {
+        Place { experiment: self, case: &self.cases[case], policy }
     }
 
     /// Every policy in every case.

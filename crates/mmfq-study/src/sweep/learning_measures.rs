@@ -4,7 +4,7 @@
 
 use mmfq_eval::stats::mean;
 
-use super::ending::{CellScores, Curve};
+use super::ending::CellScores;
 
 /// One seed's value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,6 +32,9 @@ pub(super) enum Notation {
     Scientific,
 }
 
+/// Slots, each with the reward after them.
+type Points = [(u64, f64)];
+
 /// How a measure follows from the cells.
 #[derive(Clone, Copy)]
 pub(super) enum Source {
@@ -41,6 +44,10 @@ pub(super) enum Source {
     SpreadOverSeeds(fn(&CellScores) -> Option<f64>),
     /// A number of one cell and the reward that counts as converged. It is a lower bound if that was not reached.
     Threshold(fn(&CellScores, f64) -> Option<Reading>),
+    /// A number of a cell's held-out curve.
+    HeldOutCurve(fn(&Points) -> Option<f64>),
+    /// The same with the reward that counts as converged. It is a lower bound if that was not reached.
+    HeldOutThreshold(fn(&Points, f64) -> Option<Reading>),
     /// A number that a cell has only if the sweep sets `best_response_episodes`.
     BestResponse(fn(&CellScores) -> Option<Reading>),
 }
@@ -51,31 +58,33 @@ pub(super) struct LearningMeasure {
     /// Its heading, with the unit.
     pub label: &'static str,
     pub notation: Notation,
+    /// Whether more of it is better, or less. If it is neither, tables mark no best policy.
+    pub is_more_better: Option<bool>,
     pub source: Source,
 }
 
 pub(super) const LEARNING_REWARD: &str = "learning-reward";
-
-/// How the names of the measures that follow from a held-out curve begin.
-pub(super) const OF_HELD_OUT_CURVES: &str = "held-out-";
 
 pub(super) const LEARNING_MEASURES: &[LearningMeasure] = &[
     LearningMeasure {
         name: LEARNING_REWARD,
         label: "Reward while learning (normalised)",
         notation: Notation::Decimals(3),
+        is_more_better: Some(true),
         source: Source::Cell(learning_reward),
     },
     LearningMeasure {
         name: "learning-reward-spread",
-        label: "Spread of that reward over seeds (mean absolute deviation)",
+        label: "Spread over seeds of the reward while learning (mean absolute deviation)",
         notation: Notation::Decimals(3),
+        is_more_better: Some(false),
         source: Source::SpreadOverSeeds(learning_reward),
     },
     LearningMeasure {
         name: "convergence-slots",
         label: "Time to reach the threshold (slots)",
         notation: Notation::Decimals(0),
+        is_more_better: Some(false),
         source: Source::Threshold(|cell, threshold| {
             let learning = cell.learning.as_ref()?;
             Some(match learning.slots_to_reach(threshold) {
@@ -88,8 +97,8 @@ pub(super) const LEARNING_MEASURES: &[LearningMeasure] = &[
         name: "held-out-slots",
         label: "Time for the frozen policy to reach the threshold (slots)",
         notation: Notation::Decimals(0),
-        source: Source::Threshold(|cell, threshold| {
-            let curve = cell.curve(Curve::HeldOut)?;
+        is_more_better: Some(false),
+        source: Source::HeldOutThreshold(|curve, threshold| {
             Some(match curve.iter().find(|&&(_, reward)| reward >= threshold) {
                 Some(&(slots, _)) => Reading::exact(slots as f64),
                 None => Reading::at_least(curve.last()?.0 as f64),
@@ -100,32 +109,35 @@ pub(super) const LEARNING_MEASURES: &[LearningMeasure] = &[
         name: "held-out-mean",
         label: "Mean of the held-out rewards along the way (normalised)",
         notation: Notation::Decimals(3),
-        source: Source::Cell(|cell| {
-            mean(&cell.curve(Curve::HeldOut)?.iter().map(|&(_, reward)| reward).collect::<Vec<_>>())
-        }),
+        is_more_better: Some(true),
+        source: Source::HeldOutCurve(|curve| mean(&curve.iter().map(|&(_, reward)| reward).collect::<Vec<_>>())),
     },
     LearningMeasure {
         name: "steady-variance",
         label: "Variance of a slot's reward at the end of learning",
         notation: Notation::Scientific,
+        is_more_better: Some(false),
         source: Source::Cell(|cell| cell.learning.as_ref()?.steady_variance),
     },
     LearningMeasure {
         name: "first-episode-slope",
         label: "Slope in the first episode (reward a slot)",
         notation: Notation::Scientific,
+        is_more_better: None,
         source: Source::Cell(|cell| cell.learning.as_ref()?.first_episode_slope),
     },
     LearningMeasure {
         name: "million-samples-before",
         label: "Samples spent beforehand (millions)",
         notation: Notation::Decimals(1),
+        is_more_better: None,
         source: Source::Cell(|cell| Some(cell.learning.as_ref()?.samples_before as f64 / 1e6)),
     },
     LearningMeasure {
         name: "best-response-gain",
         label: "One pair's gain from deviating (lower bound)",
         notation: Notation::Decimals(3),
+        is_more_better: None,
         source: Source::BestResponse(|cell| cell.best_response_gain.map(Reading::at_least)),
     },
 ];

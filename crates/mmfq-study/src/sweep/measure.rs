@@ -10,14 +10,15 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::ending::CellScores;
-use super::learning_measures::{LEARNING_MEASURES, LEARNING_REWARD, Notation, OF_HELD_OUT_CURVES, Reading, Source};
+use super::ending::{CellScores, Curve};
+use super::learning_measures::{LEARNING_MEASURES, LEARNING_REWARD, Notation, Reading, Source};
 
 /// A row of either table, in one form.
 struct Row {
     name: String,
     label: String,
     notation: Notation,
+    is_more_better: Option<bool>,
     quantity: Quantity,
 }
 
@@ -32,12 +33,14 @@ static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
         name: metric.measure_name(),
         label: metric.heading(),
         notation: Notation::Decimals(metric.decimals),
+        is_more_better: metric.is_more_better,
         quantity: Quantity::HeldOut(metric),
     });
     let learning = LEARNING_MEASURES.iter().map(|measure| Row {
         name: measure.name.to_owned(),
         label: measure.label.to_owned(),
         notation: measure.notation,
+        is_more_better: measure.is_more_better,
         quantity: Quantity::Learning(measure.source),
     });
     held_out.chain(learning).collect()
@@ -84,9 +87,18 @@ impl Measure {
     /// A value as tables show it.
     pub fn show(self, value: f64) -> String {
         match self.row().notation {
+            // A value that rounds to 0 has no sign to show.
+            Notation::Decimals(decimals) if value.abs() <= 0.5 / 10f64.powi(decimals as i32) => {
+                format!("{:.decimals$}", 0.0)
+            }
             Notation::Decimals(decimals) => format!("{value:.decimals$}"),
             Notation::Scientific => format!("{value:.1e}"),
         }
+    }
+
+    /// Whether more of it is better, or less; nothing if it is neither.
+    pub fn is_more_better(self) -> Option<bool> {
+        self.row().is_more_better
     }
 
     /// Whether a seed's value says something only beside those of other seeds.
@@ -96,12 +108,12 @@ impl Measure {
 
     /// Whether it depends on the reward that counts as converged. Its lower bounds then mean "not reached".
     pub fn needs_threshold(self) -> bool {
-        matches!(self.row().quantity, Quantity::Learning(Source::Threshold(_)))
+        matches!(self.row().quantity, Quantity::Learning(Source::Threshold(_) | Source::HeldOutThreshold(_)))
     }
 
     /// Whether it has values only where learners are scored along the way.
     pub fn needs_held_out_curve(self) -> bool {
-        self.name().starts_with(OF_HELD_OUT_CURVES)
+        matches!(self.row().quantity, Quantity::Learning(Source::HeldOutCurve(_) | Source::HeldOutThreshold(_)))
     }
 
     /// Whether it has values only where a sweep sets `best_response_episodes`.
@@ -125,6 +137,8 @@ impl Measure {
             }
             Quantity::Learning(Source::Cell(read) | Source::SpreadOverSeeds(read)) => read(cell).map(Reading::exact),
             Quantity::Learning(Source::Threshold(read)) => read(cell, threshold),
+            Quantity::Learning(Source::HeldOutCurve(read)) => read(cell.curve(Curve::HeldOut)?).map(Reading::exact),
+            Quantity::Learning(Source::HeldOutThreshold(read)) => read(cell.curve(Curve::HeldOut)?, threshold),
             Quantity::Learning(Source::BestResponse(read)) => read(cell),
         }
     }

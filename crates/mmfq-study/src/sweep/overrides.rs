@@ -4,11 +4,26 @@ use std::path::Path;
 
 use mmfq_keys::{Entry, Layers, Origin, SettingsError, is_same_value};
 
-use super::cases::in_words;
 use super::file::{Claim, Quick};
 use super::layout::Experiment;
 
 const EPISODES: &str = "train.episodes";
+
+/// A value without the quotes of TOML's text.
+fn plain(value: &toml::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// A change as a heading shows it.
+pub(super) fn in_words(key: &str, value: &toml::Value) -> String {
+    format!("{key} = {}", plain(value))
+}
+
+/// The entries of a case or variant, each with the key that reports show and whether it is for pre-training.
+fn shown_entries<'a>(changes: &'a Layers, pretrain: &'a Layers) -> impl Iterator<Item = (String, &'a Entry, bool)> {
+    let own = changes.entries().iter().map(|entry| (entry.key.clone(), entry, false));
+    own.chain(pretrain.entries().iter().map(|entry| (format!("pretrain.{}", entry.key), entry, true)))
+}
 
 /// Changes to a sweep from outside its file.
 #[derive(Clone, Debug, Default)]
@@ -75,20 +90,20 @@ impl Overrides {
         (!is_same_value(&value, &entry.value)).then_some(value)
     }
 
-    /// Whether a key runs with another value than a case gave it.
-    pub fn overrules(&self, changes: &Layers, key: &str) -> bool {
-        changes.entry(key).is_some_and(|entry| self.instead_of(entry, false).is_some())
+    /// The keys of a case or variant that has these changes, each with the value that is run.
+    pub fn as_run(&self, changes: &Layers, pretrain: &Layers) -> Vec<(String, String)> {
+        let with_value = |(key, entry, is_pretraining): (String, &Entry, bool)| {
+            (key, plain(self.instead_of(entry, is_pretraining).as_ref().unwrap_or(&entry.value)))
+        };
+        shown_entries(changes, pretrain).map(with_value).collect()
     }
 
     /// What to add to the heading of a case or variant that has these changes.
     pub fn amendment(&self, changes: &Layers, pretrain: &Layers) -> String {
-        let mut ran = Vec::new();
-        for (layers, is_pretraining) in [(changes, false), (pretrain, true)] {
-            for entry in layers.entries() {
-                let key = if is_pretraining { format!("pretrain.{}", entry.key) } else { entry.key.clone() };
-                ran.extend(self.instead_of(entry, is_pretraining).map(|value| in_words(&key, &value)));
-            }
-        }
+        let if_overruled = |(key, entry, is_pretraining): (String, &Entry, bool)| {
+            self.instead_of(entry, is_pretraining).map(|value| in_words(&key, &value))
+        };
+        let ran: Vec<_> = shown_entries(changes, pretrain).filter_map(if_overruled).collect();
         if ran.is_empty() { String::new() } else { format!(" (run with {})", ran.join(", ")) }
     }
 

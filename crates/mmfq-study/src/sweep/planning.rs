@@ -1,17 +1,18 @@
-//! Expands a sweep file's experiments into cases and cells, and refuses keys that act in none.
+//! Expands a sweep file's experiments into cases and cells.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use mmfq_env::{Preset, Scenario, Split};
-use mmfq_keys::{Audit, Fault, Layers, Origin, SettingsError, fold_name, invalid};
+use mmfq_keys::{Audit, Layers, Origin, SettingsError, fold_name, invalid};
 use toml::Table;
 
-use super::cases::{Draft, MAX_CELLS, drafts, varied_key};
+use super::cases::{Draft, MAX_CELLS, drafts};
 use super::cell::Cell;
 use super::expand::Request;
-use super::file::{ExperimentKeys, Seeds, SweepFile, TuningKeys, Variant};
-use super::layout::{Case, Experiment, Gap, is_file_name};
+use super::factor::Factor;
+use super::file::{ExperimentKeys, Seeds, SweepFile, Variant};
+use super::layout::{Case, Experiment, Gap, find, is_file_name};
 use super::measure::Measure;
 use super::overrides::{Amendments, Overrides};
 use super::tuner::{self, SEARCH, Tuner, label_of};
@@ -21,13 +22,13 @@ use crate::registry::Registry;
 const SEEDS: Seeds = Seeds::Count(5);
 const TUNING_SEEDS: Seeds = Seeds::Count(2);
 const EVALUATION_EPISODES: u64 = 10;
-const VARY: &str = "`vary`";
+pub(super) const VARY: &str = "`vary`";
 
 /// The cells and the audit of a sweep, as they grow experiment by experiment.
 pub(super) struct Planning<'a> {
-    file: &'a SweepFile,
+    pub file: &'a SweepFile,
     /// The keys at the file's top level, which each experiment inherits.
-    top: &'a ExperimentKeys,
+    pub top: &'a ExperimentKeys,
     /// Where the file's relative paths start.
     folder: &'a Path,
     overrides: &'a Overrides,
@@ -36,13 +37,13 @@ pub(super) struct Planning<'a> {
     cells: BTreeMap<String, Cell>,
     /// The cells that run only if their trial wins.
     candidates: BTreeMap<String, Cell>,
-    audit: Audit,
+    pub audit: Audit,
     /// Whether the top level's `keep_policies` has reached a cell that learns.
-    has_kept_by_top_level: bool,
+    pub has_kept_by_top_level: bool,
 }
 
 /// Refuses a list that holds an item twice.
-fn distinct<T: Ord + std::fmt::Debug>(key: &str, items: &[T]) -> Result<(), SettingsError> {
+pub(super) fn distinct<T: Ord + std::fmt::Debug>(key: &str, items: &[T]) -> Result<(), SettingsError> {
     let mut met = BTreeSet::new();
     match items.iter().find(|&item| !met.insert(item)) {
         Some(twice) => Err(invalid(key, format!("has {twice:?} twice; make them differ"))),
@@ -66,7 +67,7 @@ fn add(known: &mut BTreeMap<String, Cell>, cells: Vec<Cell>) {
     }
 }
 
-fn nothing_to_keep() -> SettingsError {
+pub(super) fn nothing_to_keep() -> SettingsError {
     invalid("keep_policies", "has no effect: no policy that it applies to learns; list a learner, or remove it")
 }
 
@@ -99,7 +100,7 @@ impl<'a> Planning<'a> {
     }
 
     /// A table of changes in the file. `place` names it in messages, and tells it from all others.
-    fn changes(&self, table: &Table, place: String) -> Result<Layers, SettingsError> {
+    pub fn changes(&self, table: &Table, place: String) -> Result<Layers, SettingsError> {
         Layers::of(table.clone(), Origin { name: place, folder: self.folder.to_owned(), is_file: false })
     }
 
@@ -109,7 +110,7 @@ impl<'a> Planning<'a> {
     }
 
     /// The variant with a label, which like a policy's name may be in any letter case.
-    fn variant(&self, label: &str) -> Option<&Variant> {
+    pub fn variant(&self, label: &str) -> Option<&Variant> {
         let mut alike = self.file.variants.iter().filter(|variant| fold_name(&variant.label) == fold_name(label));
         alike.clone().find(|variant| variant.label == label).or(alike.next())
     }
@@ -144,7 +145,7 @@ impl<'a> Planning<'a> {
         keys: &ExperimentKeys,
         scenarios: &[String],
         room: usize,
-    ) -> Result<Vec<Draft>, SettingsError> {
+    ) -> Result<(Vec<Draft>, Vec<Factor>), SettingsError> {
         let (cases, owner) = if keys.cases.is_empty() {
             (&self.top.cases, String::new())
         } else {
@@ -156,7 +157,32 @@ impl<'a> Planning<'a> {
             let pretrain = self.changes(&case.pretrain, format!("`pretrain` of case {number}{owner}"))?;
             listed.push(Draft::listed(case.label.clone(), changes, pretrain));
         }
-        drafts(scenarios, listed, &self.inherited(VARY, name, [&self.top.vary, &keys.vary])?, room)
+        drafts(scenarios, listed, &self.inherited(VARY, name, [&self.top.vary, &keys.vary])?, self.overrides, room)
+    }
+
+    /// The policy from which an experiment's paired differences are taken. One that lacks the top level's takes its first.
+    fn reference(&self, keys: &ExperimentKeys, policies: &[String]) -> Result<usize, SettingsError> {
+        match &keys.compare_with {
+            Some(_) if policies.len() == 1 => {
+                Err(invalid("compare_with", "has no effect: there is only one policy; list another, or remove it"))
+            }
+            Some(label) => find("compare_with", label, policies.iter()),
+            None => Ok(policies.iter().position(|label| Some(label) == self.top.compare_with.as_ref()).unwrap_or(0)),
+        }
+    }
+
+    /// What a policy is, for the top of the report. `values` holds the keys that its variant sets.
+    fn summary(&self, variant: &Variant, values: &[(String, String)]) -> String {
+        let policy = variant.policy.as_ref().unwrap_or(&variant.label);
+        let mut sentences = vec![variant.note.clone()];
+        sentences.push(match self.registry.find(policy) {
+            Some(entry) if *policy == variant.label => entry.summary.clone(),
+            Some(entry) => format!("A variant of {policy}. {}", entry.summary),
+            None => "The frozen policy of a run folder.".to_owned(),
+        });
+        let changes: Vec<_> = values.iter().map(|(key, value)| format!("{key} = {value}")).collect();
+        sentences.extend((!changes.is_empty()).then(|| format!("It has {}.", changes.join(", "))));
+        sentences.join(" ").trim().to_owned()
     }
 
     /// Adds an experiment's cells, and gives its layout with what `--set` and `--quick` make untrue in its headings.
@@ -182,7 +208,7 @@ impl<'a> Planning<'a> {
         let cells_per_case =
             (policies.len() - n_tuned) * seeds.len() + n_tuned * most_trials * (seeds.len() + tuning_seeds.len());
         let room = MAX_CELLS.saturating_sub(self.cells.len() + self.candidates.len()) / cells_per_case;
-        let drafts = self.drafts(name, keys, &scenarios, room)?;
+        let (drafts, factors) = self.drafts(name, keys, &scenarios, room)?;
         let path_of = |name: &String| if Preset::named(name).is_some() { name.into() } else { self.folder.join(name) };
         let bases =
             scenarios.iter().map(|name| Scenario::layers(path_of(name), &[""; 0])).collect::<Result<Vec<_>, _>>()?;
@@ -193,11 +219,8 @@ impl<'a> Planning<'a> {
         let is_to_keep = keys.keep_policies.or(top.keep_policies).unwrap_or(false);
         let mut keeps_policies = false;
 
-        let is_as_run = |key: &String| !drafts.iter().any(|draft| overrides.overrules(&draft.changes, key));
-        let varied_key = varied_key(&drafts).filter(|key| scenarios.len() == 1 && is_as_run(key));
         let case = |draft: &Draft| Case {
             label: if draft.labels.is_empty() { scenarios[0].clone() } else { draft.labels.join(", ") },
-            x: varied_key.as_ref().and_then(|key| draft.number(key)),
             cells: Vec::new(),
         };
         let mut cases: Vec<_> = drafts.iter().map(case).collect();
@@ -207,6 +230,7 @@ impl<'a> Planning<'a> {
         let tuner = (n_tuned > 0).then(|| Tuner::new(of_tuning, spaces, tuning_seeds, most_trials, &cases));
         let mut tuner = tuner.transpose()?;
         let (registry, folder) = (self.registry, self.folder);
+        let mut summaries = Vec::new();
         let mut has_held_out_curves = false;
         let mut held_out_slots = BTreeSet::new();
         let mut counts_of_episodes = BTreeSet::new();
@@ -217,6 +241,8 @@ impl<'a> Planning<'a> {
             let own_pretrain = self.changes(&variant.pretrain, format!("`pretrain` of variant {}", variant.label))?;
             amendments.policies.push(overrides.amendment(&own_changes, &own_pretrain));
             let policy = variant.policy.as_ref().unwrap_or(&variant.label);
+            let own_values = overrides.as_run(&own_changes, &own_pretrain);
+            summaries.push(self.summary(&variant, &own_values));
             let request = |case: usize, of_trial: &Layers| {
                 let draft = &drafts[case];
                 let layers = [&changes, &own_changes, of_trial, &draft.changes, &overrides.changes];
@@ -282,7 +308,9 @@ impl<'a> Planning<'a> {
             held_out_slots,
             has_best_responses: best_response_episodes > 0,
             tuning: tuner.map(|tuner| tuner.tuning),
-            varied_key,
+            reference: self.reference(keys, &policies)?,
+            factors,
+            summaries,
             policies,
             seeds,
             cases,
@@ -305,59 +333,5 @@ impl<'a> Planning<'a> {
             None => self.has_kept_by_top_level |= keeps_policies,
         }
         Ok((experiment, amendments))
-    }
-
-    /// Refuses keys of tuning that reach no search in some experiments. Turning it off is no such key.
-    fn check_tuning_is_used(&self, keys: &TuningKeys, experiments: &[Experiment]) -> Result<(), SettingsError> {
-        let labels: Vec<_> = experiments.iter().flat_map(|experiment| experiment.policies.clone()).collect();
-        let spaces = self.changes(&keys.search, SEARCH.into())?;
-        if let Some(stray) = spaces.entries().iter().find(|entry| label_of(entry, &labels).is_none()) {
-            let hint = mmfq_keys::hint(stray.key.split('.').next().unwrap_or_default(), &labels);
-            let problem = format!("lies under no label in `policies`; {hint}");
-            return Err(invalid(&format!("tuning.search.{}", stray.key), problem));
-        }
-        let is_given = mmfq_keys::to_table(keys).len() > 1 || !keys.search.is_empty();
-        if is_given && keys.trials != Some(0) && experiments.iter().all(|experiment| experiment.tuning.is_none()) {
-            return Err(invalid("tuning", "has no effect: no policy is searched; give one keys under `tuning.search`"));
-        }
-        Ok(())
-    }
-
-    /// Refuses whatever in the file or in `--set` acts on no cell.
-    pub fn check_that_all_is_used(&self, experiments: &[Experiment]) -> Result<(), SettingsError> {
-        distinct(
-            "experiments",
-            &experiments.iter().map(|experiment| experiment.name.to_lowercase()).collect::<Vec<_>>(),
-        )?;
-        distinct("variants", &self.file.variants.iter().map(|variant| &variant.label).collect::<Vec<_>>())?;
-        if self.top.name.is_some() && !self.file.experiments.is_empty() {
-            return Err(invalid("name", "has no effect at the top: each experiment has its own; use `title` here"));
-        }
-        let have_own_cases = self.file.experiments.iter().map(|keys| !keys.cases.is_empty()).min();
-        if !self.top.cases.is_empty() && have_own_cases == Some(true) {
-            return Err(invalid("cases", "has no effect at the top: every experiment has its own; remove it"));
-        }
-        if self.top.keep_policies == Some(true) && !self.has_kept_by_top_level {
-            return Err(nothing_to_keep());
-        }
-        let labels = experiments.iter().flat_map(|experiment| &experiment.policies);
-        let used: Vec<_> = labels.filter_map(|label| Some(&self.variant(label)?.label)).collect();
-        if let Some(unused) = self.file.variants.iter().find(|variant| !used.contains(&&variant.label)) {
-            let problem =
-                format!("has `{}`, which no experiment lists; add it to `policies`, or remove it", unused.label);
-            return Err(invalid("variants", problem));
-        }
-        self.check_tuning_is_used(&self.top.tuning, experiments)?;
-        for (keys, experiment) in self.file.experiments.iter().zip(experiments) {
-            self.check_tuning_is_used(&keys.tuning, std::slice::from_ref(experiment))?;
-        }
-        for finding in self.audit.findings().iter().filter(|finding| !finding.origin.is_file) {
-            let Some(Fault::Replaced(later)) = &finding.fault else { continue };
-            // Replacing the file's settings is what `--set` is for, but it would make all values of a varied key alike.
-            if later.name != Overrides::ORIGIN || finding.origin.name.starts_with(VARY) {
-                return Err(finding.refusal(&format!("{} replaces it in every cell; remove one of them", later.name)));
-            }
-        }
-        self.audit.finish()
     }
 }

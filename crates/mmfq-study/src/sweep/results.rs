@@ -82,7 +82,7 @@ impl Results {
     pub fn doubts(&self, experiment: &Experiment, tuning: &Tuning, search: &Search) -> Vec<String> {
         let standings = self.standings(tuning, search);
         let Some(winner) = tuning.winner(&standings) else { return Vec::new() };
-        let place = format!("{} in {}", experiment.policies[search.policy], experiment.labels_of(&search.tuned_on));
+        let place = format!("{} in {}", experiment.policies[search.policy], experiment.in_a_sentence(&search.tuned_on));
         if standings[winner].score().is_none() {
             return vec![format!("No trial of {place} has a score, so the first is reported.")];
         }
@@ -153,6 +153,12 @@ impl Results {
             (far > near).then_some(near + gap.share * (far - near))
         };
         near.into_iter().zip(far).map(threshold).collect()
+    }
+
+    /// The reward that counts as converged in a case. Under a gap it is the mean of the seeds' own, if any has one.
+    pub fn mean_threshold(&self, experiment: &Experiment, case: &Case) -> Option<f64> {
+        let Some(gap) = experiment.gap else { return Some(self.threshold(experiment, case)) };
+        mean(&self.thresholds_in(gap, Place { experiment, case, policy: 0 }).into_iter().flatten().collect::<Vec<_>>())
     }
 
     /// The seeds of a place that have no threshold, in words.

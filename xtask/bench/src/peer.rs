@@ -6,10 +6,10 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result};
 use mmfq_eval::Planner;
 
-use super::jobs;
-use super::timing::{Job, Rounds, STRETCH_S, header, in_turns, stretch};
-use crate::python::Venv;
-use crate::shell;
+use crate::jobs;
+use crate::timing::{Job, Rounds, STRETCH_S, header, in_turns, stretch};
+use xtask::python::Venv;
+use xtask::shell;
 
 const CASES: [(&str, &str, usize, usize); 17] = [
     ("simulate", "paper", 100, 80),

@@ -12,9 +12,9 @@ use mmfq_qnet::{Experience, Start};
 use mmfq_study::run::{self, Job, Run};
 use mmfq_study::{Contender, Registry, Settings};
 
-use super::jobs;
-use super::timing::{self, header, time};
-use crate::shell;
+use crate::jobs;
+use crate::timing::{self, header, time};
+use xtask::shell;
 
 const LEARNERS: [(&str, &str); 15] = [
     ("`mfq`", "train.algorithm=mfq"),

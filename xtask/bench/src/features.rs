@@ -6,8 +6,8 @@ use anyhow::Result;
 use mmfq_env::Needs;
 use mmfq_env::mobility::logs::LogReader;
 
-use super::jobs;
-use super::timing::{header, in_turns, stretch, time};
+use crate::jobs;
+use crate::timing::{header, in_turns, stretch, time};
 
 const THE_LAST_NINE: &str = "The last nine together";
 

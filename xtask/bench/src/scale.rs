@@ -3,8 +3,8 @@
 use anyhow::Result;
 use mmfq_eval::{Rule, Unwatched, evaluate};
 
-use super::jobs;
-use super::timing::{Job, header, in_turns, pool, stretch, time};
+use crate::jobs;
+use crate::timing::{Job, header, in_turns, pool, stretch, time};
 
 pub fn threads() -> Result<()> {
     let (one, two) = (pool(1), pool(2));

@@ -5,7 +5,7 @@ use mmfq_env::{Action, Episode, Policy, Purpose, RngExt, Scenario, World, stream
 use mmfq_eval::{Training, Unwatched};
 use mmfq_study::{Error, Settings};
 
-use super::timing::Job;
+use crate::timing::Job;
 
 /// A preset with `KEY=VALUE` changes, all separated by spaces.
 pub fn settings(words: &str) -> Result<Settings> {

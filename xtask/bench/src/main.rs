@@ -11,10 +11,18 @@ mod scale;
 mod timing;
 
 use anyhow::Result;
-use clap::ValueEnum;
+use clap::{Parser, ValueEnum};
+
+/// Times mmfq against a Numba and JAX peer, and times everything else that users call.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask bench")]
+struct Arguments {
+    /// The tables to measure [default: all]
+    tables: Vec<Table>,
+}
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Table {
+enum Table {
     /// Simulation, training and planning against Numba and JAX
     Peer,
     /// `mappo` and `qmix` against BenchMARL, and the TorchRL environment (installs PyTorch under target/)
@@ -35,12 +43,13 @@ pub enum Table {
     Python,
 }
 
-pub fn run(tables: &[Table]) -> Result<()> {
+fn main() -> Result<()> {
+    let Arguments { tables } = Arguments::parse();
     println!(
         "Instruction set: {}. Each figure is a median, with the range of its rounds.",
         mmfq_env::InstructionSet::best().name()
     );
-    for table in if tables.is_empty() { Table::value_variants() } else { tables } {
+    for table in if tables.is_empty() { Table::value_variants() } else { &tables } {
         timing::pool(1).install(|| match table {
             Table::Peer => peer::table(),
             Table::Benchmarl => peer::benchmarl(),
