@@ -8,7 +8,7 @@ pub const SCENARIO: &str = "scenario";
 /// The scenarios, the listed cases, or one varied key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Factor {
-    /// [`SCENARIO`] or the varied key. Listed cases have one only if some key rises or falls from each to the next.
+    /// `scenario` or the varied key. Listed cases have one only if some key rises or falls from each to the next.
     pub key: Option<String>,
     /// Its levels, in the file's order.
     pub levels: Vec<Level>,
