@@ -54,16 +54,15 @@ impl Sandbox {
         entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())).collect()
     }
 
-    /// Starts a command whose words are split at spaces.
-    pub fn start(&self, line: &str) -> Child {
+    /// A command whose words are split at spaces.
+    pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(MMFQ);
+        command.args(line.split_whitespace()).current_dir(self.path("")).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
-            .args(line.split_whitespace())
-            .current_dir(self.path(""))
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap()
+    }
+
+    pub fn start(&self, line: &str) -> Child {
+        self.command(line).spawn().unwrap()
     }
 
     /// A command's standard output, or what it said when it failed without a panic.

@@ -36,6 +36,7 @@ impl Program {
         let terminal = Terminal::new();
         logging::start(cli.verbose, terminal.bar());
         let result = terminal.stop_on_signals().map_err(anyhow::Error::from).and_then(|()| {
+            mmfq_env::InstructionSet::chosen()?;
             let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build()?;
             pool.install(|| commands::run(cli.command, self, &terminal))
         });

@@ -38,4 +38,10 @@ mod _core {
     #[pymodule_export]
     #[allow(non_upper_case_globals, reason = "Python's spelling")]
     const __version__: &str = mmfq_study::VERSION;
+
+    #[pymodule_init]
+    fn init(_module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        let chosen = mmfq_simd::InstructionSet::chosen();
+        chosen.map(drop).map_err(|error| pyo3::exceptions::PyImportError::new_err(error.to_string()))
+    }
 }
