@@ -3,6 +3,8 @@
 //! `effect(i) = Σ over j ≠ i of [payoff(j) − payoff(j, had i kept silent)]`, under the slot's own fading. This file
 //! finds the SINRs of both cases, and the caller says what they are worth.
 
+use std::ops::Range;
+
 use mmfq_simd::math::decibels;
 use mmfq_simd::{Points, prelude::*};
 
@@ -41,31 +43,38 @@ pub(crate) struct Received<'a> {
     pub hearings: &'a [Hearing],
 }
 
-/// In each lane, a pair that keeps silent.
-#[derive(Clone, Copy)]
-struct Silent<'a, S: Simd> {
-    pairs: &'a Block<u32>,
-    /// The share of its power that was on the victim's channel.
-    shares: Floats<S>,
+/// A block of the pairs that reach one channel, gathered once for all its victims.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+struct Members {
+    /// Other pairs fill the last block, and have no power here.
+    pairs: Block<u32>,
+    tags: Block<u32>,
+    position: [Block; 3],
+    /// The part of each one's power that falls on the channel.
+    power_w: Block,
+    /// The interference that each causes the current victim.
+    caused_w: Block,
+    /// The sum over the victims so far.
+    effect: Block,
 }
 
 impl Received<'_> {
-    /// A pair's reception on its channel under some interference, with or without some pairs at the listeners.
+    /// A pair's reception on its channel under some interference. `lost_w` is what each listener no longer hears.
     #[inline(always)]
     fn reception<S: Simd>(
         &self,
         pair: usize,
         channel: usize,
         interference_w: Floats<S>,
-        silent: Option<Silent<S>>,
+        lost_w: Option<&[Block]>,
     ) -> Reception<S> {
         let simd = interference_w.simd;
         let mut highest = splat(simd, 0.0);
-        for hearing in self.hearings {
+        for (listener_idx, hearing) in self.hearings.iter().enumerate() {
             let mut cover_w = splat(simd, hearing.cover_w[pair]);
-            if let Some(Silent { pairs, shares }) = silent {
-                let lost_w = load(simd, &gather(&hearing.heard_w, pairs)) * shares;
-                cover_w = (cover_w - lost_w).max(hearing.floor_w[channel]);
+            if let Some(lost_w) = lost_w {
+                cover_w = (cover_w - load(simd, &lost_w[listener_idx])).max(hearing.floor_w[channel]);
             }
             highest = highest.max(splat(simd, hearing.heard_w[pair]) / cover_w);
         }
@@ -81,10 +90,9 @@ impl Received<'_> {
 #[derive(Clone, Default)]
 pub(crate) struct Effects {
     by_channel: Buckets,
-    /// The share of each member's power that falls on the current channel.
-    shares: Vec<Block>,
-    /// The interference that each member causes the current victim.
-    caused_w: Vec<Block>,
+    members: Vec<Members>,
+    /// What each listener hears of the members on the current channel: (blocks of members, listeners).
+    heard_w: Vec<Block>,
 }
 
 impl Effects {
@@ -100,79 +108,89 @@ impl Effects {
         effect: &mut [f32],
     ) {
         let scene = slot.scene;
+        let n_listeners = received.hearings.len();
         self.by_channel.sort(scene.channel, scene.n_channels);
         effect.fill(0.0);
-        let order = self.by_channel.order.blocks().as_flattened();
         for channel in 0..scene.n_channels {
-            let victims = &order[self.by_channel.span(channel..channel + 1)];
-            let span = self.by_channel.span(slot.leakage.near(channel, scene.n_channels));
-            if victims.is_empty() || span.len() < 2 {
+            let victims = self.by_channel.span(channel..channel + 1);
+            let reaching = self.by_channel.span(slot.leakage.near(channel, scene.n_channels));
+            if victims.is_empty() || reaching.len() < 2 {
                 continue;
             }
-            let blocks = order[span.start..][..span.len().next_multiple_of(LANES)].as_chunks::<LANES>().0;
-            self.caused_w.resize(blocks.len(), [0.0; LANES]);
-            self.shares.resize(blocks.len(), [1.0; LANES]);
-            if slot.leakage.reach() > 0 {
-                for (shares, pairs) in self.shares.iter_mut().zip(blocks) {
-                    let channels = load_words(simd, &gather(scene.channel, pairs));
-                    *shares = slot.leakage.lanes(channels, Words::splat(simd, channel as u32)).to_array();
+            self.gather_members(simd, slot, received, channel, reaching.clone());
+            for victim in self.by_channel.order[victims].iter().map(|&victim| victim as usize) {
+                let total_w = interfere(simd, slot, received, victim, &mut self.members);
+                let with_all = payoff.of(victim, received.reception(victim, channel, total_w, None));
+                for (at, members) in self.members.iter_mut().enumerate() {
+                    let rest_w = (total_w - load(simd, &members.caused_w)).max(0.0);
+                    let lost_w = &self.heard_w[at * n_listeners..][..n_listeners];
+                    let without = payoff.of(victim, received.reception(victim, channel, rest_w, Some(lost_w)));
+                    let is_victim = load_words(simd, &members.pairs).simd_eq(victim as u32);
+                    let change = is_victim.select(splat(simd, 0.0), with_all - without);
+                    members.effect = (load(simd, &members.effect) + change).to_array();
                 }
             }
-            let members = Members { pairs: &order[span], blocks, shares: &self.shares };
-            for victim in victims.iter().map(|&victim| victim as usize) {
-                let total_w = interfere(simd, slot, received, victim, members, &mut self.caused_w);
-                let with_all = payoff.of(victim, received.reception(victim, channel, total_w, None));
-                for (at, pairs) in members.pairs.chunks(LANES).enumerate() {
-                    let rest_w = (total_w - load(simd, &self.caused_w[at])).max(0.0);
-                    let silent = Silent { pairs: &blocks[at], shares: load(simd, &self.shares[at]) };
-                    let without = payoff.of(victim, received.reception(victim, channel, rest_w, Some(silent)));
-                    for (&pair, change) in pairs.iter().zip((with_all - without).as_array()) {
-                        effect[pair as usize] += if pair as usize == victim { 0.0 } else { *change };
-                    }
-                }
+            for (pairs, members) in self.by_channel.order[reaching].chunks(LANES).zip(&self.members) {
+                pairs.iter().zip(&members.effect).for_each(|(&pair, change)| effect[pair as usize] += change);
+            }
+        }
+    }
+
+    /// `reaching` are the members' places in the order by channel.
+    #[inline(always)]
+    fn gather_members<S: Simd>(
+        &mut self,
+        simd: S,
+        slot: &Slot,
+        received: &Received,
+        channel: usize,
+        reaching: Range<usize>,
+    ) {
+        let scene = slot.scene;
+        let order = &self.by_channel.order.blocks().as_flattened()[reaching.start..];
+        self.members.clear();
+        self.heard_w.clear();
+        for (at, pairs) in order.as_chunks().0[..reaching.len().div_ceil(LANES)].iter().enumerate() {
+            let senders = load_words(simd, pairs);
+            let is_member = count_from(simd, at * LANES).simd_lt(reaching.len() as u32);
+            let channels = load_words(simd, &gather(scene.channel, pairs));
+            let shares = slot.leakage.lanes(channels, Words::splat(simd, channel as u32));
+            let shares = is_member.select(shares, splat(simd, 0.0));
+            self.members.push(Members {
+                pairs: senders.to_array(),
+                tags: slot.pair_tags(senders, channels).to_array(),
+                position: [gather(&scene.tx.x, pairs), gather(&scene.tx.y, pairs), gather(&scene.tx.z, pairs)],
+                power_w: (load(simd, &gather(scene.power_w, pairs)) * shares).to_array(),
+                ..Members::default()
+            });
+            for hearing in received.hearings {
+                self.heard_w.push((load(simd, &gather(&hearing.heard_w, pairs)) * shares).to_array());
             }
         }
     }
 }
 
-/// The pairs that reach one channel.
-#[derive(Clone, Copy)]
-struct Members<'a> {
-    pairs: &'a [u32],
-    /// The same, padded with other pairs to whole blocks.
-    blocks: &'a [Block<u32>],
-    /// The share of each one's power that falls on the channel.
-    shares: &'a [Block],
-}
-
 /// Writes the power of each member at the victim's receiver, and gives the sum in every lane.
 #[inline(always)]
-fn interfere<S: Simd>(
-    simd: S,
-    slot: &Slot,
-    received: &Received,
-    victim: usize,
-    members: Members,
-    caused_w: &mut [Block],
-) -> Floats<S> {
+fn interfere<S: Simd>(simd: S, slot: &Slot, received: &Received, victim: usize, members: &mut [Members]) -> Floats<S> {
     let scene = slot.scene;
     let to = Points::splat(simd, scene.rx.get(victim));
     let hearer = scene.hearer_tags(Words::splat(simd, victim as u32));
     let mut total_w = splat(simd, 0.0);
-    for (at, (pairs, caused_w)) in members.blocks.iter().zip(caused_w).enumerate() {
-        let senders = load_words(simd, pairs);
-        let from = scene.tx.gather(simd, pairs);
-        let is_other =
-            count_from(simd, at * LANES).simd_lt(members.pairs.len() as u32) & senders.simd_ne(victim as u32);
-        let tag = slot.pair_tags(senders, load_words(simd, &gather(scene.channel, pairs))) + hearer;
-        let gain = match slot.has_parts() {
-            true => slot.gain::<_, true>(from, to, slot.level, tag) * load(simd, &members.shares[at]),
-            false => slot.gain::<_, false>(from, to, slot.level, tag),
-        };
+    for Members { pairs, tags, position: [x, y, z], power_w, caused_w, .. } in members {
+        let from = [load(simd, x), load(simd, y), load(simd, z)];
+        let is_other = load_words(simd, pairs).simd_ne(victim as u32);
         let is_heard = is_other & range_squared(from, to).simd_le(received.reach_squared);
-        let power_w = is_heard.select(gain * load(simd, &gather(scene.power_w, pairs)), splat(simd, 0.0));
-        *caused_w = power_w.to_array();
-        total_w += power_w;
+        *caused_w = [0.0; LANES];
+        if is_heard.any_true() {
+            let tag = load_words(simd, tags) + hearer;
+            let gain = match slot.has_parts() {
+                true => slot.gain::<_, true>(from, to, slot.level, tag),
+                false => slot.gain::<_, false>(from, to, slot.level, tag),
+            };
+            *caused_w = is_heard.select(gain * load(simd, power_w), splat(simd, 0.0)).to_array();
+            total_w += load(simd, caused_w);
+        }
     }
     splat(simd, total_w.reduce_sum())
 }

@@ -108,6 +108,11 @@ impl Grid {
         slot.both(|| tx.sort(slot, cells, scene.tx), sort_receivers);
     }
 
+    /// The most blocks that [`Self::receivers`] can have with these cells: each row may end in a short one.
+    pub fn most_blocks(&self, slot: &Slot) -> usize {
+        slot.n_blocks() + self.cells.size[1] - 1
+    }
+
     /// The pairs in the cell order of their transmitters, padded with valid pairs. [`Self::near`] gives runs of it.
     pub fn transmitters(&self) -> &Column<u32> {
         &self.tx.buckets.order

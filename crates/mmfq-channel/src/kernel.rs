@@ -13,6 +13,7 @@ use crate::listening::Hearing;
 use crate::neighbours::Neighbourhood;
 use crate::sensed_power::Beacons;
 use crate::slot::{GRAIN_BLOCKS, Slot};
+use crate::sparse_band::SparseBand;
 use crate::{Jammer, Leakage, LinkBudget, Medium, NeighbourCounts, Payoff, Propagation, Scene, sensed_power};
 
 /// Which co-channel pairs a receiver suffers from. Listeners always hear them all.
@@ -39,9 +40,11 @@ pub struct Kernel {
     noise_w: f32,
     radius_m: f32,
     interference: Interference,
+    counts_neighbours: bool,
     /// Whether the last slot's pairs all flew at one height.
     level: bool,
     neighbourhood: Neighbourhood,
+    sparse_band: SparseBand,
     co_channel: CoChannel,
     effects: Effects,
     hearings: Vec<Hearing>,
@@ -80,8 +83,10 @@ impl Kernel {
             noise_w: noise_w as f32,
             radius_m: radius_m as f32,
             interference,
+            counts_neighbours: true,
             level: false,
             neighbourhood: Neighbourhood::default(),
+            sparse_band: SparseBand::default(),
             co_channel: CoChannel::default(),
             effects: Effects::default(),
             hearings: Vec::new(),
@@ -105,6 +110,16 @@ impl Kernel {
         Self { leakage, ..self }
     }
 
+    /// Says whether [`Self::neighbours`] is to be kept up to date, as it is at first. No other result depends on it.
+    pub fn count_neighbours(&mut self, are_counted: bool) {
+        self.counts_neighbours = are_counted;
+    }
+
+    /// Whether the neighbours are counted.
+    pub fn counts_neighbours(&self) -> bool {
+        self.counts_neighbours
+    }
+
     /// Plays one slot. The other methods read its results.
     ///
     /// # Panics
@@ -124,15 +139,20 @@ impl Kernel {
         let scene = &Scene { jammers: self.leakage.spread(scene.jammers, &mut self.spread_jammers), ..*scene };
         let slot = &slot!(self, scene);
 
-        // Interference is summed by the pass over neighbours, or else by the pass over whole channels.
+        // Unless the band is sparse, interference is summed by the pass over neighbours or that over whole channels.
         let (from_neighbours_w, from_all_w) = match self.interference {
+            Interference::Neighbours if self.sparse_band.interfere(slot, interference_w) => (None, None),
             Interference::Neighbours => (Some(&mut *interference_w), None),
             Interference::All => (None, Some(&mut *interference_w)),
         };
         let noise_w = self.noise_w;
         // Both jobs include work that only one thread can do. Run side by side, they keep the other threads busy.
         slot.both(
-            || self.neighbourhood.survey(slot, &mut self.counts, from_neighbours_w),
+            || {
+                if self.counts_neighbours || from_neighbours_w.is_some() {
+                    self.neighbourhood.survey(slot, &mut self.counts, from_neighbours_w);
+                }
+            },
             || {
                 for (listener_idx, hearing) in hearings.iter_mut().enumerate() {
                     hearing.listen(slot, listener_idx);
@@ -225,7 +245,10 @@ impl Kernel {
     }
 
     /// Writes the mean power of all other pairs at each receiver on each channel, without fading or jammers, in dB over
-    /// the noise with the noise included. Each pair gets a row of whole blocks. The cost grows as pairs².
+    /// the noise with the noise included. Each pair gets a row of whole blocks.
+    ///
+    /// The cost grows as pairs². But in a [level](Self::is_level) swarm of over 2,048 pairs, far senders are interpolated
+    /// to within 0.5 dB, and it grows as pairs × log pairs.
     ///
     /// `scene` must be the last slot's.
     pub fn sense_power(&self, scene: &Scene, rows_db: &mut Column) {
@@ -281,17 +304,27 @@ fn interference_from_all_w<S: Simd>(simd: S, slot: &Slot, pair: usize) -> f32 {
     let to = Points::splat(simd, scene.rx.get(pair));
     let hearer = scene.hearer_tags(Words::splat(simd, pair as u32));
     let own_channel = Words::splat(simd, scene.channel[pair]);
+    let mut blocks = scene.channel.blocks().iter().enumerate();
     let mut total_w = splat(simd, 0.0);
-    for (block, channels) in scene.channel.blocks().iter().enumerate() {
-        let senders = count_from(simd, block * LANES);
-        let channels = load_words(simd, channels);
-        let is_other = senders.simd_ne(pair as u32) & senders.simd_lt(scene.n_pairs() as u32);
-        let interferes = slot.leakage.are_near(channels, own_channel) & is_other;
-        if interferes.any_true() {
-            let tag = slot.pair_tags(senders, channels) + hearer;
-            let gain = slot.gain::<_, true>(scene.tx.load(simd, block), to, slot.level, tag);
-            let power_w = load(simd, &scene.power_w.blocks()[block]) * slot.leakage.lanes(channels, own_channel);
-            total_w = interferes.select(gain.mul_add(power_w, total_w), total_w);
+    while blocks.len() > 0 {
+        // Few pairs interfere, so they are listed first, and their links are then worked out in full blocks.
+        let (mut listed, mut n_listed) = ([0; 4 * LANES], 0);
+        while n_listed <= listed.len() - LANES
+            && let Some((block, channels)) = blocks.next()
+        {
+            let senders = count_from(simd, block * LANES);
+            let is_other = senders.simd_ne(pair as u32) & senders.simd_lt(scene.n_pairs() as u32);
+            let interferes = slot.leakage.are_near(load_words(simd, channels), own_channel) & is_other;
+            listed[n_listed..][..LANES].copy_from_slice(senders.compress(interferes).as_array());
+            n_listed += interferes.to_bitmask().count_ones() as usize;
+        }
+        for (at, senders) in listed.as_chunks().0[..n_listed.div_ceil(LANES)].iter().enumerate() {
+            let channels = load_words(simd, &gather(scene.channel, senders));
+            let tag = slot.pair_tags(load_words(simd, senders), channels) + hearer;
+            let gain = slot.gain::<_, true>(scene.tx.gather(simd, senders), to, slot.level, tag);
+            let power_w = load(simd, &gather(scene.power_w, senders)) * slot.leakage.lanes(channels, own_channel);
+            let is_listed = count_from(simd, at * LANES).simd_lt(n_listed as u32);
+            total_w = is_listed.select(gain.mul_add(power_w, total_w), total_w);
         }
     }
     total_w.reduce_sum()

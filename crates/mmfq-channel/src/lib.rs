@@ -38,6 +38,7 @@ mod kernel;
 mod leakage;
 mod listening;
 mod medium;
+mod near_links;
 mod neighbour_counts;
 mod neighbours;
 mod propagation;
@@ -46,6 +47,7 @@ mod score;
 mod sensed_power;
 mod shadowing;
 mod slot;
+mod sparse_band;
 
 pub use aerial::Aerial;
 pub use budget::{Cause, LinkBudget};

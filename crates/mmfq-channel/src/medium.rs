@@ -163,6 +163,18 @@ impl Medium {
         Link { gain, direct: splat(simd, self.level_rays.0), scattered: splat(simd, self.level_rays.1) }
     }
 
+    /// η.
+    pub(crate) fn exponent(&self) -> f32 {
+        2.0 * self.half_exponent
+    }
+
+    /// The squared range below which a level link's mean gain is above `least_gain`; 0 if it never is.
+    pub(crate) fn level_range_squared(&self, least_gain: f32) -> f32 {
+        let (direct, scattered) = self.level_rays;
+        let log2_spare = self.log2_gain_at_1m + ((direct * direct + scattered * scattered) / least_gain).log2();
+        if log2_spare > 0.0 { (log2_spare / self.half_exponent).exp2() } else { 0.0 }
+    }
+
     /// Links between drones. `level` promises ends at one height, the built-in laws and no shadowing.
     #[inline(always)]
     pub fn link<S: Simd>(&self, from: [Floats<S>; 3], to: [Floats<S>; 3], level: bool) -> Link<S> {

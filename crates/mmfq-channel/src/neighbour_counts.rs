@@ -49,6 +49,21 @@ impl NeighbourCounts {
         &mut self.rows[row]
     }
 
+    /// Takes a channel for each pair, and gives each pair's count on it.
+    ///
+    /// In a large swarm this is quicker than asking pair by pair, since it reads the rows in the order that they lie in.
+    pub fn on_channels(&self, channels: &[u32]) -> impl Fn(usize) -> u16 + use<'_> {
+        let rows = self.rows.chunks_exact(self.n_channels.next_multiple_of(CHANNELS_PER_SQUARE));
+        let (row_of, mut by_row) = (&*self.row_of, vec![0; rows.len()]);
+        for (&row, &channel) in row_of.iter().zip(channels) {
+            by_row[row as usize] = channel;
+        }
+        for (channel_then_count, row) in by_row.iter_mut().zip(rows) {
+            *channel_then_count = row[*channel_then_count as usize].into();
+        }
+        move |pair| by_row[row_of[pair] as usize] as u16
+    }
+
     /// Copies all counts into a dense (pairs, channels) array.
     pub fn copy_to(&self, dense: &mut [u16]) {
         dispatch!(simd => self.copy_rows(simd, dense));

@@ -8,6 +8,7 @@ use mmfq_simd::{Column, dispatch, prelude::*, share_out};
 
 use crate::grid::Grid;
 use crate::medium::{ground_range_squared, range_squared};
+use crate::near_links::{NearLink, NearLinks};
 use crate::neighbour_counts::{CHANNELS_PER_SQUARE, NeighbourCounts};
 use crate::slot::{GRAIN_BLOCKS, Slot};
 
@@ -19,18 +20,24 @@ const BATCH: usize = 64;
 #[repr(align(32))]
 struct Sender {
     position: [f32; 3],
-    power_w: f32,
     pair: u32,
-    channel: u32,
     /// What it adds to a word of the tally: 1 in the half that counts its channel, or nothing if it is idle.
     increment: u32,
-    /// The block of the tally that counts its channel.
-    block: u32,
+    channel: u32,
+}
+
+/// Room for the work on one block of receivers.
+#[derive(Default)]
+struct Room {
+    /// The counts: a block for every two channels.
+    tally: Column<u32>,
+    /// For each channel, a bit for each receiver that power on it would reach. All are 0 between blocks.
+    lanes_reached: Vec<u16>,
+    links: NearLinks,
 }
 
 thread_local! {
-    /// Counts for one block of receivers: a block for every two channels.
-    static TALLY: RefCell<Column<u32>> = RefCell::default();
+    static ROOM: RefCell<Room> = RefCell::default();
 }
 
 #[derive(Clone, Default)]
@@ -53,22 +60,24 @@ impl Neighbourhood {
 
         let n_blocks = self.grid.receivers.len();
         counts.n_channels = slot.scene.n_channels;
-        counts.rows.resize(n_blocks * LANES * counts.n_channels.next_multiple_of(CHANNELS_PER_SQUARE));
+        // The number of blocks changes from slot to slot, so room is made for the most that there can be.
+        let block_len = LANES * counts.n_channels.next_multiple_of(CHANNELS_PER_SQUARE);
+        counts.rows.resize(self.grid.most_blocks(slot) * block_len);
+        counts.rows.resize(n_blocks * block_len);
         self.sorted_w.resize(n_blocks * LANES);
         let pass = Pass { slot, grid: &self.grid, senders: self.senders.as_flattened() };
         let interferes = interference_w.is_some();
         let outputs = (&mut *counts.rows, self.sorted_w.blocks_mut());
         share_out(n_blocks, GRAIN_BLOCKS, outputs, |blocks, (rows, sums)| {
-            TALLY.with_borrow_mut(|tally| {
-                tally.resize(slot.scene.n_channels.next_multiple_of(CHANNELS_PER_SQUARE) / 2 * LANES);
-                let out = (tally.blocks_mut(), bytemuck::cast_slice_mut(rows), sums);
-                dispatch!(slot.set, simd => match (slot.level, interferes, slot.has_parts()) {
-                    (true, false, _) => pass.run::<_, true, false, false>(simd, blocks, out),
-                    (true, true, false) => pass.run::<_, true, true, false>(simd, blocks, out),
-                    (true, true, true) => pass.run::<_, true, true, true>(simd, blocks, out),
-                    (false, false, _) => pass.run::<_, false, false, false>(simd, blocks, out),
-                    (false, true, false) => pass.run::<_, false, true, false>(simd, blocks, out),
-                    (false, true, true) => pass.run::<_, false, true, true>(simd, blocks, out),
+            ROOM.with_borrow_mut(|room| {
+                room.tally.resize(slot.scene.n_channels.next_multiple_of(CHANNELS_PER_SQUARE) / 2 * LANES);
+                room.lanes_reached.resize(slot.scene.n_channels, 0);
+                let out = (bytemuck::cast_slice_mut(rows), sums.as_flattened_mut());
+                dispatch!(slot.set, simd => match (slot.level, interferes) {
+                    (true, false) => pass.run::<_, true, false>(simd, blocks, room, out),
+                    (true, true) => pass.run::<_, true, true>(simd, blocks, room, out),
+                    (false, false) => pass.run::<_, false, false>(simd, blocks, room, out),
+                    (false, true) => pass.run::<_, false, true>(simd, blocks, room, out),
                 });
             });
         });
@@ -96,14 +105,7 @@ fn gather_senders(slot: &Slot, order: &[Block<u32>], senders: &mut [Block<Sender
             // Words are read back as pairs of `u16`, in the machine's byte order.
             let half = (channel & 1) ^ u32::from(cfg!(target_endian = "big"));
             let increment = u32::from(power_w[at] > 0.0) << (16 * half);
-            *sender = Sender {
-                position: [x[at], y[at], z[at]],
-                power_w: power_w[at],
-                pair,
-                channel,
-                increment,
-                block: channel / 2,
-            };
+            *sender = Sender { position: [x[at], y[at], z[at]], pair, increment, channel };
         }
     }
 }
@@ -116,77 +118,104 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     #[inline(always)]
-    fn run<S: Simd, const LEVEL: bool, const INTERFERES: bool, const PARTS: bool>(
+    fn run<S: Simd, const LEVEL: bool, const INTERFERES: bool>(
         &self,
         simd: S,
         blocks: Range<usize>,
-        (tally, rows, sums): (&mut [Block<u32>], &mut [Block<u32>], &mut [Block]),
+        Room { tally, lanes_reached, links }: &mut Room,
+        (rows, sums_w): (&mut [Block<u32>], &mut [f32]),
     ) {
-        let Slot { scene, leakage, radius_m, .. } = *self.slot;
-        let n_squares = tally.len() / LANES;
-        for ((pairs, rows), sum) in self.grid.receivers[blocks].iter().zip(rows.chunks_exact_mut(tally.len())).zip(sums)
-        {
+        let Slot { scene, radius_m, .. } = *self.slot;
+        let (tally, lanes_reached) = (tally.blocks_mut(), &mut lanes_reached[..]);
+        let (n_squares, radius_squared) = (tally.len() / LANES, splat(simd, radius_m * radius_m));
+        let receivers_of_run = &self.grid.receivers[blocks];
+        sums_w.fill(0.0);
+        for (nth, (pairs, rows)) in receivers_of_run.iter().zip(rows.chunks_exact_mut(tally.len())).enumerate() {
             let receivers = load_words(simd, pairs);
             let to = scene.rx.gather(simd, pairs);
-            let own_channel = load_words(simd, &gather(scene.channel, pairs));
-            let hearer = scene.hearer_tags(receivers);
-            let mut total = splat(simd, 0.0);
             tally.fill([0; LANES]);
+            if INTERFERES {
+                self.flip_lanes_reached(pairs, lanes_reached);
+            }
             for run in self.grid.near(to[0], to[1], radius_m) {
                 for senders in self.senders[run].chunks(BATCH) {
                     // For each sender, a bit for each receiver that it interferes with. Few senders do, so noting
-                    // them here and summing their power afterwards keeps this loop free of branches.
+                    // them here and listing them afterwards keeps this loop free of branches.
                     let mut hits = [0u16; BATCH];
                     for (sender, hit) in senders.iter().zip(&mut hits) {
-                        let from = sender.lanes(simd);
+                        let [x, y, z] = sender.position;
+                        let from = [splat(simd, x), splat(simd, y), splat(simd, z)];
                         let apart_squared =
                             if LEVEL { ground_range_squared(from, to) } else { range_squared(from, to) };
-                        let near = apart_squared.simd_le(radius_m * radius_m) & receivers.simd_ne(sender.pair);
-                        let count = &mut tally[sender.block as usize];
-                        let before = load_words(simd, count);
-                        *count = near.select(before + sender.increment, before).to_array();
+                        let near = apart_squared.simd_le(radius_squared) & receivers.simd_ne(sender.pair);
+                        let count = &mut tally[sender.channel as usize / 2];
+                        let added = near.to_vector().cast_unsigned() & sender.increment;
+                        *count = (load_words(simd, count) + added).to_array();
                         if INTERFERES {
-                            let channel = Words::splat(simd, sender.channel);
-                            let is_in_band = if PARTS {
-                                leakage.are_near(channel, own_channel)
-                            } else {
-                                own_channel.simd_eq(channel)
-                            };
-                            *hit = (near & is_in_band).to_bitmask() as u16;
+                            *hit = near.to_bitmask() as u16 & lanes_reached[sender.channel as usize];
                         }
                     }
-                    let (low, high) = (u16x32::from_slice(simd, &hits[..32]), u16x32::from_slice(simd, &hits[32..]));
-                    let mut interferers = low.simd_ne(0).to_bitmask() | high.simd_ne(0).to_bitmask() << 32;
-                    while INTERFERES && interferers != 0 {
-                        let at = interferers.trailing_zeros() as usize;
-                        let sender = &senders[at];
-                        let lanes = hits[at];
-                        interferers &= interferers - 1;
-                        let channel = Words::splat(simd, sender.channel);
-                        let tag = hearer + self.slot.pair_tags(Words::splat(simd, sender.pair), channel);
-                        let mut gain = self.slot.gain::<_, PARTS>(sender.lanes(simd), to, LEVEL, tag);
-                        if PARTS {
-                            gain *= leakage.lanes(channel, own_channel);
+                    if INTERFERES {
+                        list_links(simd, &hits, senders, (pairs, nth * LANES), links);
+                        if links.is_full() {
+                            links.work_off(self.slot, sums_w);
                         }
-                        total =
-                            Mask::from_bitmask(simd, lanes.into()).select(gain.mul_add(sender.power_w, total), total);
                     }
                 }
             }
-            *sum = total.to_array();
+            if INTERFERES {
+                self.flip_lanes_reached(pairs, lanes_reached);
+            }
             // The tally has a block for every two channels, but the result has a row for each receiver.
             for (at, square) in tally.as_chunks().0.iter().enumerate() {
-                for (lane, counts) in transpose(simd, square).iter().enumerate() {
-                    rows[lane * n_squares + at] = counts.to_array();
-                }
+                transpose(
+                    simd,
+                    square,
+                    #[inline(always)]
+                    |lane, counts| rows[lane * n_squares + at] = counts.to_array(),
+                );
+            }
+        }
+        if INTERFERES {
+            links.work_off(self.slot, sums_w);
+        }
+    }
+
+    /// Sets each receiver's bit on the channels that reach it, or clears it again.
+    #[inline(always)]
+    fn flip_lanes_reached(&self, pairs: &Block<u32>, lanes_reached: &mut [u16]) {
+        let (channels, leakage) = (&**self.slot.scene.channel, self.slot.leakage);
+        // A short block repeats its first receiver.
+        for (lane, &pair) in pairs.iter().enumerate().take_while(|&(lane, &pair)| lane == 0 || pair != pairs[0]) {
+            let channel = channels[pair as usize] as usize;
+            if leakage.reach() == 0 {
+                lanes_reached[channel] ^= 1 << lane;
+            } else {
+                leakage.near(channel, lanes_reached.len()).for_each(|near| lanes_reached[near] ^= 1 << lane);
             }
         }
     }
 }
 
-impl Sender {
-    #[inline(always)]
-    fn lanes<S: Simd>(&self, simd: S) -> [Floats<S>; 3] {
-        [splat(simd, self.position[0]), splat(simd, self.position[1]), splat(simd, self.position[2])]
+/// Lists a link for each bit of `hits`, to a block of receivers whose sums begin at a place.
+#[inline(always)]
+fn list_links<S: Simd>(
+    simd: S,
+    hits: &[u16; BATCH],
+    senders: &[Sender],
+    (receivers, first_sum): (&Block<u32>, usize),
+    links: &mut NearLinks,
+) {
+    let (low, high) = (u16x32::from_slice(simd, &hits[..32]), u16x32::from_slice(simd, &hits[32..]));
+    let mut interferers = low.simd_ne(0).to_bitmask() | high.simd_ne(0).to_bitmask() << 32;
+    while interferers != 0 {
+        let at = interferers.trailing_zeros() as usize % BATCH;
+        interferers &= interferers - 1;
+        let mut lanes = hits[at];
+        while lanes != 0 {
+            let lane = lanes.trailing_zeros() as usize;
+            links.push(NearLink { from: senders[at].pair, to: receivers[lane], sum: (first_sum + lane) as u32 });
+            lanes &= lanes - 1;
+        }
     }
 }

@@ -5,7 +5,8 @@ mod plain;
 mod plain_parts;
 
 use mmfq_channel::{
-    Aerial, Column, Fading, InstructionSet, Interference, Jammer, Kernel, Leakage, Listener, Propagation, Shadowing,
+    Aerial, Beacons, Column, Fading, InstructionSet, Interference, Jammer, Kernel, Leakage, Listener, Propagation,
+    Shadowing,
 };
 use nalgebra::Point3;
 use plain::{NOISE_W, Swarm};
@@ -133,6 +134,77 @@ proptest! {
             prop_assert!(sensed.iter().zip(&*sensed_db).all(|(&want, &got)| (f64::from(got) - db(want)).abs() < TOLERANCE_DB));
         }
     }
+}
+
+/// The worst error in dB of some pairs' sensed power against a plain sum, once their beacons have proved exact.
+fn worst_sensing_error_db(swarm: &Swarm, exponent: f64, least_snr: f32, set: InstructionSet) -> f64 {
+    let (scene, n_pairs) = (swarm.scene(), swarm.tx.len());
+    let laws = Propagation { exponent, fading: Fading::None, ..Propagation::default() };
+    let path_loss = mmfq_channel::PathLoss::new(laws.carrier_hz, exponent);
+    // Against noise this low, even the farthest pair counts.
+    let noise_w = path_loss.gain(20_000.0);
+    let mut kernel = Kernel::new(&laws, noise_w, 150.0, Interference::Neighbours).with_instruction_set(set);
+    let reports: Vec<f32> = (0..n_pairs).map(|pair| (pair % 10) as f32 / 10.0).collect();
+    let mut planes = Column::default();
+    kernel.transmit(&scene);
+    kernel.sense_power_and_beacons(&scene, Beacons { reports: &reports, least_snr }, &mut planes);
+    let (plane_len, row_len) = (planes.len() / 3, scene.n_channels.next_multiple_of(16));
+    let mut worst_db = 0.0f64;
+    for pair in (0..n_pairs).step_by(7) {
+        let mut want = vec![[0.0; 3]; scene.n_channels];
+        let mut is_on_edge = false;
+        for other in (0..n_pairs).filter(|&other| other != pair) {
+            let gain = path_loss.gain(plain::range_m(scene.tx.get(other), scene.rx.get(pair)));
+            let snr = f64::from(scene.power_w[other]) * gain / noise_w;
+            let heard = f64::from(snr > least_snr.into());
+            is_on_edge |= (snr / f64::from(least_snr) - 1.0).abs() < 1e-4;
+            let [power, beacons, reported] = &mut want[scene.channel[other] as usize];
+            (*power, *beacons, *reported) =
+                (*power + snr, *beacons + heard, *reported + heard * f64::from(reports[other]));
+        }
+        for (channel, [snr, beacons, reported]) in want.into_iter().enumerate() {
+            let [power_db, n_heard, mean] =
+                [0, 1, 2].map(|at| f64::from(planes[at * plane_len + pair * row_len + channel]));
+            worst_db = worst_db.max((power_db - db(1.0 + snr)).abs());
+            assert!(snr > 0.0 || power_db == 0.0, "an empty channel must be sensed as empty");
+            assert!(is_on_edge || (n_heard == beacons && (mean - reported / beacons.max(1.0)).abs() < 1e-4));
+        }
+    }
+    worst_db
+}
+
+#[test]
+fn a_large_swarm_senses_power_within_half_a_decibel_and_beacons_exactly() {
+    let mut worst_db = 0.0f64;
+    for (seed, exponent) in [1.0, 2.2, 2.4, 3.0, 3.6, 4.5, 6.0].into_iter().enumerate() {
+        for n_channels in [3, 80, 1500] {
+            let mut swarm = Swarm::random(seed as u64, 3000, n_channels, false);
+            match seed % 3 {
+                // Tight flocks far apart, with links that are longer than a flock is wide.
+                0 => swarm
+                    .tx
+                    .x
+                    .iter_mut()
+                    .chain(&mut *swarm.rx.x)
+                    .for_each(|x| *x = (*x / 500.0).round() * 900.0 + *x / 20.0),
+                1 => swarm
+                    .power_w
+                    .iter_mut()
+                    .zip([0.0, 1e-3, 1.0, 30.0].iter().cycle())
+                    .for_each(|(old, new)| *old = *new),
+                _ => swarm.rx.y.fill(100.0),
+            }
+            let sets = InstructionSet::available();
+            let least_snr = 40f32.powf(exponent as f32);
+            let error_db = worst_sensing_error_db(&swarm, exponent, least_snr, sets[n_channels % sets.len()]);
+            assert!(error_db < 0.5, "{error_db} dB at an exponent of {exponent}, on {n_channels} channels");
+            worst_db = worst_db.max(error_db);
+        }
+    }
+    println!("worst: {worst_db} dB");
+    assert!(worst_db > TOLERANCE_DB, "nothing was interpolated");
+    let small = Swarm::random(0, 2048, 80, false);
+    assert!(worst_sensing_error_db(&small, 3.6, 1e6, InstructionSet::best()) < TOLERANCE_DB);
 }
 
 #[test]

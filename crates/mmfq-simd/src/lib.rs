@@ -21,10 +21,11 @@ pub mod noise;
 mod parallel;
 mod points;
 pub mod prelude;
+mod squares;
 
 pub use column::Column;
 pub use fearless_simd;
-pub use instruction_set::InstructionSet;
+pub use instruction_set::{InstructionSet, NoSuchSet};
 pub use parallel::{Split, share_out};
 pub use points::Points;
 pub use prelude::{LANES, Simd};

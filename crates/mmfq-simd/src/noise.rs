@@ -8,6 +8,9 @@ use std::f32::consts::LN_2;
 use crate::math::{cos_turns, log2};
 use crate::prelude::*;
 
+/// 2³² over the golden ratio. A counter that rises by this much gives good bits after a single [`mix`].
+pub const STRIDE: u32 = 0x9e37_79b9;
+
 /// Scrambles words one to one, with the multipliers of Chris Wellons's public-domain `lowbias32`.
 #[inline(always)]
 pub fn mix<S: Simd>(x: Words<S>) -> Words<S> {
@@ -25,7 +28,7 @@ pub fn bits<S: Simd>(key: u64, index: Words<S>) -> Words<S> {
 /// More random bits from some that have been used.
 #[inline(always)]
 pub fn next<S: Simd>(bits: Words<S>) -> Words<S> {
-    mix(bits + 0x9e37_79b9)
+    mix(bits + STRIDE)
 }
 
 /// Uniform between 0 and 1, and never either.

@@ -2,6 +2,8 @@
 
 pub use fearless_simd::prelude::*;
 
+pub use crate::squares::{sum_rows, transpose};
+
 /// Values in one block.
 pub const LANES: usize = 16;
 /// One block in memory.
@@ -57,24 +59,4 @@ pub fn gather<T: Copy + Default>(values: &[T], indices: &Block<u32>) -> Block<T>
         *value = values[index as usize];
     }
     block
-}
-
-/// Swaps rows and lanes of a square of words.
-#[inline(always)]
-pub fn transpose<S: Simd>(simd: S, square: &[Block<u32>; LANES]) -> [Words<S>; LANES] {
-    let mut rows = [Words::splat(simd, 0); LANES];
-    for (row, block) in rows.iter_mut().zip(square) {
-        *row = load_words(simd, block);
-    }
-    // Four perfect shuffles rotate an element's eight address bits by four.
-    shuffle(shuffle(shuffle(shuffle(rows))))
-}
-
-#[inline(always)]
-fn shuffle<S: Simd>(rows: [Words<S>; LANES]) -> [Words<S>; LANES] {
-    let mut mixed = rows;
-    for i in 0..LANES / 2 {
-        (mixed[2 * i], mixed[2 * i + 1]) = rows[i].interleave(rows[i + LANES / 2]);
-    }
-    mixed
 }

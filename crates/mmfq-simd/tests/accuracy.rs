@@ -62,9 +62,21 @@ proptest! {
 fn transpose_swaps_rows_and_lanes() {
     let square: [Block<u32>; LANES] = std::array::from_fn(|row| std::array::from_fn(|lane| (100 * row + lane) as u32));
     for set in InstructionSet::available() {
-        let turned = dispatch!(set, simd => transpose(simd, &square).map(|row| row.to_array()));
+        let mut turned = [[0; LANES]; LANES];
+        dispatch!(set, simd => transpose(simd, &square, |lane, words| turned[lane] = words.to_array()));
         assert!((0..LANES).all(|row| (0..LANES).all(|lane| turned[row][lane] == square[lane][row])));
     }
+}
+
+#[test]
+fn rows_are_summed_to_the_same_bits_on_every_instruction_set() {
+    let square: [Block; LANES] =
+        std::array::from_fn(|row| std::array::from_fn(|lane| ((37 * row + 11 * lane) as f32).sin() * (row + 1) as f32));
+    let sums_on =
+        |set: InstructionSet| dispatch!(set, simd => sum_rows(simd, |row| load(simd, &square[row])).to_array());
+    let sums = sums_on(InstructionSet::best());
+    assert!(square.iter().zip(sums).all(|(row, sum)| (row.iter().sum::<f32>() - sum).abs() < 1e-4));
+    assert!(InstructionSet::available().into_iter().all(|set| sums_on(set) == sums));
 }
 
 #[test]

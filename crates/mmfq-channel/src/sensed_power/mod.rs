@@ -1,0 +1,54 @@
+//! The mean power of other pairs on every channel, leakage included, and their beacons, as each receiver senses them.
+
+mod every_link;
+mod far_field;
+mod region;
+mod tally;
+
+use mmfq_simd::{Column, LANES};
+
+use crate::slot::Slot;
+
+/// Up to this many pairs, working out every link is about as quick as interpolating the far ones.
+const EXACT_PAIRS: usize = 2048;
+
+/// A number that every pair which sends also tells all that can hear it.
+#[derive(Clone, Copy)]
+pub struct Beacons<'a> {
+    /// Each pair's number.
+    pub reports: &'a [f32],
+    /// The least mean power over the noise at which a beacon is decoded.
+    pub least_snr: f32,
+}
+
+/// What is sensed in one slot.
+#[derive(Clone, Copy)]
+struct Sensing<'a> {
+    slot: &'a Slot<'a>,
+    noise_w: f32,
+    beacons: Option<Beacons<'a>>,
+}
+
+impl Sensing<'_> {
+    /// The channels, padded to whole blocks.
+    #[inline(always)]
+    fn row_len(&self) -> usize {
+        self.slot.scene.n_channels.next_multiple_of(LANES)
+    }
+}
+
+/// Writes 10 log₁₀(1 + power / noise) as a plane of rows: one of whole blocks for each pair, and for the padding after
+/// the last. With beacons two more planes follow: the number that were heard, and the mean of their reports.
+pub(crate) fn sense(slot: &Slot, noise_w: f32, beacons: Option<Beacons>, planes: &mut Column) {
+    let sensing = Sensing { slot, noise_w, beacons };
+    let plane_len = slot.n_blocks() * sensing.row_len();
+    planes.resize(if beacons.is_some() { 3 } else { 1 } * plane_len * LANES);
+    let (power_db, heard) = planes.blocks_mut().split_at_mut(plane_len);
+    let (counts, reports) = heard.split_at_mut(heard.len() / 2);
+    // Power is smooth in space only without obstacles, and is interpolated in one plane.
+    if slot.scene.n_pairs() > EXACT_PAIRS && slot.level && slot.medium.obstacles().is_none() {
+        far_field::sense(sensing, [power_db, counts, reports]);
+    } else {
+        every_link::sense(sensing, [power_db, counts, reports]);
+    }
+}
