@@ -8,7 +8,7 @@
 use mmfq_env::{Observation, ScenarioSettings};
 use mmfq_simd::prelude::*;
 
-use super::action_inputs::ActionInputs;
+use super::action_inputs::InputSink;
 
 /// The inputs that it adds to those of `extended`.
 pub(super) const N_CHANNEL_INPUTS: usize = 3;
@@ -62,7 +62,7 @@ pub(super) fn staleness<S: Simd>(words: Words<S>) -> Floats<S> {
 
 /// Adds a channel's inputs from number `first` on: the mark, the beacons beyond the first, and their centred risk.
 #[inline(always)]
-pub(super) fn of_channels<S: Simd>(words: Words<S>, on: Switches, first: usize, out: &mut ActionInputs) {
+pub(super) fn of_channels<S: Simd>(words: Words<S>, on: Switches, first: usize, out: &mut impl InputSink<S>) {
     let simd = words.simd;
     let beacons = to_floats((words >> BEACONS_SHIFT) & 0x7f);
     let risk = to_floats(words >> RISK_SHIFT) * RISK_STEPS.recip();
@@ -114,24 +114,27 @@ impl SharedMap {
     #[inline(always)]
     fn find<S: Simd>(&mut self, simd: S, flags: &[[u32; 2]], sensed: &[f32], n_channels: usize, own: Option<usize>) {
         [&mut self.leaving, &mut self.refuges, &mut self.last_resorts].into_iter().for_each(Vec::clear);
-        let in_use = |block: usize| {
-            let of_own = own.filter(|own| own / LANES == block).map_or(0, |own| 1 << (own % LANES));
-            Floats::from_slice(simd, &sensed[block * LANES..][..LANES]).simd_gt(0.0).to_bitmask() as u32 | of_own
-        };
         let threatened = |block: usize| (flags[block][1] | flags[block][0] >> 16) & 0xffff;
         for block in 0..flags.len() {
-            list(block, in_use(block) & threatened(block), &mut self.leaving);
+            list(block, in_use(simd, sensed, own, block) & threatened(block), &mut self.leaving);
         }
         for (block, [_, jamming]) in flags.iter().enumerate() {
             if self.refuges.len() >= self.leaving.len() {
                 break;
             }
             let in_band = (1 << (n_channels - block * LANES).min(LANES)) - 1;
-            let (free, next) = (in_band & !in_use(block) & !threatened(block), jamming >> 16);
+            let (free, next) = (in_band & !in_use(simd, sensed, own, block) & !threatened(block), jamming >> 16);
             list(block, free & !next, &mut self.refuges);
             list(block, free & next, &mut self.last_resorts);
         }
     }
+}
+
+/// A bit for each channel of a block on which a pair senses power, or sends itself.
+#[inline(always)]
+fn in_use<S: Simd>(simd: S, sensed: &[f32], own: Option<usize>, block: usize) -> u32 {
+    let of_own = own.filter(|own| own / LANES == block).map_or(0, |own| 1 << (own % LANES));
+    Floats::from_slice(simd, &sensed[block * LANES..][..LANES]).simd_gt(0.0).to_bitmask() as u32 | of_own
 }
 
 /// Appends the channels of a block whose bits are set.

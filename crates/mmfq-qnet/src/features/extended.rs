@@ -6,7 +6,7 @@ use mmfq_env::{Observation, ScenarioSettings};
 use mmfq_simd::math::log2;
 use mmfq_simd::prelude::*;
 
-use super::action_inputs::ActionInputs;
+use super::action_inputs::InputSink;
 
 /// The inputs that it adds to those of `sensing`.
 pub(super) const N_PAIR_INPUTS: usize = 6;
@@ -73,7 +73,7 @@ pub(super) fn of_actions<S: Simd>(
     staleness: Floats<S>,
     is_last_level: bool,
     first: usize,
-    out: &mut ActionInputs,
+    out: &mut impl InputSink<S>,
 ) {
     let is_silence = is_last_level && of_pair[MAY_IDLE] > 0.0;
     out.push(first, staleness.simd_gt(0.0).any_true(), staleness);

@@ -9,7 +9,7 @@ mod own;
 mod packed;
 mod sensing;
 
-pub(crate) use action_inputs::{ActionInputs, MAX_ACTION_INPUTS};
+pub(crate) use action_inputs::{ActionInputs, InputSink, MAX_REAL_INPUTS, OneAction};
 pub use encode::{Encode, Numbering};
 pub use encoder::Encoder;
 pub use own::Features;

@@ -6,7 +6,7 @@
 use mmfq_env::Sizes;
 use mmfq_simd::{dispatch, prelude::*};
 
-use super::action_inputs::{ActionInputs, where_set};
+use super::action_inputs::{ActionInputs, InputSink};
 use super::encode::Numbering;
 use super::{coordinated, extended, sensing};
 use crate::q_function::{InputShape, RowFormat};
@@ -141,13 +141,19 @@ impl PackedFormat {
 
     /// Unpacks the inputs of one block of channels at one power level.
     #[inline(always)]
-    pub(crate) fn of_actions<S: Simd>(&self, simd: S, row: &[u32], level: usize, block: usize, out: &mut ActionInputs) {
+    pub(crate) fn of_actions<S: Simd>(
+        &self,
+        simd: S,
+        row: &[u32],
+        level: usize,
+        block: usize,
+        out: &mut impl InputSink<S>,
+    ) {
         let packed = &row[self.n_pair_inputs()..];
         let last = self.numbering().action(packed[0]);
         let [counts, jamming] = [packed[1 + 2 * block], packed[2 + 2 * block]];
         let own = u32::from(self.own_channel & (last.channel / LANES == block)) << (last.channel % LANES);
         let floats = &packed[1 + 2 * self.n_channel_blocks()..];
-        out.used = 0;
         if self.set == FeatureSet::PaperWhole {
             let is_first = u32::from(level == 0);
             let shares = bytemuck::cast_slice(&floats[block * LANES..][..LANES]);
@@ -165,7 +171,7 @@ impl PackedFormat {
             let sensed = Floats::from_slice(simd, bytemuck::cast_slice(&floats[block * LANES..][..LANES]));
             sensing::of_channels(self.of_pair(row), counts, sensed, out);
         } else {
-            out.push(4, counts != 0, where_set(simd, counts, 0.5) + where_set(simd, counts >> 16, 1.0));
+            out.push_halves(simd, 4, counts);
             out.push_flags(simd, 5, counts | counts >> 16);
         }
         if self.set.is_extended() {
@@ -216,7 +222,7 @@ impl RowFormat for PackedFormat {
         let mut active = ActionInputs::new();
         dispatch!(simd => for level in 0..power_levels {
             for block in 0..self.n_channel_blocks() {
-                self.of_actions(simd, row, level, block, &mut active);
+                self.of_actions(simd, row, level, block, active.cleared());
                 for (input, values) in active.iter() {
                     let of_level = &mut of_actions[(input * power_levels + level) * channels..][..channels];
                     // A copy of a fixed length is one instruction, and any other a call.

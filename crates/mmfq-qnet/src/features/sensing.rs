@@ -4,9 +4,9 @@ use mmfq_env::Observation;
 use mmfq_simd::math::{log2, sum};
 use mmfq_simd::{Column, dispatch, prelude::*};
 
-use super::action_inputs::ActionInputs;
+use super::action_inputs::InputSink;
 
-/// Sensing every other pair costs pairs² in each slot.
+/// Unless the swarm is level, sensing every other pair costs pairs² in each slot.
 pub(crate) const MAX_SENSING_PAIRS: usize = 20_000;
 pub(super) const N_PAIR_INPUTS: usize = 16;
 pub(super) const N_CHANNEL_INPUTS: usize = 8;
@@ -125,7 +125,7 @@ impl RiskMemory {
 /// Adds a channel's inputs after the four that it shares with `paper`: whether it has neighbours, whether a jammer is
 /// due there, its SIR over 20 dB, and whether it is empty.
 #[inline(always)]
-pub(super) fn of_channels<S: Simd>(of_pair: &[f32], flags: u32, sensed: Floats<S>, out: &mut ActionInputs) {
+pub(super) fn of_channels<S: Simd>(of_pair: &[f32], flags: u32, sensed: Floats<S>, out: &mut impl InputSink<S>) {
     let simd = sensed.simd;
     out.push_flags(simd, 4, flags);
     out.push_flags(simd, 5, flags >> 16);

@@ -2,11 +2,12 @@
 
 use mmfq_simd::prelude::*;
 
-use super::layout::{Layout, add_scaled};
+use super::classes::{Classed, ClassedBlock, Reals, TileWeights, Tiles};
+use super::layout::Layout;
 use super::scratch::{Sample, Scratch};
-use crate::features::{ActionInputs, MAX_ACTION_INPUTS};
+use crate::features::{MAX_REAL_INPUTS, OneAction};
 
-/// Scores every action of one row, with the channels across the lanes.
+/// Scores every action of one row.
 #[inline(always)]
 pub(super) fn score<S: Simd>(
     simd: S,
@@ -16,38 +17,37 @@ pub(super) fn score<S: Simd>(
     scratch: &mut Scratch,
     scores: &mut [Block],
 ) {
-    let Scratch { sums, active, .. } = scratch;
-    let inputs = &layout.inputs;
+    let Scratch { sums, tiles, classed, .. } = scratch;
+    let inputs = layout.inputs;
+    tiles.prepare(simd, layout, weights, row);
     // The pair's share of the first layer is the same for all its channels.
     layout.start_sums(simd, weights, row, sums);
-    let layer = Layer {
-        sums,
-        by_action: &weights[layout.input(inputs.n_pair_inputs()).start..],
-        output: &weights[layout.output()],
-    };
-    let bias = weights[layout.output_bias()];
-    for (level, scores) in scores.chunks_exact_mut(inputs.n_channel_blocks()).enumerate() {
-        for (block, scores) in scores.iter_mut().enumerate() {
-            inputs.of_actions(simd, row, level, block, active);
-            let sum = match active.used.count_ones() {
-                0 => layer.run::<_, 0>(simd, active),
-                1 => layer.run::<_, 1>(simd, active),
-                2 => layer.run::<_, 2>(simd, active),
-                3 => layer.run::<_, 3>(simd, active),
-                4 => layer.run::<_, 4>(simd, active),
-                5 => layer.run::<_, 5>(simd, active),
-                6 => layer.run::<_, 6>(simd, active),
-                7 => layer.run::<_, 7>(simd, active),
-                8 => layer.run::<_, 8>(simd, active),
-                9 => layer.run::<_, 9>(simd, active),
-                10 => layer.run::<_, 10>(simd, active),
-                11 => layer.run::<_, 11>(simd, active),
-                12 => layer.run::<_, 12>(simd, active),
-                13 => layer.run::<_, 13>(simd, active),
-                14 => layer.run::<_, 14>(simd, active),
-                _ => layer.run::<_, MAX_ACTION_INPUTS>(simd, active),
-            };
-            *scores = inputs.mask_padding(simd, block, sum + bias);
+    let layer = Layer { of_pair: sums.blocks(), tiles };
+    let mut of_pair = splat(simd, 0.0);
+    for (sums, output) in layer.of_pair.iter().zip(weights[layout.output()].as_chunks().0) {
+        of_pair = load(simd, sums).mul_add(load(simd, output), of_pair);
+    }
+    let of_pair = splat(simd, of_pair.reduce_sum() + weights[layout.output_bias()]);
+    let n_blocks = inputs.n_channel_blocks();
+    for level in 0..inputs.sizes.power_levels {
+        for first in (0..n_blocks).step_by(classed.len()) {
+            let mut reals = Reals::default();
+            let scores = &mut scores[level * n_blocks..][first..n_blocks.min(first + classed.len())];
+            for ((block, classed), scores) in (first..).zip(&mut *classed).zip(&mut *scores) {
+                let mut sink = Classed::new(simd, classed, &mut reals);
+                inputs.of_actions(simd, row, level, block, &mut sink);
+                sink.finish();
+                *scores = inputs.mask_padding(simd, block, of_pair);
+            }
+            match reals.used.count_ones() {
+                0 => layer.add_to::<_, 0>(simd, classed, &reals, scores),
+                1 => layer.add_to::<_, 1>(simd, classed, &reals, scores),
+                2 => layer.add_to::<_, 2>(simd, classed, &reals, scores),
+                3 => layer.add_to::<_, 3>(simd, classed, &reals, scores),
+                4 => layer.add_to::<_, 4>(simd, classed, &reals, scores),
+                5 => layer.add_to::<_, 5>(simd, classed, &reals, scores),
+                _ => layer.add_to::<_, MAX_REAL_INPUTS>(simd, classed, &reals, scores),
+            }
         }
     }
     for (scores, of_actions) in scores.iter_mut().zip(weights[layout.action_bias()].as_chunks().0) {
@@ -55,35 +55,56 @@ pub(super) fn score<S: Simd>(
     }
 }
 
+/// The hidden layer and the output, with the hidden units in the lanes.
+///
+/// ```text
+/// Q = bias + Σ w relu(p + x) = bias + Σ w p + Σ w max(x, −p)
+/// ```
+///
+/// For each hidden unit, w is its output weight, p the pair's share of its sum, and x the action's: the sum of its class,
+/// plus each real input times its weight. The second form spares every action an addition.
 struct Layer<'a> {
-    sums: &'a [f32],
-    by_action: &'a [f32],
-    output: &'a [f32],
+    of_pair: &'a [Block],
+    tiles: &'a Tiles,
 }
 
 impl Layer<'_> {
-    /// With the number of inputs fixed, they stay in registers while the hidden units go by.
+    /// Adds `Σ w max(x, −p)` to each action's score.
+    ///
+    /// With room for a fixed number `N` of real inputs, their weights stay in registers while the actions go by.
     #[inline(always)]
-    fn run<S: Simd, const N: usize>(&self, simd: S, active: &ActionInputs) -> Floats<S> {
-        const AT_ONCE: usize = 4;
-        let (hidden, zero) = (self.sums.len(), splat(simd, 0.0));
-        let (sums, output) = (self.sums.as_chunks::<AT_ONCE>().0, self.output.as_chunks::<AT_ONCE>().0);
-        let (mut values, mut weights) = ([zero; N], [sums; N]);
-        for (k, (id, block)) in (0..N).zip(active.iter()) {
-            values[k] = load(simd, block);
-            weights[k] = &self.by_action[id * hidden..].as_chunks().0[..sums.len()];
-        }
-        let mut totals = [zero; AT_ONCE];
-        for (at, (sums, output)) in sums.iter().zip(output).enumerate() {
-            for unit in 0..AT_ONCE {
-                let mut sum = splat(simd, sums[unit]);
-                for k in 0..N {
-                    sum = values[k].mul_add(weights[k][at][unit], sum);
+    fn add_to<S: Simd, const N: usize>(&self, simd: S, blocks: &[ClassedBlock], reals: &Reals, scores: &mut [Block]) {
+        let zero = splat(simd, 0.0);
+        for (tile, of_pair) in self.of_pair.chunks(2).enumerate() {
+            let TileWeights { output, by_input, by_class } = self.tiles.tile(tile);
+            let output = [load(simd, &output[0]), load(simd, &output[1])];
+            let floor = [-load(simd, &of_pair[0]), -load(simd, &of_pair[of_pair.len() - 1])];
+            let (mut places, mut weights, mut left) = ([0; N], [[zero; 2]; N], reals.used);
+            for (place, weights) in places.iter_mut().zip(&mut weights) {
+                if left != 0 {
+                    *place = left.trailing_zeros() as usize % MAX_REAL_INPUTS;
+                    let of_input = &by_input[reals.ids[*place]];
+                    *weights = [load(simd, &of_input[0]), load(simd, &of_input[1])];
+                    left &= left - 1;
                 }
-                totals[unit] = sum.max(zero).mul_add(output[unit], totals[unit]);
+            }
+            for (block, scores) in blocks.iter().zip(&mut *scores) {
+                let sum = sum_rows(
+                    simd,
+                    #[inline(always)]
+                    |action| {
+                        let of_class = &by_class[usize::from(block.classes[action])];
+                        let mut x = [load(simd, &of_class[0]), load(simd, &of_class[1])];
+                        for (weights, &place) in weights.iter().zip(&places) {
+                            let value = block.reals[place][action];
+                            x = [weights[0].mul_add(value, x[0]), weights[1].mul_add(value, x[1])];
+                        }
+                        x[1].max(floor[1]).mul_add(output[1], x[0].max(floor[0]) * output[0])
+                    },
+                );
+                *scores = (load(simd, scores) + sum).to_array();
             }
         }
-        (totals[0] + totals[1]) + (totals[2] + totals[3])
     }
 }
 
@@ -97,16 +118,16 @@ pub(super) fn learn<S: Simd>(
     scratch: &mut Scratch,
     gradient: &mut [f32],
 ) -> f32 {
-    let Scratch { sums, active, .. } = scratch;
+    let sums = &mut scratch.sums;
     let taken = layout.inputs.numbering().action(action);
-    let first_input = layout.inputs.n_pair_inputs();
-    let lane = taken.channel % LANES;
+    let mut inputs = OneAction::in_lane(taken.channel % LANES);
     layout.start_sums(simd, weights, row, sums);
-    layout.inputs.of_actions(simd, row, taken.power_level, taken.channel / LANES, active);
+    layout.inputs.of_actions(simd, row, taken.power_level, taken.channel / LANES, &mut inputs);
     // Going through every input, used or not, spares a branch that cannot be predicted.
-    let values = &active.values[..layout.inputs.n_action_inputs()];
-    for (id, values) in values.iter().enumerate() {
-        add_scaled(simd, sums, &weights[layout.input(first_input + id)], values[lane]);
+    let values = &inputs.values[..layout.inputs.n_action_inputs()];
+    let first_weight = layout.action_input(0).start;
+    for (at, sum) in sums.blocks_mut().iter_mut().enumerate() {
+        *sum = layout.add_inputs(load(simd, sum), at, &weights[first_weight..], values).to_array();
     }
     let (output, zero) = (weights[layout.output()].as_chunks().0, splat(simd, 0.0));
     let mut total = zero;
@@ -130,8 +151,6 @@ pub(super) fn learn<S: Simd>(
         *sum = unit.simd_gt(zero).select(load(simd, output) * of_q, zero).to_array();
     }
     layout.back_through_sums(simd, row, sums, gradient);
-    for (id, values) in values.iter().enumerate() {
-        add_scaled(simd, &mut gradient[layout.input(first_input + id)], sums, values[lane]);
-    }
+    layout.back_through_inputs(simd, values, sums, &mut gradient[first_weight..]);
     td_error
 }

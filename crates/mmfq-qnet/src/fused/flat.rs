@@ -13,7 +13,7 @@ fn hidden_units<S: Simd>(simd: S, layout: &Layout, weights: &[f32], row: &[u32],
     nonzero.clear();
     for level in 0..inputs.sizes.power_levels {
         for block in 0..inputs.n_channel_blocks() {
-            inputs.of_actions(simd, row, level, block, active);
+            inputs.of_actions(simd, row, level, block, active.cleared());
             for (id, values) in active.iter() {
                 let first = inputs.n_pair_inputs()
                     + id * inputs.n_actions()

@@ -59,6 +59,12 @@ impl Layout {
         input * self.hidden..(input + 1) * self.hidden
     }
 
+    /// The same for one of an action's inputs, in the channel-wise network.
+    #[inline(always)]
+    pub(crate) fn action_input(&self, id: usize) -> Range<usize> {
+        self.input(self.inputs.n_pair_inputs() + id)
+    }
+
     /// The output weights: (hidden, outputs).
     #[inline(always)]
     pub(crate) fn output(&self) -> Range<usize> {
@@ -104,23 +110,45 @@ impl Layout {
     /// Starts the hidden units' sums with the bias and the pair's inputs.
     #[inline(always)]
     pub(crate) fn start_sums<S: Simd>(&self, simd: S, weights: &[f32], row: &[u32], sums: &mut [f32]) {
-        let bias = &weights[self.input(self.fan_in())];
-        for (at, (sum, bias)) in sums.as_chunks_mut().0.iter_mut().zip(bias.as_chunks().0).enumerate() {
-            let mut lanes = load(simd, bias);
-            for (input, &value) in self.inputs.of_pair(row).iter().enumerate() {
-                lanes = Floats::from_slice(simd, &weights[input * self.hidden + at * LANES..][..LANES])
-                    .mul_add(value, lanes);
-            }
-            *sum = lanes.to_array();
+        let bias = weights[self.input(self.fan_in())].as_chunks().0;
+        for (at, (sum, bias)) in sums.as_chunks_mut().0.iter_mut().zip(bias).enumerate() {
+            *sum = self.add_inputs(load(simd, bias), at, weights, self.inputs.of_pair(row)).to_array();
         }
+    }
+
+    /// `sum + Σ input × its weight` for one block of hidden units. The inputs' weights lie at the start of `weights`.
+    #[inline(always)]
+    pub(crate) fn add_inputs<S: Simd>(
+        &self,
+        mut sum: Floats<S>,
+        block: usize,
+        weights: &[f32],
+        inputs: &[f32],
+    ) -> Floats<S> {
+        let (weights, n_blocks) = (weights.as_chunks().0, self.hidden / LANES);
+        for (input, &value) in inputs.iter().enumerate() {
+            sum = load(sum.simd, &weights[input * n_blocks + block]).mul_add(value, sum);
+        }
+        sum
     }
 
     /// The way back through [`Self::start_sums`], given the loss's gradient at the sums.
     #[inline(always)]
     pub(crate) fn back_through_sums<S: Simd>(&self, simd: S, row: &[u32], of_sums: &[f32], gradient: &mut [f32]) {
         add_scaled(simd, &mut gradient[self.input(self.fan_in())], of_sums, 1.0);
-        for (input, &value) in self.inputs.of_pair(row).iter().enumerate() {
-            add_scaled(simd, &mut gradient[self.input(input)], of_sums, value);
+        self.back_through_inputs(simd, self.inputs.of_pair(row), of_sums, gradient);
+    }
+
+    /// The way back through [`Self::add_inputs`].
+    #[inline(always)]
+    pub(crate) fn back_through_inputs<S: Simd>(&self, simd: S, inputs: &[f32], of_sums: &[f32], gradient: &mut [f32]) {
+        let (of_sums, gradient) = (of_sums.as_chunks::<LANES>().0, gradient.as_chunks_mut::<LANES>().0);
+        for (at, of_sum) in of_sums.iter().enumerate() {
+            let of_sum = load(simd, of_sum);
+            for (input, &value) in inputs.iter().enumerate() {
+                let of_weights = &mut gradient[input * of_sums.len() + at];
+                *of_weights = of_sum.mul_add(value, load(simd, of_weights)).to_array();
+            }
         }
     }
 }

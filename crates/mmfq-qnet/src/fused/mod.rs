@@ -4,6 +4,7 @@
 //! nothing else. A test holds their scores and gradients equal to those of the same networks under autograd.
 
 mod channel_wise;
+mod classes;
 mod flat;
 mod function;
 mod layout;

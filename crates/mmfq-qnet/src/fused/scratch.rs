@@ -2,6 +2,7 @@
 
 use mmfq_simd::Column;
 
+use super::classes::{ClassedBlock, Tiles};
 use super::layout::Layout;
 use crate::features::ActionInputs;
 
@@ -19,12 +20,21 @@ pub(super) struct Scratch {
     /// One value for each hidden unit.
     pub sums: Column,
     pub active: ActionInputs,
+    pub tiles: Tiles,
+    /// The blocks of actions that are scored together.
+    pub classed: [ClassedBlock; 8],
     /// The flat network's inputs that are not 0, each with its place.
     pub nonzero: Vec<(usize, f32)>,
 }
 
 impl Scratch {
     pub fn new(layout: &Layout) -> Self {
-        Self { sums: Column::zeros(layout.hidden), active: ActionInputs::new(), nonzero: Vec::new() }
+        Self {
+            sums: Column::zeros(layout.hidden),
+            active: ActionInputs::new(),
+            tiles: Tiles::default(),
+            classed: [ClassedBlock::ZEROS; _],
+            nonzero: Vec::new(),
+        }
     }
 }
