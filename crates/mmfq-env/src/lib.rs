@@ -47,6 +47,7 @@ mod lessons;
 mod listeners;
 mod metric_row;
 mod metrics;
+mod miscounting;
 mod needs;
 mod observation;
 mod observation_arrays;

@@ -5,7 +5,8 @@
 pub struct Needs {
     /// Calls to [`crate::Policy::act_centrally`]. Reports flag such a policy as central.
     pub true_state: bool,
-    /// [`crate::Observation::sensed_power_db`] and [`crate::Observation::own_snr_db`]. The cost grows as pairs².
+    /// [`crate::Observation::sensed_power_db`] and [`crate::Observation::own_snr_db`]. Unless the swarm
+    /// [is level](crate::Scenario::is_level), the cost grows as pairs².
     pub sensed_power: bool,
     /// [`crate::Observation::heard`]. It acts only beside `sensed_power`.
     pub beacons: bool,

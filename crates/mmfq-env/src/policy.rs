@@ -27,6 +27,11 @@ pub trait Policy: Send {
         Needs::default()
     }
 
+    /// Whether it may read [`Observation::neighbours`] or the mean action. If not, an evaluation saves counting them.
+    fn reads_neighbours(&self) -> bool {
+        true
+    }
+
     /// The settings that it now acts under, which an evaluation records, if it is a Boltzmann policy.
     fn exploration(&self) -> Option<Exploration> {
         None

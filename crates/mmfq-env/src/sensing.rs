@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use mmfq_channel::{Beacons, Kernel, NeighbourCounts, range_squared};
 use mmfq_keys::IdleKeys;
-use mmfq_simd::fearless_simd::u16x32;
 use mmfq_simd::math::decibels;
 use mmfq_simd::{Column, Points, dispatch, noise, prelude::*};
 use nalgebra::Point3;
@@ -12,6 +11,7 @@ use rand::Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::jamming::Jamming;
+use crate::miscounting::Miscounting;
 use crate::partial_sensing::Scan;
 use crate::scenario::{NO_JAMMERS, NOBODY_LISTENS, SensingSettings};
 use crate::swarm::Swarm;
@@ -52,6 +52,7 @@ pub(crate) struct Truth<'a> {
     pub backlog: Option<&'a Backlog>,
     /// The channels that each pair gets to sense, if not all.
     pub scan: Option<&'a mut Scan>,
+    pub miscounting: Option<&'a Miscounting>,
 }
 
 impl Sensors {
@@ -76,11 +77,12 @@ impl Sensors {
             }
             self.jammer_distance_m.pass(&mut observation.jammer_distance_m, keys.jammer_distance_delay_slots, is_first);
         }
-        if !keys.mean_action_hidden {
+        // The key is drawn even if nobody reads the counts, so that the later draws stay the same.
+        let miscounting = truth.miscounting.filter(|_| !keys.mean_action_hidden).map(|law| (law, rng.next_u64()));
+        if truth.kernel.counts_neighbours() {
             std::mem::swap(&mut observation.neighbours, truth.kernel.neighbours_mut());
-            if keys.mean_action_noise_pairs > 0.0 {
-                let key = rng.next_u64();
-                dispatch!(simd => miscount(simd, keys.mean_action_noise_pairs as f32, key, observation));
+            if let Some((law, key)) = miscounting {
+                law.apply(key, observation);
             }
             if let Some(scan) = truth.scan {
                 scan.recall_neighbours(observation);
@@ -184,29 +186,7 @@ fn add_normals<S: Simd>(simd: S, deviation: f32, most: f32, key: u64, values: &m
     }
 }
 
-/// `count ← round(count + deviation × N(0, 1))` for each neighbour count, held to what 16 bits can store.
-#[inline(always)]
-fn miscount<S: Simd>(simd: S, deviation: f32, key: u64, observation: &mut Observation) {
-    let n_channels = observation.n_channels() as u32;
-    let mut n_drawn = 0;
-    for pair in 0..observation.n_pairs() {
-        // One draw gives two blocks of normals, so the counts are taken two blocks at a time.
-        let row = observation.neighbours.padded_mut(pair).as_chunks_mut::<{ 2 * LANES }>().0;
-        for (at, two_blocks) in row.iter_mut().enumerate() {
-            let mut counts: [Words<S>; 2] = u16x32::load_array_ref(simd, two_blocks).widen().into();
-            let normals: [Floats<S>; 2] = noise::normals(noise::bits(key, count_from(simd, n_drawn))).into();
-            for (half, normal) in normals.iter().enumerate() {
-                let noisy = to_words(normal.mul_add(deviation, to_floats(counts[half]) + 0.5).max(0.0).min(65535.0));
-                let is_in_band = count_from(simd, (2 * at + half) * LANES).simd_lt(n_channels);
-                counts[half] = is_in_band.select(noisy, Words::splat(simd, 0));
-            }
-            counts[0].narrow(counts[1]).store_array(two_blocks);
-            n_drawn += LANES;
-        }
-    }
-}
-
-/// The same for the counts of beacons.
+/// `count ← round(count + deviation × N(0, 1))` for each count of beacons.
 fn miscount_beacons(deviation: f32, key: u64, counts: &mut [f32]) {
     if deviation > 0.0 {
         dispatch!(simd => add_normals(simd, deviation, f32::INFINITY, key, counts.as_chunks_mut().0));

@@ -5,7 +5,7 @@ mod layout_2;
 mod snapshot;
 
 pub use layout_2::Layout2Snapshot;
-use mmfq_channel::{Jammer, Kernel, LinkBudget, Reception, Scene, dbm_to_watts};
+use mmfq_channel::{Jammer, Kernel, LinkBudget, NeighbourCounts, Reception, Scene, dbm_to_watts};
 use mmfq_simd::{dispatch, prelude::splat};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,7 @@ use crate::arrivals::ArrivalLaw;
 use crate::incumbents::{Incumbents, mark_occupied};
 use crate::jamming::Jamming;
 use crate::listeners::Listeners;
+use crate::miscounting::Miscounting;
 use crate::partial_sensing::Scan;
 use crate::reward::{Lanes, RewardLaw};
 use crate::sensing::{Sensors, Truth};
@@ -55,6 +56,7 @@ impl Streams {
 pub struct World {
     scenario: Scenario,
     needs: Needs,
+    are_neighbours_read: bool,
     /// The seed and the episode of the last reset.
     begun: Option<(u64, Episode)>,
     streams: Streams,
@@ -72,6 +74,7 @@ pub struct World {
     kernel: Kernel,
     reward_law: RewardLaw,
     sensors: Sensors,
+    miscounting: Option<Miscounting>,
     scan: Option<Scan>,
     outcome: Outcome,
     observation: Observation,
@@ -86,6 +89,7 @@ impl World {
         Self {
             scenario: scenario.clone(),
             needs: Needs::default(),
+            are_neighbours_read: true,
             begun: None,
             streams: Streams::new(0, Episode::training(0)),
             swarm: Swarm::new(scenario),
@@ -105,11 +109,18 @@ impl World {
             .with_leakage(scenario.leakage()),
             reward_law: RewardLaw::new(scenario),
             sensors: Sensors::default(),
+            miscounting: Miscounting::of(&scenario.sensing),
             scan: None,
             outcome: Outcome::new(scenario),
             observation: Observation::new(scenario),
             actions: vec![Action::default(); scenario.swarm.pairs],
         }
+    }
+
+    /// Says whether to count each pair's neighbours from the next reset on. If nobody reads them, a slot is quicker
+    /// without; nothing else in it changes, and the observation's counts mean nothing.
+    pub fn count_neighbours(&mut self, are_read: bool) {
+        self.are_neighbours_read = are_read;
     }
 
     /// Starts an episode with one unscored slot on random channels at full power, which gives the first observation.
@@ -125,6 +136,7 @@ impl World {
         let scenario = &self.scenario;
         let stream_for = |purpose| stream(seed, purpose, episode);
         self.needs = needs;
+        self.kernel.count_neighbours(self.are_neighbours_read && !scenario.sensing.mean_action_hidden);
         self.begun = Some((seed, episode));
         self.streams = Streams::new(seed, episode);
         self.observation.slot = 0;
@@ -174,6 +186,10 @@ impl World {
     /// The slot from the moment when the pairs have moved and chosen.
     fn play_slot(&mut self) {
         self.begin_slot();
+        if self.kernel.counts_neighbours() {
+            // The kernel writes over the last slot's counts, so that just one table of them takes room in the cache.
+            std::mem::swap(&mut self.observation.neighbours, self.kernel.neighbours_mut());
+        }
         self.transmit();
         self.sense();
         self.plan_next_slot();
@@ -223,11 +239,12 @@ impl World {
         if let Some(scan) = scan {
             scan.advance(&swarm.channel, &mut observation.age_slots);
         }
-        let fading_key = self.fading_key;
-        let truth = Truth { swarm, jamming, outcome, kernel, fading_key, backlog, scan: scan.as_mut() };
+        let (fading_key, miscounting) = (self.fading_key, self.miscounting.as_ref());
+        let truth = Truth { swarm, jamming, outcome, kernel, fading_key, backlog, scan: scan.as_mut(), miscounting };
         sensors.sense(scenario, truth, &mut streams.sensing, observation);
         if self.needs.sensed_power {
-            let truth = Truth { swarm, jamming, outcome, kernel, fading_key, backlog, scan: scan.as_mut() };
+            let truth =
+                Truth { swarm, jamming, outcome, kernel, fading_key, backlog, scan: scan.as_mut(), miscounting };
             sensors.sense_power(scenario, self.needs, truth, &mut streams.power_sensing, observation);
         }
     }
@@ -251,6 +268,13 @@ impl World {
     /// What the pairs know now.
     pub fn observation(&self) -> &Observation {
         &self.observation
+    }
+
+    /// Trades the observation's neighbour counts for another table of their size, which the next slot writes over.
+    ///
+    /// Worlds that step in turn are quicker if they pass one table around, since it then stays in the cache.
+    pub fn swap_neighbours(&mut self, counts: &mut NeighbourCounts) {
+        std::mem::swap(&mut self.observation.neighbours, counts);
     }
 
     /// The result of the last slot.

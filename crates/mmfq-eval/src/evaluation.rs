@@ -81,6 +81,7 @@ fn score_episode(
 ) -> Result<Score, PolicyError> {
     let episode = Episode::evaluation(index);
     let mut held_out = HeldOutTally::new(seed, episode);
+    world.count_neighbours(policy.reads_neighbours());
     let tally = world.play_watched(policy, seed, episode, watch, |_, world| {
         held_out.add(world);
         Ok(())

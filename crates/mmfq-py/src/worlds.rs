@@ -294,10 +294,16 @@ impl Worlds {
         let work = || {
             let per_world = counts.len() / count;
             share_out(count, grain, (&mut worlds[..], &mut *counts), |run, (worlds, counts)| {
-                for ((at, world), counts) in run.zip(worlds).zip(counts.chunks_exact_mut(per_world)) {
+                // Python reads the counts from their copy alone, so the first world's table serves them all.
+                let mut table = Default::default();
+                worlds[0].swap_neighbours(&mut table);
+                for ((at, world), counts) in run.zip(&mut *worlds).zip(counts.chunks_exact_mut(per_world)) {
+                    world.swap_neighbours(&mut table);
                     change(at, world, &actions[at * n_pairs..][..n_pairs]);
-                    world.observation().neighbours().copy_to(counts);
+                    world.swap_neighbours(&mut table);
+                    table.copy_to(counts);
                 }
+                worlds[0].swap_neighbours(&mut table);
             });
             Copied::of(&worlds.iter().map(World::observation).collect::<Vec<_>>())
         };

@@ -8,6 +8,8 @@ use crate::{Footprint, Needs};
 
 /// Flight, the kernel's sorted copies, the outcome, the observation, the actions and an evaluation's totals.
 const BYTES_PER_PAIR: f64 = 600.0;
+/// The lists of senders and receivers while a large swarm senses power.
+const SENSING_BYTES_PER_PAIR: f64 = 400.0;
 /// A thread's tallies for one block of receivers, and an evaluation's values for each channel.
 const BYTES_PER_CHANNEL: f64 = 192.0;
 /// A column keeps a little room to grow.
@@ -31,8 +33,10 @@ impl ScenarioSettings {
         let n_planes = if needs.beacons { 3.0 } else { 1.0 };
         let sensed_power = if needs.sensed_power { 4.0 * n_planes * pairs * channels } else { 0.0 };
         let views_of_jamming = if sensing.has_own_views() { pairs * channels } else { 0.0 };
-        // The kernel and the observation each hold the counts, and growing either briefly takes a third copy.
-        let of_pairs = BYTES_PER_PAIR * pairs + SLACK * (3.0 * neighbour_counts + sensed_power + views_of_jamming);
+        let sensing_lists = if needs.sensed_power { SENSING_BYTES_PER_PAIR * pairs } else { 0.0 };
+        // Growing the counts briefly takes a second copy.
+        let of_pairs =
+            BYTES_PER_PAIR * pairs + sensing_lists + SLACK * (2.0 * neighbour_counts + sensed_power + views_of_jamming);
         // A pair remembers each channel's age, jamming, neighbours and power, and lists the channels that it senses.
         let scan_bytes =
             |per_slot: usize| pairs * (5.0 * channels + 4.0 * channels.min(per_slot as f64)) + sensed_power;

@@ -166,6 +166,14 @@ impl Scenario {
         Propagation { custom: self.channel_model.clone(), ..self.settings.built_in_propagation() }
     }
 
+    /// Whether all pairs are sure to fly at one height, under the built-in laws and without shadowing.
+    pub fn is_level(&self) -> bool {
+        let mut heights_m = self.kinds().into_iter().filter(|kind| kind.pairs > 0).map(|kind| kind.height_m);
+        let first_m = heights_m.next();
+        let is_built_in = self.mobility.is_none() && self.flights().pairs.is_empty() && self.channel_model.is_none();
+        is_built_in && self.propagation.shadowing_db.is_none() && heights_m.all(|height_m| Some(height_m) == first_m)
+    }
+
     /// The listeners' energy detector, tabulated on first use.
     pub fn detector(&self) -> &Arc<EnergyDetector> {
         self.detector.get_or_init(|| Arc::new(EnergyDetector::new(self.risk.detector_samples)))
