@@ -96,3 +96,31 @@ fn training_that_diverges_stops_and_says_so() {
     sandbox.refuses("train small.toml --set train.learning_rate=1000 --out scaled", "diverged");
     sandbox.refuses("train small.toml --set meta.outer_rate=1000 --out meta", "diverged");
 }
+
+#[test]
+fn the_instruction_set_can_be_chosen_among_those_that_the_processor_has() {
+    let sandbox = Sandbox::new();
+    let under = |set: &str| {
+        let mut command = sandbox.command("evaluate random paper --episodes 1 --set episode.slots=5 --json");
+        command.env("MMFQ_INSTRUCTION_SET", set).output().unwrap()
+    };
+    for set in mmfq_env::InstructionSet::available() {
+        let score: serde_json::Value = serde_json::from_slice(&under(&set.name().to_uppercase()).stdout).unwrap();
+        assert_eq!(score["instruction_set"], set.name());
+    }
+    let refused = under("avx3");
+    assert!(!refused.status.success());
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("MMFQ_INSTRUCTION_SET is `avx3`"));
+}
+
+#[test]
+fn a_large_swarm_senses_power_only_if_it_is_level() {
+    let sandbox = Sandbox::new();
+    let train = "train paper --algorithm cooperative --set swarm.pairs=20001 --set spectrum.channels=200 \
+                 --set area={width_m=7000,depth_m=3500} --set episode.slots=1 --set train.episodes=1";
+    for change in ["propagation.shadowing_db=4", "swarm.groups=[{pairs=1,height_m=30}]"] {
+        sandbox.refuses(&format!("{train} --set {change} --out refused"), "keep to 20000");
+    }
+    sandbox.run(&format!("{train} --out level"));
+    assert_eq!(sandbox.learning_rewards("level").len(), 1);
+}

@@ -101,9 +101,9 @@ impl Architecture {
                 (Box::new(encoder), Arc::new(shape))
             }
         };
-        if encoder.needs().sensed_power && sizes.pairs > MAX_SENSING_PAIRS {
+        if encoder.needs().sensed_power && sizes.pairs > MAX_SENSING_PAIRS && !scenario.is_level() {
             let problem = format!(
-                "is {}, but `train.features` senses power, which costs pairs²; keep to {MAX_SENSING_PAIRS}",
+                "is {}, but `train.features` senses power, which costs pairs² unless all fly at one height under the built-in laws, without shadowing; keep to {MAX_SENSING_PAIRS}",
                 sizes.pairs
             );
             return Err(invalid("swarm.pairs", problem).into());
