@@ -83,3 +83,27 @@ fn a_pair_with_nothing_to_send_stays_where_it_is() {
     let never = self::scenario("traffic={kind='poisson',rate_packets_s=1e-6} reward.switch_cost=0");
     assert_eq!(play(Rule::StayOnSuccess, &never, |_| {}).switches, Some(0.0));
 }
+
+#[test]
+fn the_planners_shortlist_costs_it_no_reward() {
+    // Leakage this faint changes no power, but has every channel tried in full.
+    for changes in ["spectrum.channels=40", "spectrum.channels=400", "spectrum.channels=100 traffic.kind=poisson"] {
+        let large = format!("swarm.pairs=1100 area={{width_m=1660,depth_m=830}} episode.slots=4 {changes}");
+        let in_full = planned(&format!("{large} spectrum.leakage_db=[-150]")).reward;
+        let listed = planned(&large).reward;
+        assert!(listed > in_full - 0.003, "{listed} against {in_full} with {changes}");
+    }
+}
+
+#[test]
+fn a_rule_that_does_without_the_counts_plays_the_same_without_them() {
+    let scenario = scenario("");
+    for listing in mmfq_rules::listings() {
+        let (make, _) = (listing.configure)(&Default::default()).unwrap();
+        let make = || make(&scenario).unwrap();
+        let mut world = World::new(&scenario);
+        world.count_neighbours(make().reads_neighbours());
+        let spared = world.play(&mut *make(), 0, Episode::evaluation(0), |_| Ok(())).unwrap();
+        assert_eq!(spared, World::new(&scenario).play(&mut *make(), 0, Episode::evaluation(0), |_| Ok(())).unwrap());
+    }
+}

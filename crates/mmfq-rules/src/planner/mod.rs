@@ -3,6 +3,7 @@
 mod fading;
 mod forecast;
 mod plan;
+mod shortlist;
 
 use mmfq_env::channel::Jammer;
 use mmfq_env::{
@@ -22,10 +23,12 @@ const MAX_PAIRS: usize = 10_000;
 ///
 /// It sees all positions, shadowing and queues, and the coming jamming and incumbents, but neither the fading nor the
 /// coming packets. It is a yardstick and no upper bound. It looks one slot ahead, so it switches only where that slot
-/// alone repays the cost.
+/// alone repays the cost. In a swarm of over 1,000 pairs, each tries only the channels that an estimate ranks highest.
 pub struct Planner {
     plan: Plan,
     n_power_levels: usize,
+    /// The channels that the moving pair tries.
+    channels: Vec<usize>,
     /// The coming jammers with their leakage.
     spread_jammers: Vec<Jammer>,
 }
@@ -44,7 +47,12 @@ impl Planner {
                 format!("is {n_pairs}, but the planner weighs every pair against every other; keep to {MAX_PAIRS}"),
             ));
         }
-        Ok(Self { plan: Plan::new(scenario), n_power_levels: scenario.n_power_levels(), spread_jammers: Vec::new() })
+        Ok(Self {
+            plan: Plan::new(scenario),
+            n_power_levels: scenario.n_power_levels(),
+            channels: Vec::new(),
+            spread_jammers: Vec::new(),
+        })
     }
 
     /// One pass over the pairs, in a random order.
@@ -77,7 +85,7 @@ impl Planner {
             true => self.best_action::<_, true>(simd, forecast, pair, *action),
             false => self.best_action::<_, false>(simd, forecast, pair, *action),
         };
-        self.plan.join(simd, forecast, pair, *action);
+        self.plan.join(simd, pair, *action);
     }
 
     /// The moving pair's action of the highest worth, or `last` if none has a worth that is a number.
@@ -93,7 +101,8 @@ impl Planner {
         let mut best_worth = f32::NEG_INFINITY;
         for power_level in 0..self.n_power_levels {
             self.plan.set_power(pair, power_level);
-            for channel in 0..forecast.scene.n_channels {
+            self.plan.list_channels(simd, forecast, pair, &mut self.channels);
+            for &channel in &self.channels {
                 let worth = self.plan.worth_of_joining::<_, PARTS>(simd, pair, channel);
                 if worth > best_worth {
                     best_worth = worth;
@@ -108,6 +117,10 @@ impl Planner {
 impl Policy for Planner {
     fn act(&mut self, _: &Observation, _: &mut Stream, _: &mut [Action]) -> Result<(), PolicyError> {
         Err("the planner needs the true state; reset the world with its `needs()`".into())
+    }
+
+    fn reads_neighbours(&self) -> bool {
+        false
     }
 
     fn needs(&self) -> Needs {

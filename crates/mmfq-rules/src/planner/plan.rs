@@ -11,6 +11,7 @@ use mmfq_simd::{noise, prelude::*};
 
 use super::fading::FadingSamples;
 use super::forecast::Forecast;
+use super::shortlist::{Mover, Shortlist};
 
 pub(super) struct Plan {
     reward_law: RewardLaw,
@@ -34,6 +35,8 @@ pub(super) struct Plan {
     jammer_w: Vec<f32>,
     /// For each listener, the power of all pairs, leakage included, on the channel that is being worked out.
     trial_heard_w: Vec<Block>,
+    /// Only a large swarm has one.
+    shortlist: Option<Shortlist>,
 }
 
 /// Its blocks start on cache lines, since the search reads them over and over.
@@ -84,6 +87,7 @@ impl Plan {
             mover_floor_w: Column::zeros(scenario.spectrum.channels),
             jammer_w: vec![0.0; scenario.jammers.count + scenario.incumbents.len()],
             trial_heard_w: by_listener,
+            shortlist: Shortlist::of(scenario),
         }
     }
 
@@ -103,8 +107,14 @@ impl Plan {
             self.set_power(pair, action.power_level);
             self.channels[action.channel].members.push(pair);
         }
+        if let Some(shortlist) = &mut self.shortlist {
+            shortlist.clear();
+        }
         for channel in 0..self.channels.len() {
-            self.recompute(simd, forecast, channel);
+            for at in 0..self.channels[channel].members.len() {
+                self.sum_unwanted(simd, forecast, self.channels[channel].members[at], channel);
+            }
+            self.appraise(simd, channel);
         }
     }
 
@@ -140,8 +150,6 @@ impl Plan {
     /// Takes a pair off its channel. It is the moving pair until it [joins](Self::join) one again.
     #[inline(always)]
     pub fn leave<S: Simd>(&mut self, simd: S, forecast: &Forecast, pair: usize, channel: usize) {
-        self.channels[channel].members.retain(|&member| member != pair);
-        self.recompute_near(simd, forecast, channel);
         forecast.hear_jammers(simd, pair, None, &mut self.jammer_w);
         forecast.floors_w(simd, &self.jammer_w, &mut self.mover_floor_w);
         let (tx, rx) = (forecast.tx(simd, pair), forecast.rx(simd, pair));
@@ -151,6 +159,57 @@ impl Plan {
             self.gain_from_mover.blocks_mut()[block] = from_mover.to_array();
             self.gain_to_mover.blocks_mut()[block] = to_mover.to_array();
         }
+        self.channels[channel].members.retain(|&member| member != pair);
+        if let Some(shortlist) = &mut self.shortlist {
+            shortlist.remove(pair);
+        }
+        for near in self.leakage.near(channel, self.channels.len()) {
+            let power_w = self.pairs[pair].power_w * self.leakage.between(channel, near);
+            for at in 0..self.channels[near].members.len() {
+                let other = self.channels[near].members[at];
+                let caused_w = self.caused_w(simd, pair, other, power_w);
+                let rest_w = load(simd, &self.pairs[other].unwanted_w) - caused_w;
+                self.pairs[other].unwanted_w = rest_w.to_array();
+                // Subtracting most of a sum could cancel every digit.
+                if caused_w.simd_gt(rest_w).any_true() {
+                    self.sum_unwanted(simd, forecast, other, near);
+                }
+            }
+            self.appraise(simd, near);
+        }
+    }
+
+    /// Samples of the power at another pair's receiver if the moving pair puts `power_w` on its channel.
+    #[inline(always)]
+    fn caused_w<S: Simd>(&self, simd: S, pair: usize, other: usize, power_w: f32) -> Floats<S> {
+        self.fading.of_link(simd, pair, other) * (self.gain_from_mover[other] * power_w)
+    }
+
+    /// Samples of the power at the moving pair's receiver of a `share` of another pair's power.
+    #[inline(always)]
+    fn suffered_w<S: Simd>(&self, simd: S, pair: usize, other: usize, share: f32) -> Floats<S> {
+        self.fading.of_link(simd, other, pair) * (self.gain_to_mover[other] * (self.pairs[other].power_w * share))
+    }
+
+    /// Lists the channels that the moving pair should try at its present power, in rising order.
+    #[inline(always)]
+    pub fn list_channels<S: Simd>(&mut self, simd: S, forecast: &Forecast, pair: usize, channels: &mut Vec<usize>) {
+        channels.clear();
+        let Some(shortlist) = &mut self.shortlist else { return channels.extend(0..self.channels.len()) };
+        let Pair { own_gain, power_w, best_rate_bit_s_hz, last_channel, .. } = &self.pairs[pair];
+        let n_listeners = self.trial_heard_w.len();
+        let mover = Mover {
+            pair,
+            power_w: *power_w,
+            own_gain,
+            best_rate_bit_s_hz: *best_rate_bit_s_hz,
+            last_channel: *last_channel,
+            gain_from: &self.gain_from_mover,
+            gain_to: &self.gain_to_mover,
+            floor_w: &self.mover_floor_w,
+            listener_gains: &self.listener_gains[pair * n_listeners..][..n_listeners],
+        };
+        shortlist.list(simd, &self.reward_law, forecast, &self.occupied, mover, channels);
     }
 
     /// Sets the power of a pair that is on no channel.
@@ -218,57 +277,57 @@ impl Plan {
         add_heard(simd, &self.listener_gains, pair, power_w, &mut self.trial_heard_w);
         let mut worth = splat(simd, 0.0);
         for &other in &self.channels[channel].members {
-            let suffered_w = self.gain_to_mover[other] * (self.pairs[other].power_w * share);
-            *unwanted_w += self.fading.of_link(simd, other, pair) * suffered_w;
-            let faded_caused_w = self.fading.of_link(simd, pair, other) * (self.gain_from_mover[other] * power_w);
-            worth += self.reward::<_, PARTS>(
-                simd,
-                channel,
-                other,
-                load(simd, &self.pairs[other].unwanted_w) + faded_caused_w,
-            );
+            *unwanted_w += self.suffered_w(simd, pair, other, share);
+            let with_mover_w = load(simd, &self.pairs[other].unwanted_w) + self.caused_w(simd, pair, other, power_w);
+            worth += self.reward::<_, PARTS>(simd, channel, other, with_mover_w);
         }
         worth
     }
 
     /// Gives the moving pair its action.
     #[inline(always)]
-    pub fn join<S: Simd>(&mut self, simd: S, forecast: &Forecast, pair: usize, action: Action) {
+    pub fn join<S: Simd>(&mut self, simd: S, pair: usize, action: Action) {
         self.set_power(pair, action.power_level);
-        self.channels[action.channel].members.push(pair);
-        self.recompute_near(simd, forecast, action.channel);
-    }
-
-    /// Works out afresh each channel that one reaches. Subtracting a pair that left could cancel every digit.
-    #[inline(always)]
-    fn recompute_near<S: Simd>(&mut self, simd: S, forecast: &Forecast, channel: usize) {
-        for near in self.leakage.near(channel, self.channels.len()) {
-            self.recompute(simd, forecast, near);
-        }
-    }
-
-    /// Works out what a channel's members and the listeners hear on it, and its worth.
-    #[inline(always)]
-    fn recompute<S: Simd>(&mut self, simd: S, forecast: &Forecast, channel: usize) {
-        let Self { channels, leakage, pairs, .. } = self;
-        let reached = leakage.near(channel, channels.len());
-        for &pair in &channels[channel].members {
-            forecast.hear_jammers(simd, pair, Some(channel), &mut self.jammer_w);
-            let to = forecast.rx(simd, pair);
-            let mut unwanted_w = splat(simd, forecast.floor_w(&self.jammer_w, channel));
-            for near in reached.clone() {
-                let share = leakage.between(channel, near);
-                for &other in channels[near].members.iter().filter(|&&other| other != pair) {
-                    let gain = forecast.cross_gain(forecast.tx(simd, other), to);
-                    unwanted_w += gain * (pairs[other].power_w * share) * self.fading.of_link(simd, other, pair);
-                }
+        let reached = self.leakage.near(action.channel, self.channels.len());
+        let mut unwanted_w = splat(simd, self.mover_floor_w[action.channel]);
+        for near in reached.clone() {
+            let share = self.leakage.between(action.channel, near);
+            for &other in &self.channels[near].members {
+                unwanted_w += self.suffered_w(simd, pair, other, share);
+                let caused_w = self.caused_w(simd, pair, other, self.pairs[pair].power_w * share);
+                self.pairs[other].unwanted_w = (load(simd, &self.pairs[other].unwanted_w) + caused_w).to_array();
             }
-            pairs[pair].unwanted_w = unwanted_w.to_array();
         }
-        self.trial_heard_w.fill([0.0; LANES]);
+        self.pairs[pair].unwanted_w = unwanted_w.to_array();
+        self.channels[action.channel].members.push(pair);
         for near in reached {
-            for &pair in &channels[near].members {
-                let power_w = pairs[pair].power_w * leakage.between(channel, near);
+            self.appraise(simd, near);
+        }
+    }
+
+    /// Works out afresh the noise, jamming and interference at the receiver of a channel's member.
+    #[inline(always)]
+    fn sum_unwanted<S: Simd>(&mut self, simd: S, forecast: &Forecast, pair: usize, channel: usize) {
+        forecast.hear_jammers(simd, pair, Some(channel), &mut self.jammer_w);
+        let to = forecast.rx(simd, pair);
+        let mut unwanted_w = splat(simd, forecast.floor_w(&self.jammer_w, channel));
+        for near in self.leakage.near(channel, self.channels.len()) {
+            let share = self.leakage.between(channel, near);
+            for &other in self.channels[near].members.iter().filter(|&&other| other != pair) {
+                let gain = forecast.cross_gain(forecast.tx(simd, other), to);
+                unwanted_w += gain * (self.pairs[other].power_w * share) * self.fading.of_link(simd, other, pair);
+            }
+        }
+        self.pairs[pair].unwanted_w = unwanted_w.to_array();
+    }
+
+    /// Works out what the listeners hear on a channel, and its worth.
+    #[inline(always)]
+    fn appraise<S: Simd>(&mut self, simd: S, channel: usize) {
+        self.trial_heard_w.fill([0.0; LANES]);
+        for near in self.leakage.near(channel, self.channels.len()) {
+            for &pair in &self.channels[near].members {
+                let power_w = self.pairs[pair].power_w * self.leakage.between(channel, near);
                 add_heard(simd, &self.listener_gains, pair, power_w, &mut self.trial_heard_w);
             }
         }
@@ -276,8 +335,17 @@ impl Plan {
         for &pair in &self.channels[channel].members {
             worth += self.reward::<_, true>(simd, channel, pair, load(simd, &self.pairs[pair].unwanted_w));
         }
-        self.channels[channel].heard_w.copy_from_slice(&self.trial_heard_w);
-        self.channels[channel].worth = worth.reduce_sum();
+        let appraised = &mut self.channels[channel];
+        appraised.heard_w.copy_from_slice(&self.trial_heard_w);
+        appraised.worth = worth.reduce_sum();
+        if let Some(shortlist) = &mut self.shortlist {
+            shortlist.note_cover(simd, channel, &appraised.heard_w, &appraised.floor_w);
+            for &pair in &appraised.members {
+                let Pair { own_gain, unwanted_w, power_w, best_rate_bit_s_hz, .. } = &self.pairs[pair];
+                let sinr_terms_w = [load(simd, own_gain) * *power_w, load(simd, unwanted_w)];
+                shortlist.note_member(pair, channel, *power_w, sinr_terms_w, *best_rate_bit_s_hz);
+            }
+        }
     }
 
     /// Samples of a pair's reward on a channel of which the listeners hear `trial_heard_w`.
