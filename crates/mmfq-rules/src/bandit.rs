@@ -73,6 +73,10 @@ impl<A: Arms> Policy for Bandit<A> {
         Ok(())
     }
 
+    fn reads_neighbours(&self) -> bool {
+        false
+    }
+
     fn scores(&mut self, observation: &Observation) -> Result<Vec<f32>, PolicyError> {
         self.forget_at_start(observation);
         Ok(self.pairs.iter().flat_map(|arms| arms.scores(&self.options)).collect())

@@ -111,6 +111,10 @@ impl Policy for MoveTogether {
         self.alone.needs()
     }
 
+    fn reads_neighbours(&self) -> bool {
+        false
+    }
+
     fn act(&mut self, observation: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
         self.alone.check_senses(NAME, observation)?;
         for (pair, action) in actions.iter_mut().enumerate() {

@@ -116,6 +116,10 @@ impl Policy for Rule {
         self.with_defaults().act(observation, rng, actions)
     }
 
+    fn reads_neighbours(&self) -> bool {
+        matches!(self, Self::LeastUsed | Self::FirstFit)
+    }
+
     fn scores(&mut self, observation: &Observation) -> Result<Vec<f32>, PolicyError> {
         self.with_defaults().scores(observation)
     }
@@ -126,6 +130,10 @@ impl Policy for Configured {
         // The compiler vectorises the searches over channels, for the instruction set that is picked here.
         dispatch!(_simd => self.choose(observation, rng, actions));
         Ok(())
+    }
+
+    fn reads_neighbours(&self) -> bool {
+        self.rule.reads_neighbours()
     }
 
     fn scores(&mut self, observation: &Observation) -> Result<Vec<f32>, PolicyError> {
@@ -143,17 +151,20 @@ impl Configured {
     #[inline(always)]
     fn choose(&self, observation: &Observation, rng: &mut Stream, actions: &mut [Action]) {
         let Self { rule, options } = *self;
+        let on_own_channel =
+            rule.reads_neighbours().then(|| observation.neighbours().on_channels(observation.channels()));
         for (pair, action) in actions.iter_mut().enumerate() {
             let own = action.channel;
+            let counts = || observation.neighbours().of(pair);
+            let is_shared = on_own_channel.as_ref().is_some_and(|count_of| count_of(pair) > 0);
             action.power_level = options.power_level;
             action.channel = match rule {
                 Rule::StayOnSuccess if !observation.failed(pair) => own,
                 Rule::LeastUsed | Rule::FirstFit if !observation.has_packets(pair) => own,
                 Rule::Random | Rule::StayOnSuccess => rng.random_range(0..observation.n_channels() as u32) as usize,
-                Rule::LeastUsed => {
-                    options.least_used(own, observation.neighbours().of(pair), observation.jammed(pair), rng)
-                }
-                Rule::FirstFit => options.first_fit(own, observation.neighbours().of(pair), rng),
+                Rule::LeastUsed if observation.jammed(pair)[own] == 0 && !options.gives_way(is_shared, rng) => own,
+                Rule::LeastUsed => options.least_used(counts(), observation.jammed(pair), rng),
+                Rule::FirstFit => options.first_fit(own, options.gives_way(is_shared, rng), counts(), rng),
                 Rule::Constant => options.channel,
             };
         }
@@ -175,8 +186,8 @@ impl Configured {
 impl RuleOptions {
     /// A pair that shares its channel with a neighbour tosses a coin, so that the two do not leave together.
     #[inline(always)]
-    fn gives_way(&self, own: usize, counts: &[u16], rng: &mut Stream) -> bool {
-        counts[own] > 0 && rng.random::<f32>() >= 1.0 - self.give_way_chance as f32
+    fn gives_way(&self, is_shared: bool, rng: &mut Stream) -> bool {
+        is_shared && rng.random::<f32>() >= 1.0 - self.give_way_chance as f32
     }
 
     #[inline(always)]
@@ -186,10 +197,7 @@ impl RuleOptions {
 
     /// A pair that is jammed or gives way draws one of the channels of least cost.
     #[inline(always)]
-    fn least_used(&self, own: usize, counts: &[u16], jammed: &[u8], rng: &mut Stream) -> usize {
-        if jammed[own] == 0 && !self.gives_way(own, counts, rng) {
-            return own;
-        }
+    fn least_used(&self, counts: &[u16], jammed: &[u8], rng: &mut Stream) -> usize {
         draw_least(counts.iter().zip(jammed).map(|(&count, &jammed)| self.least_used_cost(count, jammed)), rng)
     }
 
@@ -201,9 +209,8 @@ impl RuleOptions {
     /// A pair that gives way takes the channel of least `cost + blur × U(0, 1)`. Now and then any other pair takes it
     /// too, if it is lower in the band than its own.
     #[inline(always)]
-    fn first_fit(&self, own: usize, counts: &[u16], rng: &mut Stream) -> usize {
+    fn first_fit(&self, own: usize, must_move: bool, counts: &[u16], rng: &mut Stream) -> usize {
         let Self { neighbour_cost, blur_channels, look_down_chance, .. } = *self;
-        let must_move = self.gives_way(own, counts, rng);
         if !must_move && rng.random::<f32>() >= look_down_chance as f32 {
             return own;
         }

@@ -180,6 +180,10 @@ impl Policy for TargetSir {
         Needs { sensed_power: true, beacons: self.hears_beacons(), ..Needs::default() }
     }
 
+    fn reads_neighbours(&self) -> bool {
+        false
+    }
+
     fn act(&mut self, observation: &Observation, rng: &mut Stream, actions: &mut [Action]) -> Result<(), PolicyError> {
         self.check_senses("target-sir", observation)?;
         for (pair, action) in actions.iter_mut().enumerate() {
