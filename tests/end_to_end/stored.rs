@@ -127,7 +127,7 @@ fn a_cell_keeps_its_name_while_the_later_parts_are_off() {
     sandbox.run("sweep sweep.toml --out new");
     assert_eq!(
         sandbox.files("new/cells").into_keys().collect::<Vec<_>>(),
-        ["c39f3bce0df5b1912b74810b.json", "c81fadb98b31b9224d36e73c.json"]
+        ["3d19562a5e5f73345cff5740.json", "3fcee7ff7d6e841adab654f8.json"]
     );
 }
 

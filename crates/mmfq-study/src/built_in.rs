@@ -55,7 +55,6 @@ fn configure(
         keys,
         idle: idle.and(for_later.for_another_command()),
         version_of_parts: architecture.own_version(),
-        uses_autograd: true,
         recipe,
         meta,
     })
@@ -137,11 +136,10 @@ impl Family for QLearning {
         let keys = Schema::of::<PolicyGradientSettings>().keys().into_iter().map(|(name, _)| format!("train.{name}"));
         idle.when(true, keys, "it is for the actor-critics; choose `ippo`, `mappo` or `mfac`");
         let all = configure(recipe.clone(), recipe.architecture(), recipe.adapt(), idle, given)?;
-        let is_table = self.0 == Algorithm::Pql;
-        if is_table && all.meta.method != Method::None {
+        if self.0 == Algorithm::Pql && all.meta.method != Method::None {
             return Err(given.blame(invalid("meta.method", "needs gradients, which `pql` lacks; set it to \"none\"")));
         }
-        Ok(Configured { uses_autograd: !is_table && !recipe.is_fused(), ..all })
+        Ok(all)
     }
 
     fn idle_in_adaptation(&self) -> IdleKeys {

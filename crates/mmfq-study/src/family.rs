@@ -21,8 +21,6 @@ pub(crate) struct Configured {
     pub keys_of_algorithm: Vec<&'static str>,
     /// The version of the user's own network and features, if it has either.
     pub version_of_parts: Option<String>,
-    /// Whether autograd trains its networks.
-    pub uses_autograd: bool,
     /// The meta loop's settings, given or not.
     pub meta: MetaSettings,
 }
@@ -69,7 +67,6 @@ impl Family for Own {
             idle,
             keys_of_algorithm: Vec::new(),
             version_of_parts: None,
-            uses_autograd: false,
             meta,
         })
     }

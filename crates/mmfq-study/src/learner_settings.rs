@@ -48,8 +48,6 @@ pub struct LearnerSettings {
     pub(crate) idle: IdleKeys,
     /// The keys that only spell out its algorithm, and still have that algorithm's values.
     pub(crate) keys_of_algorithm: Vec<&'static str>,
-    /// Whether autograd trains its networks.
-    pub(crate) uses_autograd: bool,
     family: Arc<dyn Family>,
 }
 
@@ -91,7 +89,7 @@ impl LearnerSettings {
         let Common { episodes, .. } =
             given.resolve("train", &Common { algorithm: String::new(), episodes: TRAINING_EPISODES })?;
         let mut held_out = given.resolve("train", &HeldOutSettings::default())?;
-        let Configured { recipe, mut keys, mut idle, keys_of_algorithm, version_of_parts, uses_autograd, meta } =
+        let Configured { recipe, mut keys, mut idle, keys_of_algorithm, version_of_parts, meta } =
             family.configure(given)?;
         if let Value::Table(train) = keys.entry("train").or_insert(Table::new().into()) {
             train.extend(to_table(&Common { algorithm: name.to_owned(), episodes }));
@@ -121,7 +119,6 @@ impl LearnerSettings {
             keys,
             idle,
             keys_of_algorithm,
-            uses_autograd,
             family: family.clone(),
         })
     }

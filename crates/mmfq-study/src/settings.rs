@@ -148,19 +148,6 @@ impl Settings {
         (!versions.is_empty()).then(|| versions.join(", "))
     }
 
-    /// The [`crate::METHOD_VERSION`] since which these keys have learned as they do now.
-    pub(crate) fn unchanged_since(&self) -> u32 {
-        let LearnerSettings { name, meta, uses_autograd, .. } = &self.learner;
-        // A run's file leaves the features to the algorithm, and method 3 gave `cooperative` others.
-        let has_other_features = name == "cooperative" && !self.given.is_given("train.features");
-        match meta.method {
-            _ if *uses_autograd || has_other_features => 3,
-            Method::FirstOrderMaml | Method::Reptile => 3,
-            Method::Joint => 2,
-            Method::None => 1,
-        }
-    }
-
     /// Every key with its value.
     pub fn to_table(&self) -> Table {
         let mut table = to_table(self.scenario.settings());

@@ -137,7 +137,7 @@ fn learn(settings: Settings, parent: Option<&Run>, record: &Record, job: Job) ->
     let mut unsaved = None;
     if !Run::is_in(job.out) {
         record
-            .check_versions(settings.model_version, settings.unchanged_since(), settings.own_version())
+            .check_versions(settings.model_version, settings.own_version())
             .map_err(|error| settings.given.blame(error))?;
         let training = beginning.training()?;
         let mut run = beginning.run(&training, Vec::new())?;

@@ -73,18 +73,12 @@ impl Record {
         Err(refusal("run.adapted_from", problem))
     }
 
-    /// Refuses a file whose run would not be repeated under a model version, by a learner that is unchanged `since` a
-    /// method version, and with the user's own code at `own_version`.
-    pub(super) fn check_versions(
-        &self,
-        model_version: u32,
-        since: u32,
-        own_version: Option<String>,
-    ) -> Result<(), SettingsError> {
-        let is_repeated = |version: u32| (since..=METHOD_VERSION).contains(&version);
+    /// Refuses a file whose run would not be repeated under a model version, today's method, and the user's own code at
+    /// `own_version`.
+    pub(super) fn check_versions(&self, model_version: u32, own_version: Option<String>) -> Result<(), SettingsError> {
         let versions = [
             ("run.model_version", self.model_version.is_none_or(|version| version == model_version)),
-            ("run.method_version", self.method_version.is_none_or(is_repeated)),
+            ("run.method_version", self.method_version.is_none_or(|version| version == METHOD_VERSION)),
             ("run.learner_version", self.learner_version.is_none() || self.learner_version == own_version),
         ];
         let problem = "is that of other code, which learned differently; only that code repeats the run";
