@@ -31,10 +31,10 @@ def torchrl_slots(count: int, preset: str, changes: dict[str, float]) -> Iterato
 def slots(job: str, count: int, preset: str, changes: dict[str, float]) -> Iterator[object]:
     if job == "TorchRL":
         yield from torchrl_slots(count, preset, changes)
-    worlds = mmfq.Worlds(preset, count, set=changes, threads=1)
+    worlds = mmfq.Worlds(preset, count, set=changes, sensed_power=job == "sensing", threads=1)
     seen = worlds.reset()
     actions = np.random.default_rng(0).integers(0, seen.n_channels, (64, *seen.channel.shape))
-    if job == "batched":
+    if job in ("batched", "sensing"):
         for channels in cycle(actions):
             if worlds.step(channels)[0].is_last:
                 worlds.reset()

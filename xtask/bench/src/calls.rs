@@ -5,7 +5,6 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use mmfq_env::keys::Layers;
 use mmfq_env::{Scenario, Split};
 use mmfq_eval::{Training, Unwatched};
 use mmfq_qnet::{Experience, Start};
@@ -46,6 +45,10 @@ const NETWORKS: [(&str, &str); 5] = [
     ("Three, flat", "train.hidden_layers=3 train.network=flat"),
     ("One, with a GRU", "train.memory=gru"),
 ];
+
+/// 60 cells, whose report is timed.
+const SWEEP: &str = "scenarios = 'paper'\npolicies = ['random', 'least-used', 'first-fit', 'mfq']\nseeds = 5\n\
+                     vary.spectrum.channels = [40, 80, 120]\nset = { episode.slots = 100, train.episodes = 4 }";
 
 type MakeJob<'j> = dyn for<'a> Fn(&'a Settings) -> Result<timing::Job<'a>> + 'j;
 
@@ -97,19 +100,12 @@ pub fn policies() -> Result<()> {
     })?;
     row("Evaluate `mmfq`", "", &|settings| {
         let annealed = Experience { slots: u64::MAX, is_adapted: false };
-        Ok(evaluating(Contender::frozen(&settings.learner, trained(settings)?, annealed, 0), settings))
+        Ok(jobs::evaluating(Contender::frozen(&settings.learner, trained(settings)?, annealed, 0), settings))
     })?;
     for rule in ["random", "stay-on-success", "least-used", "first-fit", "target-sir", "move-together", "ucb", "exp3"] {
-        let (_, contenders) = Contender::open_all(&Registry::default(), &[Path::new(rule)], &Layers::default())?;
-        row(&format!("Evaluate `{rule}`"), "", &|settings| Ok(evaluating(contenders[0].clone(), settings)))?;
+        row(&format!("Evaluate `{rule}`"), "", &|settings| jobs::evaluating_rule(rule, settings))?;
     }
     Ok(())
-}
-
-fn evaluating(contender: Contender, settings: &Settings) -> timing::Job<'_> {
-    Box::new(move || {
-        Ok(contender.evaluate(&settings.scenario, 0, 1, &Unwatched).map(|_| settings.scenario.episode.slots as u64)?)
-    })
 }
 
 pub fn commands() -> Result<()> {
@@ -133,8 +129,12 @@ pub fn commands() -> Result<()> {
             time(Box::new(|| Ok(run::train(&given, Some("mfq"), job).map(|_| 1)?)))?.times(1e3)
         );
     }
+    std::fs::write(folder.path().join("sweep.toml"), SWEEP)?;
+    shell::read(shell::command(&mmfq, "sweep sweep.toml --out swept").current_dir(folder.path()))?;
     for line in [
         "scenario paper",
+        "schema sweep",
+        "report swept",
         "evaluate shared paper --episodes 1 --set episode.slots=1",
         "evaluate shared paper --threads 1",
         "replay shared paper --out replay.html",
@@ -148,6 +148,7 @@ pub fn commands() -> Result<()> {
         "train paper --threads 1",
         "train paper --threads 2",
         "train paper --threads 1 --algorithm mfq",
+        "train paper --threads 1 --algorithm mfq --tensorboard boards",
         &format!("train paper --threads 2 --set {largest} --set episode.slots=250 --set train.episodes=2"),
     ] {
         let began = std::time::Instant::now();
@@ -160,7 +161,8 @@ pub fn commands() -> Result<()> {
 /// Runs a command into a scratch folder, and gives the most memory that Linux saw it hold.
 fn peak_mb(mmfq: &Path, line: &str) -> Result<Option<u64>> {
     let folder = tempfile::tempdir()?;
-    let mut child = shell::command(mmfq, line).arg("--out").arg(folder.path()).stdout(Stdio::null()).spawn()?;
+    let mut child =
+        shell::command(mmfq, line).args(["--out", "run"]).current_dir(folder.path()).stdout(Stdio::null()).spawn()?;
     let mut peak_kb = None;
     while child.try_wait()?.is_none() {
         let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();

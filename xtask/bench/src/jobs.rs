@@ -1,9 +1,12 @@
 //! The work that is timed.
 
+use std::path::Path;
+
 use anyhow::Result;
+use mmfq_env::keys::Layers;
 use mmfq_env::{Action, Episode, Policy, Purpose, RngExt, Scenario, World, stream};
 use mmfq_eval::{Training, Unwatched};
-use mmfq_study::{Error, Settings};
+use mmfq_study::{Contender, Error, Registry, Settings};
 
 use crate::timing::Job;
 
@@ -67,4 +70,16 @@ pub fn episodes<'a>(mut training: Training<'a>) -> Job<'a> {
 
 pub fn training(settings: &Settings) -> Result<Job<'_>> {
     Ok(episodes(Training::new(&*settings.learner.recipe, &settings.scenario, &settings.learner.meta, 0)?))
+}
+
+/// Held-out episodes with all their metrics, as `mmfq evaluate` plays them.
+pub fn evaluating(contender: Contender, settings: &Settings) -> Job<'_> {
+    Box::new(move || {
+        Ok(contender.evaluate(&settings.scenario, 0, 1, &Unwatched).map(|_| settings.scenario.episode.slots as u64)?)
+    })
+}
+
+pub fn evaluating_rule<'a>(rule: &str, settings: &'a Settings) -> Result<Job<'a>> {
+    let (_, mut contenders) = Contender::open_all(&Registry::default(), &[Path::new(rule)], &Layers::default())?;
+    Ok(evaluating(contenders.remove(0), settings))
 }

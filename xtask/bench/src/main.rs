@@ -4,6 +4,7 @@
 //! a downstream crate's would be.
 
 mod calls;
+mod costs;
 mod features;
 mod jobs;
 mod peer;
@@ -37,6 +38,8 @@ enum Table {
     Threads,
     /// From 20 to 100,000 pairs
     Scale,
+    /// What `cooperative`, large swarms, noisy counts and the planner cost
+    Costs,
     /// The optional parts of a scenario, and flight logs
     Features,
     /// The batched and PettingZoo interfaces against the crate
@@ -47,7 +50,7 @@ fn main() -> Result<()> {
     let Arguments { tables } = Arguments::parse();
     println!(
         "Instruction set: {}. Each figure is a median, with the range of its rounds.",
-        mmfq_env::InstructionSet::best().name()
+        mmfq_env::InstructionSet::chosen()?.name()
     );
     for table in if tables.is_empty() { Table::value_variants() } else { &tables } {
         timing::pool(1).install(|| match table {
@@ -58,6 +61,7 @@ fn main() -> Result<()> {
             Table::Commands => calls::commands(),
             Table::Threads => scale::threads(),
             Table::Scale => scale::sizes(),
+            Table::Costs => costs::table(),
             Table::Features => features::table(),
             Table::Python => peer::python(),
         })?;

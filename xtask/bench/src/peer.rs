@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
+use mmfq_env::{InstructionSet, Needs};
 use mmfq_eval::Planner;
 
 use crate::jobs;
@@ -11,7 +12,7 @@ use crate::timing::{Job, Rounds, STRETCH_S, header, in_turns, stretch};
 use xtask::python::Venv;
 use xtask::shell;
 
-const CASES: [(&str, &str, usize, usize); 17] = [
+const CASES: [(&str, &str, usize, usize); 19] = [
     ("simulate", "paper", 100, 80),
     ("simulate", "open-air", 100, 80),
     ("simulate", "contested", 100, 80),
@@ -20,6 +21,8 @@ const CASES: [(&str, &str, usize, usize); 17] = [
     ("simulate", "open-air", 150, 110),
     ("simulate", "paper", 260, 130),
     ("simulate", "open-air", 1000, 800),
+    ("evaluate", "paper", 100, 80),
+    ("evaluate", "open-air", 150, 110),
     ("train", "paper", 100, 80),
     ("train", "contested", 100, 80),
     ("train", "paper", 70, 50),
@@ -35,6 +38,13 @@ const CASES: [(&str, &str, usize, usize); 17] = [
 const IPPO: &str = "train.algorithm=ippo train.update_every_slots=32 train.batch_size=512 train.epochs=2 train.discount=0.5 \
  train.reconsider_start=1 train.reconsider_end=1";
 
+/// Holds Numba, XLA and NumPy to AVX2 when mmfq is held back too.
+const WITHOUT_AVX512: [(&str, &str); 3] = [
+    ("NUMBA_CPU_FEATURES", "+avx,+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt,-avx512f"),
+    ("XLA_FLAGS", "--xla_cpu_max_isa=AVX2"),
+    ("NPY_DISABLE_CPU_FEATURES", "X86_V4 AVX512_ICL AVX512_SPR"),
+];
+
 pub fn table() -> Result<()> {
     let venv = Venv::with("peer-venv", "xtask/peer/requirements.txt")?;
     header(&["Job", "Preset", "Pairs × channels", "mmfq, µs a slot", "Peer, µs a slot", "Times as fast"]);
@@ -44,13 +54,17 @@ pub fn table() -> Result<()> {
         let (scenario, area) = (&settings.scenario, settings.scenario.area);
         let mut ours = match job {
             "simulate" => jobs::simulation(scenario, Default::default()),
+            "evaluate" => jobs::evaluating_rule("random", &settings)?,
             "train" | "ippo" => jobs::training(&settings)?,
             _ => jobs::acting(scenario, Box::new(Planner::new(scenario)?)),
         };
-        let peer = venv.python(&format!(
+        let mut peer = venv.python(&format!(
             "xtask/peer/serve.py {job} {preset} {pairs} {channels} {} {}",
             area.width_m, area.depth_m
         ));
+        if InstructionSet::best().name() != InstructionSet::available()[0].name() {
+            peer.envs(WITHOUT_AVX512);
+        }
         let (theirs, ours) = race(peer, &mut ours)?;
         println!(
             "| {job} | `{preset}` | {pairs} × {channels} | {} | {} | {} |",
@@ -96,11 +110,14 @@ pub fn python() -> Result<()> {
     header(&["Interface", "Worlds", "Pairs × channels", "µs a slot of one world", "Share of the crate's speed, %"]);
     let batched = [(1, 100, 80), (16, 100, 80), (64, 100, 80), (256, 100, 80), (64, 30, 25), (4, 2000, 130)]
         .map(|case| ("batched", case));
-    for (job, (worlds, pairs, channels)) in
-        batched.into_iter().chain([("PettingZoo", (1, 100, 80)), ("PettingZoo", (1, 700, 130))])
-    {
+    for (job, (worlds, pairs, channels)) in batched.into_iter().chain([
+        ("sensing", (16, 100, 80)),
+        ("PettingZoo", (1, 100, 80)),
+        ("PettingZoo", (1, 700, 130)),
+    ]) {
         let scenario = format!("paper {}", jobs::sized(pairs, channels));
-        let mut native = jobs::simulation(&jobs::settings(&scenario)?.scenario, Default::default());
+        let needs = Needs::of_all_senses(job == "sensing");
+        let mut native = jobs::simulation(&jobs::settings(&scenario)?.scenario, needs);
         let (python, native) =
             race(venv.python(&format!("xtask/peer/ours.py {job} {worlds} {scenario}")), &mut native)?;
         let python = python.times(1.0 / f64::from(worlds));
