@@ -118,7 +118,8 @@ impl World {
     }
 
     /// Says whether to count each pair's neighbours from the next reset on. If nobody reads them, a slot is quicker
-    /// without; nothing else in it changes, and the observation's counts mean nothing.
+    /// without; nothing else in it changes, and the observation's counts mean nothing. A world that is
+    /// restored from such an episode counts again, but its counts too mean nothing until its next reset.
     pub fn count_neighbours(&mut self, are_read: bool) {
         self.are_neighbours_read = are_read;
     }
@@ -302,7 +303,7 @@ impl World {
         &self.jamming.coming
     }
 
-    /// The SINRs of the last slot. Its neighbour counts have moved to the observation.
+    /// The SINRs of the last slot. Its table of neighbour counts is empty: the observation has it.
     pub fn kernel(&self) -> &Kernel {
         &self.kernel
     }

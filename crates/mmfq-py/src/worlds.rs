@@ -294,7 +294,8 @@ impl Worlds {
         let work = || {
             let per_world = counts.len() / count;
             share_out(count, grain, (&mut worlds[..], &mut *counts), |run, (worlds, counts)| {
-                // Python reads the counts from their copy alone, so the first world's table serves them all.
+                // Python reads the counts from their copy alone, so the first world's table serves them all. A
+                // world's own table, and so its snapshot's, is left with counts that mean nothing.
                 let mut table = Default::default();
                 worlds[0].swap_neighbours(&mut table);
                 for ((at, world), counts) in run.zip(&mut *worlds).zip(counts.chunks_exact_mut(per_world)) {

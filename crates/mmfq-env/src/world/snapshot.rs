@@ -165,6 +165,7 @@ impl World {
         let scene =
             world.swarm.scene(scenario.spectrum.channels, &world.jamming.now, &world.listeners.now, world.fading_key);
         world.kernel.transmit(&scene);
+        *world.kernel.neighbours_mut() = Default::default();
         Ok(world)
     }
 }

@@ -16,14 +16,15 @@ use rand::seq::SliceRandom;
 use self::forecast::Forecast;
 use self::plan::Plan;
 
-/// A slot costs pairs × (pairs + channels) trials.
+/// A slot costs pairs × (pairs + channels) trials, or as many estimates.
 const MAX_PAIRS: usize = 10_000;
 
 /// Moves each pair in turn to the action that adds most to the swarm's expected reward.
 ///
 /// It sees all positions, shadowing and queues, and the coming jamming and incumbents, but neither the fading nor the
 /// coming packets. It is a yardstick and no upper bound. It looks one slot ahead, so it switches only where that slot
-/// alone repays the cost. In a swarm of over 1,000 pairs, each tries only the channels that an estimate ranks highest.
+/// alone repays the cost. Past 1,000 pairs and 12 channels, without leakage, a pair tries only the channels that an
+/// estimate ranks highest.
 pub struct Planner {
     plan: Plan,
     n_power_levels: usize,

@@ -4,6 +4,8 @@
 //! in their place, and so has its lanes free for sixteen pairs or channels at once:
 //!
 //! `estimate = the moving pair's reward there − the reward that its interference takes from the pairs there`
+//!
+//! It leaves out the cover from listeners that the moving pair gives to those pairs, which the full trial counts.
 
 use mmfq_env::reward::{Lanes, QueueInputs, RewardInputs, RewardLaw};
 use mmfq_env::{Column, Scenario};
@@ -141,7 +143,7 @@ impl Shortlist {
                 continue;
             }
             let (signal_w, unwanted_w) = (lanes.read(simd, &self.signal_w), lanes.read(simd, &self.unwanted_w));
-            // The terms of the reward that interference leaves alone cancel, and so are left out.
+            // Costs are the same with and without the moving pair, and risk is left out.
             let without = RewardInputs {
                 sinr: signal_w / unwanted_w,
                 best_rate_bit_s_hz: lanes.read(simd, &self.best_rate_bit_s_hz),
