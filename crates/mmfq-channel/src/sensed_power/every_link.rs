@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use mmfq_simd::{Points, dispatch, prelude::*, share_out};
 
-use super::Sensing;
+use super::sensing::Sensing;
 use super::tally::Tally;
 
 /// Blocks of receivers times transmitters that are worth handing to another thread.

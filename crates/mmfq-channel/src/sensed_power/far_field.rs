@@ -8,8 +8,8 @@
 use mmfq_simd::math::{exp2, log2};
 use mmfq_simd::{Column, dispatch, prelude::*};
 
-use super::Sensing;
 use super::region::{Place, Region};
+use super::sensing::Sensing;
 use super::tally::Tally;
 use crate::Medium;
 

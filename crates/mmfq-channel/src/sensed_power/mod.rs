@@ -3,39 +3,17 @@
 mod every_link;
 mod far_field;
 mod region;
+mod sensing;
 mod tally;
 
 use mmfq_simd::{Column, LANES};
 
+pub use self::sensing::Beacons;
+use self::sensing::Sensing;
 use crate::slot::Slot;
 
 /// Up to this many pairs, working out every link is about as quick as interpolating the far ones.
 const EXACT_PAIRS: usize = 2048;
-
-/// A number that every pair which sends also tells all that can hear it.
-#[derive(Clone, Copy)]
-pub struct Beacons<'a> {
-    /// Each pair's number.
-    pub reports: &'a [f32],
-    /// The least mean power over the noise at which a beacon is decoded.
-    pub least_snr: f32,
-}
-
-/// What is sensed in one slot.
-#[derive(Clone, Copy)]
-struct Sensing<'a> {
-    slot: &'a Slot<'a>,
-    noise_w: f32,
-    beacons: Option<Beacons<'a>>,
-}
-
-impl Sensing<'_> {
-    /// The channels, padded to whole blocks.
-    #[inline(always)]
-    fn row_len(&self) -> usize {
-        self.slot.scene.n_channels.next_multiple_of(LANES)
-    }
-}
 
 /// Writes 10 log₁₀(1 + power / noise) as a plane of rows: one of whole blocks for each pair, and for the padding after
 /// the last. With beacons two more planes follow: the number that were heard, and the mean of their reports.

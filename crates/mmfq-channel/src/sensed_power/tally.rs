@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use mmfq_simd::math::decibels;
 use mmfq_simd::{Column, prelude::*};
 
-use super::Sensing;
+use super::sensing::Sensing;
 
 thread_local! {
     static STORAGE: RefCell<Column> = RefCell::default();
