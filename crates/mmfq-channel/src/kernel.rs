@@ -120,6 +120,13 @@ impl Kernel {
         self.counts_neighbours
     }
 
+    /// Trades all but the episode's draws with a kernel of the same laws. Results mean nothing until the next slot.
+    pub fn trade_storage(&mut self, other: &mut Self) {
+        std::mem::swap(self, other);
+        std::mem::swap(&mut self.medium, &mut other.medium);
+        std::mem::swap(&mut self.counts_neighbours, &mut other.counts_neighbours);
+    }
+
     /// Plays one slot. The other methods read its results.
     ///
     /// # Panics

@@ -5,7 +5,7 @@ mod layout_2;
 mod snapshot;
 
 pub use layout_2::Layout2Snapshot;
-use mmfq_channel::{Jammer, Kernel, LinkBudget, NeighbourCounts, Reception, Scene, dbm_to_watts};
+use mmfq_channel::{Jammer, Kernel, LinkBudget, Reception, Scene, dbm_to_watts};
 use mmfq_simd::{dispatch, prelude::splat};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
@@ -271,11 +271,13 @@ impl World {
         &self.observation
     }
 
-    /// Trades the observation's neighbour counts for another table of their size, which the next slot writes over.
+    /// Trades, with a world of the same scenario, the storage that each slot writes over: the kernel's and the neighbour
+    /// counts. In either world those mean nothing until its next slot.
     ///
-    /// Worlds that step in turn are quicker if they pass one table around, since it then stays in the cache.
-    pub fn swap_neighbours(&mut self, counts: &mut NeighbourCounts) {
-        std::mem::swap(&mut self.observation.neighbours, counts);
+    /// Many worlds that step in turn are quicker if each takes over the last one's storage, which is still in the cache.
+    pub fn trade_storage(&mut self, other: &mut Self) {
+        self.kernel.trade_storage(&mut other.kernel);
+        std::mem::swap(&mut self.observation.neighbours, &mut other.observation.neighbours);
     }
 
     /// The result of the last slot.

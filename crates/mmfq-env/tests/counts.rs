@@ -1,4 +1,4 @@
-//! The neighbour counts: their noise, and doing without them.
+//! The neighbour counts: their noise, doing without them, and sharing their storage.
 
 use mmfq_env::{Action, Episode, Scenario, World};
 use statrs::distribution::{ContinuousCDF, Normal};
@@ -60,6 +60,30 @@ fn without_the_counts_nothing_else_in_a_slot_changes() {
                 (reward, world.observation().risks().clone(), world.observation().jammed(1).to_vec())
             };
             (0..10).map(slot).collect::<Vec<_>>()
+        };
+        assert_eq!(played(true), played(false));
+    }
+}
+
+#[test]
+fn worlds_that_trade_their_storage_play_as_they_would_have() {
+    let faults = "sensing={mean_action_noise_pairs=1,mean_action_delay_slots=2,channels_per_slot=5}";
+    for (preset, pairs) in [("paper", 60), ("paper", 400), ("urban", 250)] {
+        let scenario = Scenario::load(preset, &[faults, &format!("swarm.pairs={pairs}")]).unwrap();
+        let played = |do_trade| {
+            let mut worlds = [0, 1].map(|_| World::new(&scenario));
+            (0..).zip(&mut worlds).for_each(|(index, world)| _ = world.reset(0, Episode::training(index)));
+            let turn = |turn: usize| {
+                worlds.swap(0, 1);
+                let [world, other] = &mut worlds;
+                if do_trade {
+                    world.trade_storage(other);
+                }
+                let action = |pair: usize| Action { channel: (pair * turn) % 17, power_level: 0 };
+                let reward = world.step(&(0..pairs).map(action).collect::<Vec<_>>()).unwrap().reward.clone();
+                (reward, world.observation().neighbours().of(pairs - 1).to_vec())
+            };
+            (0..12).map(turn).collect::<Vec<_>>()
         };
         assert_eq!(played(true), played(false));
     }

@@ -294,17 +294,17 @@ impl Worlds {
         let work = || {
             let per_world = counts.len() / count;
             share_out(count, grain, (&mut worlds[..], &mut *counts), |run, (worlds, counts)| {
-                // Python reads the counts from their copy alone, so the first world's table serves them all. A
-                // world's own table, and so its snapshot's, is left with counts that mean nothing.
-                let mut table = Default::default();
-                worlds[0].swap_neighbours(&mut table);
-                for ((at, world), counts) in run.zip(&mut *worlds).zip(counts.chunks_exact_mut(per_world)) {
-                    world.swap_neighbours(&mut table);
+                let mut last = None;
+                for ((at, world), counts) in run.zip(worlds).zip(counts.chunks_exact_mut(per_world)) {
+                    // Python reads no kernel, and the counts only from their copy, so a world can give them up. Its
+                    // snapshot then holds counts that mean nothing.
+                    if let Some(last) = last {
+                        world.trade_storage(last);
+                    }
                     change(at, world, &actions[at * n_pairs..][..n_pairs]);
-                    world.swap_neighbours(&mut table);
-                    table.copy_to(counts);
+                    world.observation().neighbours().copy_to(counts);
+                    last = Some(world);
                 }
-                worlds[0].swap_neighbours(&mut table);
             });
             Copied::of(&worlds.iter().map(World::observation).collect::<Vec<_>>())
         };
