@@ -15,6 +15,7 @@ mod rows;
 mod runs;
 mod scoring;
 mod seeding;
+mod spares;
 mod state;
 mod sweeps;
 mod threads;

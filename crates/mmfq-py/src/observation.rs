@@ -26,7 +26,21 @@ pub fn stack<'a, T: Copy + 'a>(columns: impl ExactSizeIterator<Item = &'a [T]>, 
     all
 }
 
-/// Copies of some worlds' observations, made without the GIL. The neighbour counts are large, and go their own way.
+/// Writes those of one world's sensed power, beacons and their risk for which there is room, each as (pairs, channels).
+pub fn copy_planes(observation: &mmfq_env::Observation, planes: [Option<&mut [f32]>; 3]) {
+    let [power_db, mut pairs, mut risk] =
+        planes.map(|plane| plane.unwrap_or_default().chunks_exact_mut(observation.n_channels()));
+    for (pair, row) in power_db.enumerate() {
+        row.copy_from_slice(observation.sensed_power_db(pair));
+        if let (Some(heard), Some(pairs), Some(risk)) = (observation.heard(pair), pairs.next(), risk.next()) {
+            pairs.copy_from_slice(heard.pairs);
+            risk.copy_from_slice(heard.risk);
+        }
+    }
+}
+
+/// Copies of some worlds' observations, made without the GIL. The neighbour counts and the [planes](copy_planes) are
+/// large, and go their own way.
 pub struct Copied {
     slot: usize,
     is_last: bool,
@@ -38,8 +52,7 @@ pub struct Copied {
     risk: Vec<f32>,
     jammer_distance_m: Vec<f32>,
     jammed: Vec<u8>,
-    power_db: Option<(Vec<f32>, Vec<f32>)>,
-    heard: Option<(Vec<f32>, Vec<f32>)>,
+    own_snr_db: Option<Vec<f32>>,
     throughput: Vec<f32>,
     rows_hold_throughput: bool,
     sent: Option<Vec<f32>>,
@@ -71,19 +84,6 @@ impl Copied {
                     .for_each(|(row, &distance_m)| row[jammer] = distance_m);
             }
         }
-        let power_db = (!first.own_snr_db().is_empty()).then(|| {
-            (
-                stack(rows(n_pairs).map(|(observation, pair)| observation.sensed_power_db(pair)), n_channels),
-                stack(all.iter().map(|observation| &**observation.own_snr_db()), n_pairs),
-            )
-        });
-        let heard = || rows(n_pairs).map(|(observation, pair)| observation.heard(pair));
-        let heard = first.heard(0).map(|_| {
-            (
-                stack(heard().map(|heard| heard.map_or(&[][..], |heard| heard.pairs)), n_channels),
-                stack(heard().map(|heard| heard.map_or(&[][..], |heard| heard.risk)), n_channels),
-            )
-        });
         // The worlds share a scenario, so a field is in all of them or in none.
         let optional = |of: fn(&mmfq_env::Observation) -> Option<&[f32]>| {
             of(first).map(|_| stack(all.iter().map(|observation| of(observation).unwrap_or_default()), n_pairs))
@@ -99,8 +99,7 @@ impl Copied {
             risk: stack(all.iter().map(|observation| &**observation.risks()), n_pairs),
             jammed: stack(rows(n_views).map(|(observation, pair)| observation.jammed(pair)), n_channels),
             jammer_distance_m,
-            power_db,
-            heard,
+            own_snr_db: optional(|observation| Some(&**observation.own_snr_db()).filter(|snr_db| !snr_db.is_empty())),
             throughput: stack(all.iter().map(|observation| &**observation.throughputs()), n_pairs),
             rows_hold_throughput: first.rows_hold_throughput(),
             sent: optional(|observation| Some(observation.sent()?)),
@@ -111,10 +110,14 @@ impl Copied {
     }
 
     /// `worlds` is the leading axis of every array, or empty for none.
-    pub fn into_python(self, py: Python, worlds: &[usize], neighbours: Array<u16>) -> Observation {
+    pub fn into_python(
+        self,
+        py: Python,
+        worlds: &[usize],
+        neighbours: Array<u16>,
+        [sensed_power_db, heard_pairs, heard_risk]: [Option<Array<f32>>; 3],
+    ) -> Observation {
         let [n_pairs, n_channels, n_jammers, n_power_levels, n_views] = self.sizes;
-        let (sensed_db, own_db) = self.power_db.unzip();
-        let (heard_pairs, heard_risk) = self.heard.unzip();
         Observation {
             slot: self.slot,
             is_last: self.is_last,
@@ -127,10 +130,10 @@ impl Copied {
             jammer_distance_m: array(py, self.jammer_distance_m, worlds, &[n_pairs, n_jammers]),
             jammed: array(py, self.jammed.into_iter().map(|flag| flag != 0).collect(), worlds, &[n_views, n_channels]),
             neighbours,
-            sensed_power_db: sensed_db.map(|values| array(py, values, worlds, &[n_pairs, n_channels])),
-            own_snr_db: own_db.map(|values| array(py, values, worlds, &[n_pairs])),
-            heard_pairs: heard_pairs.map(|values| array(py, values, worlds, &[n_pairs, n_channels])),
-            heard_risk: heard_risk.map(|values| array(py, values, worlds, &[n_pairs, n_channels])),
+            sensed_power_db,
+            own_snr_db: self.own_snr_db.map(|values| array(py, values, worlds, &[n_pairs])),
+            heard_pairs,
+            heard_risk,
             throughput: array(py, self.throughput, worlds, &[n_pairs]),
             rows_hold_throughput: self.rows_hold_throughput,
             sent: self.sent.map(|values| array(py, values, worlds, &[n_pairs])),
@@ -301,10 +304,17 @@ impl Observation {
     pub fn of(py: Python, all: &[&mmfq_env::Observation], worlds: &[usize]) -> Self {
         let (n_pairs, n_channels) = (all[0].n_pairs(), all[0].n_channels());
         let mut counts = vec![0; all.len() * n_pairs * n_channels];
+        let (has_power, has_beacons) = (!all[0].own_snr_db().is_empty(), all[0].heard(0).is_some());
+        let mut planes = [has_power, has_beacons, has_beacons].map(|has| has.then(|| vec![0.0; counts.len()]));
+        let mut of_worlds = planes
+            .each_mut()
+            .map(|plane| plane.as_deref_mut().unwrap_or_default().chunks_exact_mut(n_pairs * n_channels));
         for (observation, counts) in all.iter().zip(counts.chunks_exact_mut(n_pairs * n_channels)) {
             observation.neighbours().copy_to(counts);
+            copy_planes(observation, of_worlds.each_mut().map(Iterator::next));
         }
-        Copied::of(all).into_python(py, worlds, array(py, counts, worlds, &[n_pairs, n_channels]))
+        let planes = planes.map(|plane| Some(array(py, plane?, worlds, &[n_pairs, n_channels])));
+        Copied::of(all).into_python(py, worlds, array(py, counts, worlds, &[n_pairs, n_channels]), planes)
     }
 
     /// The axis of worlds if there is one, and then that of pairs.

@@ -1,6 +1,5 @@
 //! Many worlds that step together.
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -8,18 +7,19 @@ use mmfq_env::keys::to_table;
 use mmfq_env::scenario::{Layout2Scenario, MAX_CELLS, SavedScenario};
 use mmfq_env::{Action, Episode, Layout2Snapshot, Needs, PolicyError, Scenario, Snapshot, StepError, World, within};
 use mmfq_simd::share_out;
-use numpy::{PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
+use numpy::PyArrayMethods;
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple, PyType};
 use serde::{Deserialize, Serialize};
 
 use crate::convert::{Changes, layers, raise, raise_step, scenario_of, settings_dict};
-use crate::observation::{Array, Copied, Observation, array};
+use crate::observation::{Array, Copied, Observation, array, copy_planes};
 use crate::outcome::Outcome;
 use crate::pickle::Pickled;
 use crate::picture::Picture;
 use crate::seeding::Seeding;
+use crate::spares::Spares;
 use crate::threads::{GRAIN_PAIRS, Threads, is_slot_large};
 use crate::{actions, pickle, rows, state};
 
@@ -36,8 +36,8 @@ pub struct Worlds {
     needs: Needs,
     seeding: Seeding,
     has_begun: bool,
-    /// The last two arrays of neighbour counts.
-    handed_out: VecDeque<Array<u16>>,
+    spare_counts: Spares<u16>,
+    spare_planes: [Spares<f32>; 3],
 }
 
 /// All that a copy of [`Worlds`] needs beside the scenario.
@@ -221,7 +221,8 @@ impl Worlds {
             needs,
             seeding,
             has_begun: false,
-            handed_out: VecDeque::new(),
+            spare_counts: Spares::default(),
+            spare_planes: Default::default(),
             scenario,
         }
     }
@@ -265,27 +266,19 @@ impl Worlds {
             .ok_or_else(|| PyIndexError::new_err(format!("there is no world {at}; choose from 0 to {}", count - 1)))
     }
 
-    /// An array for the neighbour counts. One that nobody else refers to any more is used again, since fresh memory of
-    /// this size costs as much in page faults as the slot itself.
-    fn room_for_counts(&mut self, py: Python) -> Array<u16> {
-        let shape = [self.count(), self.scenario.swarm.pairs, self.scenario.spectrum.channels];
-        // A loop still holds the last observation while it steps, so the one before is the first that can be free.
-        let older = if self.handed_out.len() > 1 { self.handed_out.pop_front() } else { None };
-        let is_spare = |counts: &Array<u16>| {
-            let is_ours_alone = references(py, counts) == 1;
-            let counts = counts.bind(py);
-            is_ours_alone && counts.shape() == shape && counts.is_c_contiguous() && counts.try_readwrite().is_ok()
-        };
-        let counts = older.filter(is_spare).unwrap_or_else(|| PyArrayDyn::zeros(py, &shape[..], false).unbind());
-        self.handed_out.push_back(counts.clone_ref(py));
-        counts
-    }
-
     /// Changes every world with its actions, without the GIL, and gives what the pairs then see.
     fn each(&mut self, py: Python, change: impl Fn(usize, &mut World, &[Action]) + Sync) -> PyResult<Observation> {
         let n_pairs = self.scenario.swarm.pairs;
         let count = self.count();
-        let neighbours = self.room_for_counts(py);
+        let shape = [count, n_pairs, self.scenario.spectrum.channels];
+        let neighbours = self.spare_counts.take(py, &shape);
+        let planes =
+            self.spare_planes.each_mut().map(|spares| self.needs.sensed_power.then(|| spares.take(py, &shape)));
+        let mut borrowed_planes = planes.each_ref().map(|plane| Some(plane.as_ref()?.bind(py).readwrite()));
+        let mut values = borrowed_planes.each_mut().map(|plane| match plane {
+            Some(plane) => plane.as_slice_mut().expect("a spare array is contiguous"),
+            None => &mut [],
+        });
         let worlds = self.worlds.get_mut().expect("the mutex is never locked");
         let actions = &self.actions;
         let mut borrowed = neighbours.bind(py).try_readwrite()?;
@@ -293,7 +286,9 @@ impl Worlds {
         let grain = if self.is_large { GRAIN_PAIRS / n_pairs / 2 } else { count };
         let work = || {
             let per_world = counts.len() / count;
-            share_out(count, grain, (&mut worlds[..], &mut *counts), |run, (worlds, counts)| {
+            let outputs = (&mut *counts, values.each_mut().map(|plane| &mut **plane));
+            share_out(count, grain, (&mut worlds[..], outputs), |run, (worlds, (counts, planes))| {
+                let mut planes = planes.map(|plane| plane.chunks_exact_mut(per_world));
                 let mut last = None;
                 for ((at, world), counts) in run.zip(worlds).zip(counts.chunks_exact_mut(per_world)) {
                     // Python reads no kernel, and the counts only from their copy, so a world can give them up. Its
@@ -303,23 +298,22 @@ impl Worlds {
                     }
                     change(at, world, &actions[at * n_pairs..][..n_pairs]);
                     world.observation().neighbours().copy_to(counts);
+                    copy_planes(world.observation(), planes.each_mut().map(Iterator::next));
                     last = Some(world);
                 }
             });
             Copied::of(&worlds.iter().map(World::observation).collect::<Vec<_>>())
         };
         let copied = py.detach(|| self.threads.run(self.is_large, work))?;
-        drop(borrowed);
-        Ok(copied.into_python(py, &[count], neighbours))
+        drop((borrowed, borrowed_planes));
+        // An episode that was pickled without beacons goes on without them.
+        let [power_db, beacons, risks] = planes;
+        let (beacons, risks) = beacons.zip(risks).filter(|_| worlds[0].observation().heard(0).is_some()).unzip();
+        Ok(copied.into_python(py, &[count], neighbours, [power_db, beacons, risks]))
     }
 }
 
 fn low_and_high(py: Python, limits: &[(f64, f64)]) -> (Array<f32>, Array<f32>) {
     let (low, high) = limits.iter().map(|&(low, high)| (low as f32, high as f32)).unzip();
     (array(py, low, &[], &[limits.len()]), array(py, high, &[], &[limits.len()]))
-}
-
-#[allow(deprecated, reason = "its replacement is unsafe, and the GIL is held")]
-fn references<T>(py: Python, object: &Py<T>) -> isize {
-    object.get_refcnt(py)
 }

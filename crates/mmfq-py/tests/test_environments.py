@@ -225,3 +225,18 @@ def test_bad_agents_and_settings_raise():
         mmfq.Worlds("paper", 0)
     with pytest.raises(ValueError, match="`seed` is -1; set it between 0 and"):
         env.reset(seed=-1)
+
+
+def test_large_arrays_that_are_kept_are_never_written_over():
+    names = ["neighbours", "sensed_power_db", "heard_pairs", "heard_risk"]
+    changes = {"swarm.pairs": 30, "spectrum.channels": 7}
+    worlds, alone = (mmfq.Worlds("paper", count, set=changes, sensed_power=True) for count in (3, 1))
+    worlds.reset()
+    alone.reset(episode=2)
+    kept = []
+    for slot, channels in enumerate(np.random.default_rng(0).integers(0, 7, (12, 3, 30))):
+        seen, want = worlds.step(channels)[0], alone.step(channels[2:])[0]
+        views = [(getattr(seen, name)[2], getattr(want, name)[0].copy()) for name in names]
+        assert all(np.array_equal(view, values) and values.any() for view, values in views)
+        kept += views if slot % 4 == 0 else []
+    assert all(np.array_equal(view, values) for view, values in kept)
