@@ -2,6 +2,7 @@
 
 mod fading;
 mod forecast;
+mod listeners;
 mod plan;
 mod shortlist;
 

@@ -5,12 +5,12 @@
 
 use mmfq_env::channel::{Leakage, Medium};
 use mmfq_env::reward::{Lanes, QueueInputs, RewardInputs, RewardLaw};
-use mmfq_env::{Action, Column, Points, Scenario, mark_occupied};
-use mmfq_simd::math::decibels;
-use mmfq_simd::{noise, prelude::*};
+use mmfq_env::{Action, Column, Scenario, mark_occupied};
+use mmfq_simd::prelude::*;
 
 use super::fading::FadingSamples;
 use super::forecast::Forecast;
+use super::listeners::Listeners;
 use super::shortlist::{Mover, Shortlist};
 
 pub(super) struct Plan {
@@ -22,8 +22,7 @@ pub(super) struct Plan {
     full_power_w: Vec<f32>,
     pub fading: FadingSamples,
     pairs: Vec<Pair>,
-    /// The faded gain from each pair to each listener: (pairs, listeners).
-    listener_gains: Vec<Block>,
+    listeners: Listeners,
     channels: Vec<Channel>,
     /// The mean gain from the moving pair to each receiver.
     gain_from_mover: Column,
@@ -33,8 +32,6 @@ pub(super) struct Plan {
     mover_floor_w: Column,
     /// The mean power of each jammer at the receiver that is being worked out.
     jammer_w: Vec<f32>,
-    /// For each listener, the power of all pairs, leakage included, on the channel that is being worked out.
-    trial_heard_w: Vec<Block>,
     /// Only a large swarm has one.
     shortlist: Option<Shortlist>,
 }
@@ -55,13 +52,9 @@ struct Pair {
     queued_and_due: Option<(f32, f32)>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Channel {
     members: Vec<usize>,
-    /// Noise and jamming at each listener.
-    floor_w: Vec<Block>,
-    /// The power of all pairs at each listener, leakage included.
-    heard_w: Vec<Block>,
     /// The members' rewards, summed over members and samples.
     worth: f32,
 }
@@ -69,9 +62,6 @@ struct Channel {
 impl Plan {
     pub fn new(scenario: &Scenario) -> Self {
         let n_pairs = scenario.swarm.pairs;
-        let by_listener = vec![[0.0; LANES]; scenario.listeners.len()];
-        let channel =
-            Channel { members: Vec::new(), floor_w: by_listener.clone(), heard_w: by_listener.clone(), worth: 0.0 };
         Self {
             reward_law: RewardLaw::new(scenario),
             leakage: scenario.leakage(),
@@ -80,13 +70,12 @@ impl Plan {
             full_power_w: scenario.per_pair(|kind| kind.power_w),
             fading: FadingSamples::new(&Medium::new(&scenario.propagation_laws())),
             pairs: vec![Pair::default(); n_pairs],
-            listener_gains: by_listener.repeat(n_pairs),
-            channels: vec![channel; scenario.spectrum.channels],
+            listeners: Listeners::new(scenario),
+            channels: vec![Channel::default(); scenario.spectrum.channels],
             gain_from_mover: Column::zeros(n_pairs),
             gain_to_mover: Column::zeros(n_pairs),
             mover_floor_w: Column::zeros(scenario.spectrum.channels),
             jammer_w: vec![0.0; scenario.jammers.count + scenario.incumbents.len()],
-            trial_heard_w: by_listener,
             shortlist: Shortlist::of(scenario),
         }
     }
@@ -94,7 +83,7 @@ impl Plan {
     /// Starts a slot with every pair that has packets on its last action. `fading_key` picks the fading on links to listeners.
     #[inline(always)]
     pub fn start<S: Simd>(&mut self, simd: S, forecast: &Forecast, actions: &[Action], fading_key: u64) {
-        self.draw_listener_links(simd, forecast, fading_key);
+        self.listeners.draw_links(simd, forecast, fading_key);
         self.channels.iter_mut().for_each(|channel| channel.members.clear());
         mark_occupied(forecast.incumbents, &mut self.occupied);
         for (pair, action) in actions.iter().enumerate().filter(|&(pair, _)| forecast.has_packets(pair)) {
@@ -115,35 +104,6 @@ impl Plan {
                 self.sum_unwanted(simd, forecast, self.channels[channel].members[at], channel);
             }
             self.appraise(simd, channel);
-        }
-    }
-
-    /// Draws the pairs' gains to each listener, and finds its noise and mean jamming on each channel.
-    #[inline(always)]
-    fn draw_listener_links<S: Simd>(&mut self, simd: S, forecast: &Forecast, fading_key: u64) {
-        let Forecast { scene, medium, .. } = forecast;
-        let mut n_drawn = 0;
-        for (listener_idx, listener) in scene.listeners.iter().enumerate() {
-            let to = Points::splat(simd, listener.position);
-            for pair in 0..self.pairs.len() {
-                let tags = noise::bits(fading_key, count_from(simd, n_drawn));
-                n_drawn += LANES;
-                let gain = medium.to_listener(forecast.tx(simd, pair), to, tags);
-                self.listener_gains[pair * scene.listeners.len() + listener_idx] = gain.to_array();
-            }
-            for channel in &mut self.channels {
-                channel.floor_w[listener_idx] = [listener.noise_w; LANES];
-            }
-            for jammer in scene.jammers {
-                let tags = noise::bits(fading_key, count_from(simd, n_drawn));
-                n_drawn += LANES;
-                let gain = medium.faded(medium.jammer_to_listener(jammer.position, to, tags), tags);
-                let mean_w = jammer.power_w * gain.reduce_sum() / LANES as f32;
-                for (channel, share) in self.channels.iter_mut().zip(jammer.share.iter()) {
-                    let floor_w = &mut channel.floor_w[listener_idx];
-                    *floor_w = (load(simd, floor_w) + share * mean_w).to_array();
-                }
-            }
         }
     }
 
@@ -197,7 +157,6 @@ impl Plan {
         channels.clear();
         let Some(shortlist) = &mut self.shortlist else { return channels.extend(0..self.channels.len()) };
         let Pair { own_gain, power_w, best_rate_bit_s_hz, last_channel, .. } = &self.pairs[pair];
-        let n_listeners = self.trial_heard_w.len();
         let mover = Mover {
             pair,
             power_w: *power_w,
@@ -207,7 +166,7 @@ impl Plan {
             gain_from: &self.gain_from_mover,
             gain_to: &self.gain_to_mover,
             floor_w: &self.mover_floor_w,
-            listener_gains: &self.listener_gains[pair * n_listeners..][..n_listeners],
+            listener_gains: self.listeners.gains_of(pair),
         };
         shortlist.list(simd, &self.reward_law, forecast, &self.occupied, mover, channels);
     }
@@ -270,11 +229,9 @@ impl Plan {
         share: f32,
         unwanted_w: &mut Floats<S>,
     ) -> Floats<S> {
-        for (trial_w, heard_w) in self.trial_heard_w.iter_mut().zip(&self.channels[channel].heard_w) {
-            *trial_w = load(simd, heard_w).to_array();
-        }
+        self.listeners.try_channel(simd, channel);
         let power_w = self.pairs[pair].power_w * share;
-        add_heard(simd, &self.listener_gains, pair, power_w, &mut self.trial_heard_w);
+        self.listeners.add(simd, pair, power_w);
         let mut worth = splat(simd, 0.0);
         for &other in &self.channels[channel].members {
             *unwanted_w += self.suffered_w(simd, pair, other, share);
@@ -324,22 +281,23 @@ impl Plan {
     /// Works out what the listeners hear on a channel, and its worth.
     #[inline(always)]
     fn appraise<S: Simd>(&mut self, simd: S, channel: usize) {
-        self.trial_heard_w.fill([0.0; LANES]);
+        self.listeners.try_silence();
         for near in self.leakage.near(channel, self.channels.len()) {
             for &pair in &self.channels[near].members {
                 let power_w = self.pairs[pair].power_w * self.leakage.between(channel, near);
-                add_heard(simd, &self.listener_gains, pair, power_w, &mut self.trial_heard_w);
+                self.listeners.add(simd, pair, power_w);
             }
         }
         let mut worth = splat(simd, 0.0);
         for &pair in &self.channels[channel].members {
             worth += self.reward::<_, true>(simd, channel, pair, load(simd, &self.pairs[pair].unwanted_w));
         }
+        self.listeners.keep_trial(channel);
         let appraised = &mut self.channels[channel];
-        appraised.heard_w.copy_from_slice(&self.trial_heard_w);
         appraised.worth = worth.reduce_sum();
         if let Some(shortlist) = &mut self.shortlist {
-            shortlist.note_cover(simd, channel, &appraised.heard_w, &appraised.floor_w);
+            let [heard_w, floor_w] = self.listeners.on(channel);
+            shortlist.note_cover(simd, channel, heard_w, floor_w);
             for &pair in &appraised.members {
                 let Pair { own_gain, unwanted_w, power_w, best_rate_bit_s_hz, .. } = &self.pairs[pair];
                 let sinr_terms_w = [load(simd, own_gain) * *power_w, load(simd, unwanted_w)];
@@ -348,7 +306,7 @@ impl Plan {
         }
     }
 
-    /// Samples of a pair's reward on a channel of which the listeners hear `trial_heard_w`.
+    /// Samples of a pair's reward on the channel that the listeners are trying.
     #[inline(always)]
     fn reward<S: Simd, const PARTS: bool>(
         &self,
@@ -361,7 +319,7 @@ impl Plan {
         let inputs = RewardInputs {
             sinr: load(simd, own_gain) * *power_w / unwanted_w,
             best_rate_bit_s_hz: splat(simd, *best_rate_bit_s_hz),
-            listener_sinr_db: self.listener_sinr_db(simd, channel, pair),
+            listener_sinr_db: self.listeners.sinr_db(simd, channel, pair, *power_w),
             switched: splat(simd, f32::from(channel != *last_channel)),
             power_w: splat(simd, *power_w),
             collided: match self.occupied.get(channel) {
@@ -376,29 +334,5 @@ impl Plan {
             },
         };
         self.reward_law.evaluate(Lanes::Pair(pair), inputs).reward
-    }
-
-    /// The highest `pair's power / (other pairs' power + jamming + noise)` at any listener, if there is one.
-    #[inline(always)]
-    fn listener_sinr_db<S: Simd>(&self, simd: S, channel: usize, pair: usize) -> Option<Floats<S>> {
-        if self.trial_heard_w.is_empty() {
-            return None;
-        }
-        let gains = &self.listener_gains[pair * self.trial_heard_w.len()..];
-        let mut highest = splat(simd, 0.0);
-        for ((all_w, floor_w), gain) in self.trial_heard_w.iter().zip(&self.channels[channel].floor_w).zip(gains) {
-            let heard_w = load(simd, gain) * self.pairs[pair].power_w;
-            highest = highest.max(heard_w / ((load(simd, all_w) - heard_w).max(0.0) + load(simd, floor_w)));
-        }
-        Some(decibels(highest))
-    }
-}
-
-/// Adds what each listener hears of a pair that sends at `power_w`. `gains` are (pairs, listeners).
-#[inline(always)]
-fn add_heard<S: Simd>(simd: S, gains: &[Block], pair: usize, power_w: f32, heard_w: &mut [Block]) {
-    let gains = &gains[pair * heard_w.len()..];
-    for (heard_w, gain) in heard_w.iter_mut().zip(gains) {
-        *heard_w = load(simd, gain).mul_add(power_w, load(simd, heard_w)).to_array();
     }
 }
