@@ -138,7 +138,7 @@ impl Medium {
     pub fn set_slot(&mut self, slot: usize) {
         if let Some(sinusoids) = &mut self.sinusoids {
             sinusoids.set_slot(slot);
-            self.slot_salt = (slot as u32).wrapping_mul(0x9e37_79b9);
+            self.slot_salt = (slot as u32).wrapping_mul(noise::STRIDE);
         }
     }
 

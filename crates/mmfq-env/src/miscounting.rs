@@ -25,16 +25,16 @@ pub(crate) enum Miscounting {
 }
 
 impl Miscounting {
-    /// `None` if the counts are exact.
+    /// `None` if the counts are exact or hidden.
     pub fn of(keys: &SensingSettings) -> Option<Self> {
-        let deviation = keys.mean_action_noise_pairs;
+        let deviation = Some(keys.mean_action_noise_pairs).filter(|&pairs| pairs > 0.0 && !keys.mean_action_hidden)?;
         if deviation > MOST_TABULATED_PAIRS {
             return Some(Self::Normal { deviation: deviation as f32 });
         }
         let chance = |size: usize| 2.0 * Normal::standard().cdf((0.5 - size as f64) / deviation);
         let from = |first: usize| std::array::from_fn(|nth| (chance(first + nth) * N_CHANCES).round() as i16);
         let chances = (1..).step_by(AT_ONCE).map(from).take_while(|chances| chances[0] > 0);
-        (deviation > 0.0).then(|| Self::Tabulated(chances.collect()))
+        Some(Self::Tabulated(chances.collect()))
     }
 
     pub fn apply(&self, key: u64, observation: &mut Observation) {

@@ -78,7 +78,7 @@ impl Sensors {
             self.jammer_distance_m.pass(&mut observation.jammer_distance_m, keys.jammer_distance_delay_slots, is_first);
         }
         // The key is drawn even if nobody reads the counts, so that the later draws stay the same.
-        let miscounting = truth.miscounting.filter(|_| !keys.mean_action_hidden).map(|law| (law, rng.next_u64()));
+        let miscounting = truth.miscounting.map(|law| (law, rng.next_u64()));
         if truth.kernel.counts_neighbours() {
             std::mem::swap(&mut observation.neighbours, truth.kernel.neighbours_mut());
             if let Some((law, key)) = miscounting {

@@ -21,6 +21,12 @@ pub(super) struct Sensing<'a> {
 }
 
 impl Sensing<'_> {
+    /// The power, and with beacons also their number and the mean of their reports.
+    #[inline(always)]
+    pub fn n_planes(&self) -> usize {
+        if self.beacons.is_some() { 3 } else { 1 }
+    }
+
     /// The channels, padded to whole blocks.
     #[inline(always)]
     pub fn row_len(&self) -> usize {

@@ -53,14 +53,14 @@ impl Tally<'_> {
         for power in self.power_w.iter_mut() {
             *power = decibels(load(simd, power).mul_add(sensing.noise_w.recip(), 1.0)).to_array();
         }
-        let n_planes = if sensing.beacons.is_some() { 3 } else { 1 };
-        if n_planes > 1 {
+        if sensing.beacons.is_some() {
             for (sum, count) in self.reports.iter_mut().zip(&*self.beacons) {
                 *sum = (load(simd, sum) / load(simd, count).max(1.0)).to_array();
             }
         }
         // A tally has a block for each channel, but a plane has a row for each receiver.
-        for (plane, by_channel) in [&*self.power_w, self.beacons, self.reports][..n_planes].iter().enumerate() {
+        for (plane, by_channel) in [&*self.power_w, self.beacons, self.reports][..sensing.n_planes()].iter().enumerate()
+        {
             for (at, square) in by_channel.as_chunks::<LANES>().0.iter().enumerate() {
                 transpose(
                     simd,
