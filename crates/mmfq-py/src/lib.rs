@@ -1,6 +1,7 @@
 //! The native half of the Python package `mmfq`. `python/mmfq/_core.pyi` gives its types.
 
 mod actions;
+mod arrays;
 mod background;
 mod convert;
 mod learning;

@@ -12,8 +12,9 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use rayon::prelude::*;
 
+use crate::arrays::{Array, array};
 use crate::convert::{Changes, layers, raise};
-use crate::observation::{self, Array, array};
+use crate::observation;
 use crate::outcome::Outcome;
 use crate::registry::{self, Classes};
 use crate::threads::{GRAIN_PAIRS, Threads, keep_work_on_this_thread};

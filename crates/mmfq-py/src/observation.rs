@@ -2,147 +2,39 @@
 
 use mmfq_env::{ObservationArrays, Sizes};
 use mmfq_simd::dispatch;
-use numpy::ndarray::{ArrayD, IxDyn};
 use numpy::{Element, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple, PyType};
 
+use crate::arrays::{Array, Stack, array, part};
 use crate::pickle::{attribute, attributes, later_attribute, reduced};
 use crate::rows::RowLayout;
 
-pub type Array<T> = Py<PyArrayDyn<T>>;
+/// One pair's row of a table of floats, if the observation has that table.
+type Plane = fn(&mmfq_env::Observation, usize) -> Option<&[f32]>;
 
-/// Hands a vector to NumPy without a copy.
-pub fn array<T: Element>(py: Python, values: Vec<T>, outer: &[usize], inner: &[usize]) -> Array<T> {
-    let values = ArrayD::from_shape_vec(IxDyn(&[outer, inner].concat()), values).expect("the values fill the shape");
-    PyArrayDyn::from_owned_array(py, values).unbind()
-}
+/// The sensed power, the beacons and their risk.
+pub const PLANES: [Plane; 3] = [
+    |observation, pair| (!observation.own_snr_db().is_empty()).then(|| observation.sensed_power_db(pair)),
+    |observation, pair| Some(observation.heard(pair)?.pairs),
+    |observation, pair| Some(observation.heard(pair)?.risk),
+];
 
-/// One column of each world, end to end.
-pub fn stack<'a, T: Copy + 'a>(columns: impl ExactSizeIterator<Item = &'a [T]>, len: usize) -> Vec<T> {
-    let mut all = Vec::with_capacity(columns.len() * len);
-    columns.for_each(|column| all.extend_from_slice(column));
-    all
-}
-
-/// Writes those of one world's sensed power, beacons and their risk for which there is room, each as (pairs, channels).
-pub fn copy_planes(observation: &mmfq_env::Observation, planes: [Option<&mut [f32]>; 3]) {
-    let [power_db, mut pairs, mut risk] =
-        planes.map(|plane| plane.unwrap_or_default().chunks_exact_mut(observation.n_channels()));
-    for (pair, row) in power_db.enumerate() {
-        row.copy_from_slice(observation.sensed_power_db(pair));
-        if let (Some(heard), Some(pairs), Some(risk)) = (observation.heard(pair), pairs.next(), risk.next()) {
-            pairs.copy_from_slice(heard.pairs);
-            risk.copy_from_slice(heard.risk);
+/// Writes one world's plane as (pairs, channels).
+pub fn copy_plane(observation: &mmfq_env::Observation, plane: Plane, rows: &mut [f32]) {
+    for (pair, row) in rows.chunks_exact_mut(observation.n_channels()).enumerate() {
+        if let Some(values) = plane(observation, pair) {
+            row.copy_from_slice(values);
         }
     }
 }
 
-/// Copies of some worlds' observations, made without the GIL. The neighbour counts and the [planes](copy_planes) are
-/// large, and go their own way.
-pub struct Copied {
-    slot: usize,
-    is_last: bool,
-    /// Pairs, channels, jammers, power levels, and the views of jamming in a world.
-    sizes: [usize; 5],
-    channel: Vec<i64>,
-    power_level: Vec<i64>,
-    success: Vec<f32>,
-    risk: Vec<f32>,
-    jammer_distance_m: Vec<f32>,
-    jammed: Vec<u8>,
-    own_snr_db: Option<Vec<f32>>,
-    throughput: Vec<f32>,
-    rows_hold_throughput: bool,
-    sent: Option<Vec<f32>>,
-    queued: Option<Vec<f32>>,
-    due: Option<Vec<f32>>,
-    age_slots: Option<Vec<u16>>,
-}
-
-impl Copied {
-    pub fn of(all: &[&mmfq_env::Observation]) -> Self {
-        let first = all[0];
-        let (n_pairs, n_channels) = (first.n_pairs(), first.n_channels());
-        let n_jammers = first.jammer_distances_m().len();
-        let n_views = if first.is_jamming_common() { 1 } else { n_pairs };
-        let whole_numbers = |column: fn(&mmfq_env::Observation) -> &[u32]| {
-            let mut numbers = Vec::with_capacity(all.len() * n_pairs);
-            all.iter()
-                .for_each(|observation| numbers.extend(column(observation).iter().map(|&number| i64::from(number))));
-            numbers
-        };
-        let rows =
-            |per_world: usize| (0..all.len() * per_world).map(move |row| (all[row / per_world], row % per_world));
-        let mut jammer_distance_m = vec![0.0; all.len() * n_pairs * n_jammers];
-        for (observation, of_world) in all.iter().zip(jammer_distance_m.chunks_mut((n_pairs * n_jammers).max(1))) {
-            for (jammer, distances_m) in observation.jammer_distances_m().iter().enumerate() {
-                of_world
-                    .chunks_exact_mut(n_jammers)
-                    .zip(distances_m.iter())
-                    .for_each(|(row, &distance_m)| row[jammer] = distance_m);
-            }
-        }
-        // The worlds share a scenario, so a field is in all of them or in none.
-        let optional = |of: fn(&mmfq_env::Observation) -> Option<&[f32]>| {
-            of(first).map(|_| stack(all.iter().map(|observation| of(observation).unwrap_or_default()), n_pairs))
-        };
-        let ages = || rows(n_pairs).map(|(observation, pair)| observation.age_slots(pair).unwrap_or_default());
-        Self {
-            slot: first.slot(),
-            is_last: first.is_last(),
-            sizes: [n_pairs, n_channels, n_jammers, first.n_power_levels(), n_views],
-            channel: whole_numbers(|observation| observation.channels()),
-            power_level: whole_numbers(|observation| observation.power_levels()),
-            success: stack(all.iter().map(|observation| &**observation.successes()), n_pairs),
-            risk: stack(all.iter().map(|observation| &**observation.risks()), n_pairs),
-            jammed: stack(rows(n_views).map(|(observation, pair)| observation.jammed(pair)), n_channels),
-            jammer_distance_m,
-            own_snr_db: optional(|observation| Some(&**observation.own_snr_db()).filter(|snr_db| !snr_db.is_empty())),
-            throughput: stack(all.iter().map(|observation| &**observation.throughputs()), n_pairs),
-            rows_hold_throughput: first.rows_hold_throughput(),
-            sent: optional(|observation| Some(observation.sent()?)),
-            queued: optional(|observation| Some(&observation.backlog()?.queued)),
-            due: optional(|observation| Some(&observation.backlog()?.due)),
-            age_slots: first.age_slots(0).map(|_| stack(ages(), n_channels)),
-        }
-    }
-
-    /// `worlds` is the leading axis of every array, or empty for none.
-    pub fn into_python(
-        self,
-        py: Python,
-        worlds: &[usize],
-        neighbours: Array<u16>,
-        [sensed_power_db, heard_pairs, heard_risk]: [Option<Array<f32>>; 3],
-    ) -> Observation {
-        let [n_pairs, n_channels, n_jammers, n_power_levels, n_views] = self.sizes;
-        Observation {
-            slot: self.slot,
-            is_last: self.is_last,
-            n_channels,
-            n_power_levels,
-            channel: array(py, self.channel, worlds, &[n_pairs]),
-            power_level: array(py, self.power_level, worlds, &[n_pairs]),
-            success: array(py, self.success, worlds, &[n_pairs]),
-            risk: array(py, self.risk, worlds, &[n_pairs]),
-            jammer_distance_m: array(py, self.jammer_distance_m, worlds, &[n_pairs, n_jammers]),
-            jammed: array(py, self.jammed.into_iter().map(|flag| flag != 0).collect(), worlds, &[n_views, n_channels]),
-            neighbours,
-            sensed_power_db,
-            own_snr_db: self.own_snr_db.map(|values| array(py, values, worlds, &[n_pairs])),
-            heard_pairs,
-            heard_risk,
-            throughput: array(py, self.throughput, worlds, &[n_pairs]),
-            rows_hold_throughput: self.rows_hold_throughput,
-            sent: self.sent.map(|values| array(py, values, worlds, &[n_pairs])),
-            queued: self.queued.map(|values| array(py, values, worlds, &[n_pairs])),
-            due: self.due.map(|values| array(py, values, worlds, &[n_pairs])),
-            age_slots: self.age_slots.map(|values| array(py, values, worlds, &[n_pairs, n_channels])),
-            shape: [worlds, &[n_pairs]].concat(),
-        }
-    }
+/// The arrays with a value for each pair and channel. They are large, so a step copies them on its own threads.
+pub struct Tables {
+    pub neighbours: Array<u16>,
+    /// Those of [`PLANES`].
+    pub planes: [Option<Array<f32>>; 3],
 }
 
 /// What the pairs know when a slot ends. The simulator never touches these arrays again.
@@ -300,21 +192,68 @@ impl Observation {
 }
 
 impl Observation {
-    /// A copy of some worlds' observations. `worlds` is the leading axis of every array, or empty for none.
-    pub fn of(py: Python, all: &[&mmfq_env::Observation], worlds: &[usize]) -> Self {
-        let (n_pairs, n_channels) = (all[0].n_pairs(), all[0].n_channels());
-        let mut counts = vec![0; all.len() * n_pairs * n_channels];
-        let (has_power, has_beacons) = (!all[0].own_snr_db().is_empty(), all[0].heard(0).is_some());
-        let mut planes = [has_power, has_beacons, has_beacons].map(|has| has.then(|| vec![0.0; counts.len()]));
-        let mut of_worlds = planes
-            .each_mut()
-            .map(|plane| plane.as_deref_mut().unwrap_or_default().chunks_exact_mut(n_pairs * n_channels));
-        for (observation, counts) in all.iter().zip(counts.chunks_exact_mut(n_pairs * n_channels)) {
-            observation.neighbours().copy_to(counts);
-            copy_planes(observation, of_worlds.each_mut().map(Iterator::next));
+    /// A copy of some worlds' observations.
+    pub fn of(mut stack: Stack<mmfq_env::Observation>) -> Self {
+        let first = stack.sources[0];
+        let shape = [first.n_pairs(), first.n_channels()];
+        let neighbours = stack.written(&shape, |observation, counts| observation.neighbours().copy_to(counts));
+        let planes = PLANES.map(|plane| {
+            plane(first, 0).map(|_| stack.written(&shape, |observation, rows| copy_plane(observation, plane, rows)))
+        });
+        Self::around(Tables { neighbours, planes }, stack)
+    }
+
+    /// The same, given the copies of their tables.
+    pub fn around(tables: Tables, mut stack: Stack<mmfq_env::Observation>) -> Self {
+        let Tables { neighbours, planes: [sensed_power_db, heard_pairs, heard_risk] } = tables;
+        let first = stack.sources[0];
+        let (n_pairs, n_channels) = (first.n_pairs(), first.n_channels());
+        let n_jammers = first.jammer_distances_m().len();
+        let n_views = if first.is_jamming_common() { 1 } else { n_pairs };
+        let mut whole_numbers = |column: fn(&mmfq_env::Observation) -> &[u32]| {
+            stack.written(&[n_pairs], |observation, numbers: &mut [i64]| {
+                numbers.iter_mut().zip(column(observation)).for_each(|(wide, &number)| *wide = number.into());
+            })
+        };
+        Self {
+            slot: first.slot(),
+            is_last: first.is_last(),
+            n_channels,
+            n_power_levels: first.n_power_levels(),
+            channel: whole_numbers(|observation| observation.channels()),
+            power_level: whole_numbers(|observation| observation.power_levels()),
+            success: stack.column(|observation| observation.successes()),
+            risk: stack.column(|observation| observation.risks()),
+            jammer_distance_m: stack.written(&[n_pairs, n_jammers], |observation, rows| {
+                for (jammer, distances_m) in observation.jammer_distances_m().iter().enumerate() {
+                    let rows = rows.chunks_exact_mut(n_jammers);
+                    rows.zip(distances_m.iter()).for_each(|(row, &distance_m)| row[jammer] = distance_m);
+                }
+            }),
+            jammed: stack.written(&[n_views, n_channels], |observation, views| {
+                for (pair, view) in views.chunks_exact_mut(n_channels).enumerate() {
+                    view.iter_mut().zip(observation.jammed(pair)).for_each(|(is_jammed, &flag)| *is_jammed = flag != 0);
+                }
+            }),
+            neighbours,
+            sensed_power_db,
+            own_snr_db: stack.optional(|observation| Some(&**observation.own_snr_db()).filter(|db| !db.is_empty())),
+            heard_pairs,
+            heard_risk,
+            throughput: stack.column(|observation| observation.throughputs()),
+            rows_hold_throughput: first.rows_hold_throughput(),
+            sent: stack.optional(|observation| Some(observation.sent()?)),
+            queued: stack.optional(|observation| Some(&observation.backlog()?.queued)),
+            due: stack.optional(|observation| Some(&observation.backlog()?.due)),
+            age_slots: first.age_slots(0).map(|_| {
+                stack.written(&[n_pairs, n_channels], |observation, rows| {
+                    for (pair, row) in rows.chunks_exact_mut(n_channels).enumerate() {
+                        row.copy_from_slice(observation.age_slots(pair).unwrap_or_default());
+                    }
+                })
+            }),
+            shape: [stack.worlds, &[n_pairs]].concat(),
         }
-        let planes = planes.map(|plane| Some(array(py, plane?, worlds, &[n_pairs, n_channels])));
-        Copied::of(all).into_python(py, worlds, array(py, counts, worlds, &[n_pairs, n_channels]), planes)
     }
 
     /// The axis of worlds if there is one, and then that of pairs.
@@ -385,11 +324,4 @@ fn optional_part<'a, T: Element>(
     n_worlds: usize,
 ) -> PyResult<Option<&'a [T]>> {
     array.as_ref().map(|array| part(array, world, n_worlds)).transpose()
-}
-
-/// One world's values in an array that holds those of `n_worlds`.
-pub fn part<'a, T: Element>(array: &'a PyReadonlyArrayDyn<T>, world: usize, n_worlds: usize) -> PyResult<&'a [T]> {
-    let values = array.as_slice()?;
-    let len = values.len() / n_worlds;
-    Ok(&values[world * len..][..len])
 }

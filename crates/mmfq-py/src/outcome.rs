@@ -6,7 +6,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple, PyType};
 
-use crate::observation::{Array, array, part, stack};
+use crate::arrays::{Array, Stack, part};
 use crate::pickle::{attribute, attributes, later_attribute, reduced};
 
 /// The true result of a slot, with one value for each pair.
@@ -69,31 +69,22 @@ impl Outcome {
 }
 
 impl Outcome {
-    /// `worlds` is the leading axis of every array, or empty for none.
-    pub fn of(py: Python, all: &[&mmfq_env::Outcome], worlds: &[usize]) -> Self {
-        let n_pairs = all[0].reward.len();
-        let column = |of: fn(&mmfq_env::Outcome) -> &Column| {
-            array(py, stack(all.iter().map(|outcome| &**of(outcome)), n_pairs), worlds, &[n_pairs])
-        };
-        // The worlds share a scenario, so a column is in all of them or in none.
-        let optional = |of: fn(&mmfq_env::Outcome) -> Option<&[f32]>| {
-            let columns = all.iter().map(|outcome| of(outcome).unwrap_or(&outcome.risk));
-            of(all[0]).map(|_| array(py, stack(columns, n_pairs), worlds, &[n_pairs]))
-        };
+    /// A copy of some worlds' outcomes.
+    pub fn of(mut stack: Stack<mmfq_env::Outcome>) -> Self {
         Self {
-            reward: column(|outcome| &outcome.reward),
-            throughput: column(|outcome| &outcome.throughput),
-            rate_bit_s: column(|outcome| &outcome.rate_bit_s),
-            success: column(|outcome| &outcome.success),
-            risk: column(|outcome| &outcome.risk),
-            listener_sinr_db: optional(|outcome| outcome.listener_sinr_db.as_deref()),
-            switched: optional(|outcome| outcome.switched.as_deref()),
-            sent: optional(|outcome| outcome.sent.as_deref()),
-            collided: optional(|outcome| outcome.collided.as_deref()),
-            arrived: optional(|outcome| Some(&outcome.packets.as_ref()?.arrived)),
-            delivered: optional(|outcome| Some(&outcome.packets.as_ref()?.delivered)),
-            dropped: optional(|outcome| Some(&outcome.packets.as_ref()?.dropped)),
-            waited_slots: optional(|outcome| Some(&outcome.packets.as_ref()?.waited_slots)),
+            reward: stack.column(|outcome| &outcome.reward),
+            throughput: stack.column(|outcome| &outcome.throughput),
+            rate_bit_s: stack.column(|outcome| &outcome.rate_bit_s),
+            success: stack.column(|outcome| &outcome.success),
+            risk: stack.column(|outcome| &outcome.risk),
+            listener_sinr_db: stack.optional(|outcome| outcome.listener_sinr_db.as_deref()),
+            switched: stack.optional(|outcome| outcome.switched.as_deref()),
+            sent: stack.optional(|outcome| outcome.sent.as_deref()),
+            collided: stack.optional(|outcome| outcome.collided.as_deref()),
+            arrived: stack.optional(|outcome| Some(&outcome.packets.as_ref()?.arrived)),
+            delivered: stack.optional(|outcome| Some(&outcome.packets.as_ref()?.delivered)),
+            dropped: stack.optional(|outcome| Some(&outcome.packets.as_ref()?.dropped)),
+            waited_slots: stack.optional(|outcome| Some(&outcome.packets.as_ref()?.waited_slots)),
         }
     }
 

@@ -9,8 +9,10 @@ use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
 
+use crate::arrays::Stack;
 use crate::background::{Caller, here_or_on_pool, with_caller};
 use crate::convert::caught;
+use crate::spares::Spares;
 use crate::threads::{Threads, is_slot_large};
 use crate::{actions, observation, outcome};
 
@@ -154,7 +156,8 @@ impl Own {
         all: &[&Observation],
         call: Call,
     ) -> PyResult<Bound<'py, observation::Observation>> {
-        let observation = Bound::new(py, observation::Observation::of(py, all, &self.worlds_axis(all.len())))?;
+        let stack = Stack { py, sources: all, worlds: &self.worlds_axis(all.len()), spares: &mut Spares::default() };
+        let observation = Bound::new(py, observation::Observation::of(stack))?;
         // Scores may be asked for before or after the first action, and the episode still begins once.
         let is_opening = match (self.last_call.replace(call), call) {
             (Some(Call::Scores(0)), _) | (Some(Call::Act(0)), Call::Scores(0)) => false,
@@ -168,10 +171,10 @@ impl Own {
 
     /// Hands a slot's result to `learn` or `remember`, and gives the adapter's answer.
     fn tell(&self, method: &str, outcomes: &[&Outcome], next: &[&Observation]) -> Result<bool, PolicyError> {
-        let worlds = self.worlds_axis(next.len());
+        let (worlds, spares) = (&self.worlds_axis(next.len()), &mut Spares::default());
         attached(|py| {
-            let outcome = outcome::Outcome::of(py, outcomes, &worlds);
-            let observation = observation::Observation::of(py, next, &worlds);
+            let outcome = outcome::Outcome::of(Stack { py, sources: outcomes, worlds, spares });
+            let observation = observation::Observation::of(Stack { py, sources: next, worlds, spares });
             self.call(method, (outcome, observation, next.len()).into_pyobject(py)?)?.is_truthy()
         })
     }

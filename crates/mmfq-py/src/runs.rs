@@ -14,9 +14,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use serde_json::json;
 
+use crate::arrays::array;
 use crate::background::here_or_on_pool;
 use crate::convert::{Changes, layers, plain, raise, settings_dict};
-use crate::observation::array;
 use crate::registry::{self, Classes};
 use crate::threads::Threads;
 

@@ -1,30 +1,39 @@
-//! Large arrays that are used again once nobody else refers to them, since fresh memory of their size costs more in page
-//! faults than the slot itself.
+//! Arrays that are used again once nobody else refers to them.
+//!
+//! The allocator hands a large batch's freed arrays back to the system, and the page faults of getting them again cost as
+//! much as the slot itself.
 
 use std::collections::VecDeque;
 
 use numpy::{Element, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::observation::Array;
-
-/// The last two arrays of one kind that were handed out.
+/// The arrays that were handed out in this step and the two before it. Every step asks for its arrays in one order.
 #[derive(Default)]
-pub struct Spares<T>(VecDeque<Array<T>>);
+pub struct Spares {
+    before_last: VecDeque<Py<PyAny>>,
+    last: VecDeque<Py<PyAny>>,
+    current: VecDeque<Py<PyAny>>,
+}
 
-impl<T: Element> Spares<T> {
+impl Spares {
+    /// A loop still holds the last step's arrays while it steps, so those before are the first that can be free.
+    pub fn begin_step(&mut self) {
+        self.before_last.clear();
+        std::mem::swap(&mut self.before_last, &mut self.last);
+        std::mem::swap(&mut self.last, &mut self.current);
+    }
+
     /// An array with arbitrary values.
-    pub fn take(&mut self, py: Python, shape: &[usize]) -> Array<T> {
-        // A loop still holds the last observation while it steps, so the one before is the first that can be free.
-        let older = if self.0.len() > 1 { self.0.pop_front() } else { None };
-        let is_spare = |array: &Array<T>| {
-            let is_ours_alone = references(py, array) == 1;
-            let array = array.bind(py);
-            is_ours_alone && array.shape() == shape && array.is_c_contiguous() && array.try_readwrite().is_ok()
+    pub fn take<T: Element>(&mut self, py: Python, shape: &[usize]) -> Py<PyArrayDyn<T>> {
+        let ours_alone = self.before_last.pop_front().filter(|array| references(py, array) == 1);
+        let of_this_type = ours_alone.and_then(|array| array.into_bound(py).cast_into::<PyArrayDyn<T>>().ok());
+        let fits = |array: &Bound<PyArrayDyn<T>>| {
+            array.shape() == shape && array.is_c_contiguous() && array.try_readwrite().is_ok()
         };
-        let array = older.filter(is_spare).unwrap_or_else(|| PyArrayDyn::zeros(py, shape, false).unbind());
-        self.0.push_back(array.clone_ref(py));
-        array
+        let array = of_this_type.filter(fits).unwrap_or_else(|| PyArrayDyn::zeros(py, shape, false));
+        self.current.push_back(array.clone().into_any().unbind());
+        array.unbind()
     }
 }
 

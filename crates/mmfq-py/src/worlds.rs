@@ -13,8 +13,9 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple, PyType};
 use serde::{Deserialize, Serialize};
 
+use crate::arrays::{Array, Stack, array};
 use crate::convert::{Changes, layers, raise, raise_step, scenario_of, settings_dict};
-use crate::observation::{Array, Copied, Observation, array, copy_planes};
+use crate::observation::{Observation, PLANES, Tables, copy_plane};
 use crate::outcome::Outcome;
 use crate::pickle::Pickled;
 use crate::picture::Picture;
@@ -36,8 +37,7 @@ pub struct Worlds {
     needs: Needs,
     seeding: Seeding,
     has_begun: bool,
-    spare_counts: Spares<u16>,
-    spare_planes: [Spares<f32>; 3],
+    spares: Spares,
 }
 
 /// All that a copy of [`Worlds`] needs beside the scenario.
@@ -92,8 +92,7 @@ impl Worlds {
     #[getter]
     fn outcome(&mut self, py: Python) -> PyResult<Outcome> {
         self.world(0)?;
-        let count = self.count();
-        Ok(Outcome::of(py, &self.all().iter().map(World::outcome).collect::<Vec<_>>(), &[count]))
+        Ok(outcome_of(py, self.all(), &mut Spares::default()))
     }
 
     /// Every resolved key of the scenario.
@@ -142,7 +141,8 @@ impl Worlds {
         }
         let observation =
             self.each(py, |_, world, actions| _ = world.step(actions).expect("the actions have been checked"))?;
-        Ok((observation, self.outcome(py)?))
+        let worlds = self.worlds.get_mut().expect("the mutex is never locked");
+        Ok((observation, outcome_of(py, worlds, &mut self.spares)))
     }
 
     /// One world's true state: for each pair the x, y and z of its transmitter and receiver, its channel and its power;
@@ -221,8 +221,7 @@ impl Worlds {
             needs,
             seeding,
             has_begun: false,
-            spare_counts: Spares::default(),
-            spare_planes: Default::default(),
+            spares: Spares::default(),
             scenario,
         }
     }
@@ -271,9 +270,9 @@ impl Worlds {
         let n_pairs = self.scenario.swarm.pairs;
         let count = self.count();
         let shape = [count, n_pairs, self.scenario.spectrum.channels];
-        let neighbours = self.spare_counts.take(py, &shape);
-        let planes =
-            self.spare_planes.each_mut().map(|spares| self.needs.sensed_power.then(|| spares.take(py, &shape)));
+        self.spares.begin_step();
+        let neighbours = self.spares.take(py, &shape);
+        let mut planes = PLANES.map(|_| self.needs.sensed_power.then(|| self.spares.take(py, &shape)));
         let mut borrowed_planes = planes.each_ref().map(|plane| Some(plane.as_ref()?.bind(py).readwrite()));
         let mut values = borrowed_planes.each_mut().map(|plane| match plane {
             Some(plane) => plane.as_slice_mut().expect("a spare array is contiguous"),
@@ -298,19 +297,28 @@ impl Worlds {
                     }
                     change(at, world, &actions[at * n_pairs..][..n_pairs]);
                     world.observation().neighbours().copy_to(counts);
-                    copy_planes(world.observation(), planes.each_mut().map(Iterator::next));
+                    for (plane, of_worlds) in PLANES.into_iter().zip(&mut planes) {
+                        copy_plane(world.observation(), plane, of_worlds.next().unwrap_or_default());
+                    }
                     last = Some(world);
                 }
             });
-            Copied::of(&worlds.iter().map(World::observation).collect::<Vec<_>>())
         };
-        let copied = py.detach(|| self.threads.run(self.is_large, work))?;
+        py.detach(|| self.threads.run(self.is_large, work))?;
         drop((borrowed, borrowed_planes));
         // An episode that was pickled without beacons goes on without them.
-        let [power_db, beacons, risks] = planes;
-        let (beacons, risks) = beacons.zip(risks).filter(|_| worlds[0].observation().heard(0).is_some()).unzip();
-        Ok(copied.into_python(py, &[count], neighbours, [power_db, beacons, risks]))
+        if worlds[0].observation().heard(0).is_none() {
+            planes[1..].fill_with(|| None);
+        }
+        let sources = &worlds.iter().map(World::observation).collect::<Vec<_>>();
+        let stack = Stack { py, sources, worlds: &[count], spares: &mut self.spares };
+        Ok(Observation::around(Tables { neighbours, planes }, stack))
     }
+}
+
+fn outcome_of(py: Python, worlds: &[World], spares: &mut Spares) -> Outcome {
+    let sources = &worlds.iter().map(World::outcome).collect::<Vec<_>>();
+    Outcome::of(Stack { py, sources, worlds: &[worlds.len()], spares })
 }
 
 fn low_and_high(py: Python, limits: &[(f64, f64)]) -> (Array<f32>, Array<f32>) {
