@@ -42,6 +42,11 @@ impl Policy for ActorCriticLearner {
         self.perception.needs(!self.learning.is_frozen())
     }
 
+    /// A critic may read them, whatever the features.
+    fn reads_neighbours(&self) -> bool {
+        self.perception.reads_neighbours() || !self.learning.is_frozen()
+    }
+
     fn exploration(&self) -> Option<Exploration> {
         Some(self.learning.exploration())
     }

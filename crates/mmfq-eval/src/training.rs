@@ -1,6 +1,6 @@
 //! Training in memory, with or without the meta loop. Run folders and sweeps both drive this.
 
-use mmfq_env::{Episode, PolicyError, Scenario, Split, Tally, Watch, World};
+use mmfq_env::{Episode, Needs, PolicyError, Scenario, Split, Tally, Watch, World};
 use mmfq_env::{
     Experience, Learner, Recipe, Start, WeightPart, Weights, codec, learn_episodes, learn_observed, within,
 };
@@ -98,6 +98,14 @@ impl<'a> Training<'a> {
     /// The scores that [`Self::with_held_out`] asked for, so far.
     pub fn held_out_scores(&self) -> &[HeldOutScore] {
         &self.held_out_scores
+    }
+
+    /// The extras that its learner uses while it learns.
+    pub fn needs(&self) -> Needs {
+        match &self.mode {
+            Mode::Plain { learner, .. } => learner.needs(),
+            Mode::Meta(trainer) => trainer.needs(),
+        }
     }
 
     fn slots_played(&self) -> u64 {

@@ -33,10 +33,10 @@ pub struct MetaSettings {
     /// Gradient steps from the start before each outer step.
     #[schemars(range(min = 1, max = 1000))]
     pub inner_steps: usize,
-    /// α: Adam's rate in the inner steps.
+    /// Adam's rate in the inner steps; `adapt.learning_rate` unless that is 0.
     #[schemars(range(min = 0.0, max = 1e6))]
     pub inner_rate: f64,
-    /// Adam's rate in the outer loop.
+    /// α: Adam's rate in the outer loop.
     #[schemars(range(min = 0.0, max = 1e7))]
     pub outer_rate: f64,
     /// The saved start averages the weights over about this many outer steps; 0 keeps the last.

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use mmfq_env::{Episode, Footprint, PolicyError, Scenario, SettingsError, Split, Tally, Watch, World};
+use mmfq_env::{Episode, Footprint, Needs, PolicyError, Scenario, SettingsError, Split, Tally, Watch, World};
 use mmfq_env::{LearnError, Learner, Recipe, Start, WeightPart, Weights};
 use mmfq_keys::{Keys, invalid};
 use serde::{Deserialize, Serialize};
@@ -38,6 +38,7 @@ pub struct MetaTrainer<'a> {
     state: MetaState,
     weights: Weights,
     weight_parts: Vec<WeightPart>,
+    needs: Needs,
 }
 
 impl<'a> MetaTrainer<'a> {
@@ -70,7 +71,13 @@ impl<'a> MetaTrainer<'a> {
             state,
             weights,
             weight_parts: learner.weight_parts(),
+            needs: learner.needs(),
         })
+    }
+
+    /// The extras that each task's learner uses.
+    pub fn needs(&self) -> Needs {
+        self.needs
     }
 
     /// The most memory that a round holds.

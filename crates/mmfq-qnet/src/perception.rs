@@ -33,6 +33,11 @@ impl Perception {
         Needs { effect: is_learning && self.training_reward == TrainingReward::WithEffect, ..self.encoder.needs() }
     }
 
+    /// Whether the neighbour counts may change its rows.
+    pub fn reads_neighbours(&self) -> bool {
+        self.encoder.reads_neighbours()
+    }
+
     /// The memory that it and its world hold.
     pub fn footprint(&self, scenario: &Scenario) -> Footprint {
         let of_rows = scenario.swarm.pairs as f64 * (4.0 * self.format.row_len() as f64 + 8.0);

@@ -52,6 +52,10 @@ impl Policy for QLearner {
         self.perception.needs(!self.learning.is_frozen())
     }
 
+    fn reads_neighbours(&self) -> bool {
+        self.perception.reads_neighbours()
+    }
+
     fn exploration(&self) -> Option<Exploration> {
         Some(self.learning.exploration())
     }

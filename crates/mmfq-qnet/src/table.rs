@@ -124,6 +124,10 @@ impl Policy for TableLearner {
         Ok(())
     }
 
+    fn reads_neighbours(&self) -> bool {
+        false
+    }
+
     fn exploration(&self) -> Option<Exploration> {
         Some(self.schedule.exploration(self.slots))
     }

@@ -10,6 +10,11 @@ pub trait Encode: Send {
     /// What the world must work out for it.
     fn needs(&self) -> Needs;
 
+    /// Whether the neighbour counts may change its rows.
+    fn reads_neighbours(&self) -> bool {
+        true
+    }
+
     /// Makes the rows for an observation.
     fn encode(&mut self, observation: &Observation, moment: Moment);
 

@@ -172,6 +172,10 @@ impl Encode for Encoder {
         Needs { sensed_power: set.senses_power(), beacons: set == FeatureSet::Coordinated, ..Needs::default() }
     }
 
+    fn reads_neighbours(&self) -> bool {
+        self.format.mean_action
+    }
+
     fn encode(&mut self, observation: &Observation, moment: Moment) {
         self.pack_jamming(observation, moment);
         if self.format.set.senses_power() && moment != Moment::Again {
