@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mmfq_env::keys::{Keys, Layers, to_table};
+use mmfq_env::keys::{Keys, Layers, Schema, to_table};
 use mmfq_env::{Policy, PolicyError, Scenario, SettingsError};
 use toml::Table;
 
@@ -19,6 +19,8 @@ pub struct Listing {
     pub name: &'static str,
     /// What it does, in a sentence for reports.
     pub summary: &'static str,
+    /// The struct that its options are fields of, if it has any.
+    pub options: Option<&'static Schema>,
     /// Reads its options.
     pub configure: Arc<Configure>,
 }
@@ -39,7 +41,7 @@ impl Listing {
         make: fn(&Scenario) -> Result<P, SettingsError>,
     ) -> Self {
         let make: MakePolicy = Arc::new(move |scenario| Ok(Box::new(make(scenario)?)));
-        Self { name, summary: "", configure: Arc::new(move |_| Ok((make.clone(), Table::new()))) }
+        Self { name, summary: "", options: None, configure: Arc::new(move |_| Ok((make.clone(), Table::new()))) }
     }
 
     /// The same with a [summary](Self::summary).
@@ -65,6 +67,6 @@ impl Listing {
             let make: MakePolicy = Arc::new(move |scenario| Ok(Box::new(make(options.clone(), scenario)?)));
             Ok((make, known))
         };
-        Self { name, summary: "", configure: Arc::new(configure) }
+        Self { name, summary: "", options: Some(Schema::of::<O>()), configure: Arc::new(configure) }
     }
 }

@@ -20,6 +20,7 @@ mod contender;
 mod error;
 mod family;
 pub mod json_schemas;
+pub mod key_tables;
 mod learner_settings;
 mod models;
 mod registry;
