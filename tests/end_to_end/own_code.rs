@@ -121,7 +121,7 @@ fn own_models_act_in_a_sweep_and_their_versions_name_its_cells() {
     let sandbox = Sandbox::new();
     copy_example(&sandbox, "named_models.toml");
     let changes = ["episode.slots=30", "swarm.pairs=20"].map(str::to_owned).into();
-    let options = Options { quick: true, changes, seed_offset: 0 };
+    let options = Options { quick: true, changes, ..Options::default() };
     let n_played = |registry: Registry| {
         let plan = Plan::read(sandbox.path("named_models.toml"), &options, &registry).unwrap();
         sweep::run(&plan, &sandbox.path("out"), Shard::WHOLE, &Unwatched).unwrap().played

@@ -16,7 +16,7 @@ const EXAMPLES: &str = "Examples:
   mmfq evaluate runs/circles paper --set jammers.path=circle
   mmfq evaluate first-fit open-air --set swarm.pairs=200 --json
   mmfq scenario contested > mine.toml
-  mmfq sweep sweeps/paper.toml --quick --out results/quick";
+  mmfq sweep benchmark --add mine.toml";
 
 /// Simulates drone pairs that share channels under jamming and eavesdropping, and trains them to choose well.
 #[derive(Parser)]
@@ -114,6 +114,8 @@ pub enum Command {
         /// The folder that `mmfq sweep` wrote
         folder: PathBuf,
     },
+    /// Print every key with its meaning, range and default, as Markdown
+    Keys,
     /// Print a JSON schema, from which editors complete and check a file's keys
     Schema { file: FileKind },
 }
@@ -128,11 +130,17 @@ pub enum FileKind {
 
 #[derive(Args)]
 pub struct SweepArgs {
-    /// A TOML file that names scenarios, keys to vary, policies and seeds
+    /// benchmark, benchmark-tuning, or a TOML file that names scenarios, keys to vary, policies and seeds
     pub sweep: PathBuf,
-    /// The folder for cells and the report; cells that it already holds are reused
+    /// The folder for cells and the report; cells that it already holds are reused [default: results/NAME]
     #[arg(long, value_name = "FOLDER")]
-    pub out: PathBuf,
+    pub out: Option<PathBuf>,
+    /// Compare one more policy: a name, a run folder, or a TOML file with its `policy` and `set`; may be repeated
+    #[arg(long = "add", value_name = "POLICY")]
+    pub added: Vec<String>,
+    /// Run the benchmark's own cells too, in place of taking the scores that come with mmfq
+    #[arg(long)]
+    pub from_nothing: bool,
     /// Change one key in every cell; may be repeated
     #[arg(long = "set", value_name = "KEY=VALUE")]
     pub changes: Vec<String>,
@@ -157,7 +165,7 @@ pub struct SweepArgs {
 pub struct ScenarioArgs {
     /// paper, open-air, contested, bursty, half-blind, quiet, urban, or a TOML file
     pub scenario: PathBuf,
-    /// Change one key, such as swarm.pairs=200; may be repeated (`mmfq scenario paper` lists the keys)
+    /// Change one key, such as swarm.pairs=200; may be repeated (`mmfq keys` lists them)
     #[arg(long = "set", value_name = "KEY=VALUE")]
     pub changes: Vec<String>,
 }

@@ -8,7 +8,7 @@ use mmfq_env::{InstructionSet, Watch};
 use mmfq_report::{TensorBoard, replay};
 use mmfq_study::run::{self, BesideRules, Finished, Job};
 use mmfq_study::sweep::{self, Invocation, Options, Plan, Shard};
-use mmfq_study::{Contender, Error, METHOD_VERSION, Registry, Settings, VERSION, json_schemas};
+use mmfq_study::{Contender, Error, METHOD_VERSION, Registry, Settings, VERSION, json_schemas, key_tables};
 use serde_json::json;
 
 use crate::args::{Command, FileKind, JobArgs, SweepArgs};
@@ -56,6 +56,7 @@ pub fn run(command: Command, program: &Program, terminal: &Terminal) -> Result<(
         }
         Command::Sweep(args) => run_sweep(args, program, terminal)?,
         Command::Report { folder } => print::report(&mmfq_report::write(folder)?),
+        Command::Keys => key_tables::markdown()?,
         Command::Schema { file: FileKind::Scenario } => format!("{:#}\n", json_schemas::scenario(registry)),
         Command::Schema { file: FileKind::Sweep } => format!("{:#}\n", json_schemas::sweep(registry)),
     };
@@ -64,11 +65,13 @@ pub fn run(command: Command, program: &Program, terminal: &Terminal) -> Result<(
 }
 
 fn run_sweep(args: SweepArgs, program: &Program, terminal: &Terminal) -> Result<String> {
-    let options = Options { quick: args.quick, changes: args.changes, seed_offset: args.seed };
+    let SweepArgs { quick, changes, seed: seed_offset, added, from_nothing, .. } = args;
+    let options = Options { quick, changes, seed_offset, added, from_nothing };
     let plan = Plan::read(&args.sweep, &options, &program.registry)?;
+    let out = args.out.as_deref().unwrap_or(plan.default_folder());
     if let Some(shards) = args.slurm {
         let call = Invocation { program: &program.invocation, sweep: &args.sweep, options: &options };
-        let script = sweep::write_slurm_scripts(&plan, &args.out, shards, &call)?;
+        let script = sweep::write_slurm_scripts(&plan, out, shards, &call)?;
         return Ok(format!(
             "Submit {} by running {} with sh.\n",
             print::count(plan.n_cells() as u64, "cell"),
@@ -77,15 +80,18 @@ fn run_sweep(args: SweepArgs, program: &Program, terminal: &Terminal) -> Result<
     }
     let shard = args.shard.unwrap_or(Shard::WHOLE);
     let shard = if args.before_winners { shard.before_winners() } else { shard };
-    let done = sweep::run(&plan, &args.out, shard, terminal).map_err(|error| match error {
+    let done = sweep::run(&plan, out, shard, terminal).map_err(|error| match error {
         Error::Stopped => anyhow!("stopped; the same command goes on from the cells that are saved"),
         error => error.into(),
     })?;
     terminal.clear();
     done.diverged.iter().chain(&done.failed).for_each(|line| eprintln!("{line}"));
     let mut text = format!("Ran {} and reused {}.\n", print::count(done.played as u64, "cell"), done.reused);
+    if done.shipped > 0 {
+        text += &format!("Took {} that came with mmfq.\n", print::count(done.shipped as u64, "cell"));
+    }
     if args.shard.is_none() {
-        text += &print::report(&mmfq_report::write(&args.out)?);
+        text += &print::report(&mmfq_report::write(out)?);
     }
     // Divergence is a result. Any other failure must not pass for success in a script.
     ensure!(

@@ -70,7 +70,8 @@ pub fn report(report: &Report) -> String {
         .map(|judgement| format!("{:>13}  {}\n", judgement.verdict, judgement.claim.text))
         .collect();
     let caveats: String = report.caveats.iter().chain(&report.doubts).map(|caveat| format!("{caveat}\n")).collect();
-    format!("{verdicts}{caveats}The report is {}\n", report.page.display())
+    let of_version = report.version.as_ref().map_or(String::new(), |version| format!(" of {version}"));
+    format!("{}{verdicts}{caveats}The report{of_version} is {}\n", report.leaderboard_text, report.page.display())
 }
 
 pub fn beside_rules(comparison: &BesideRules) -> String {

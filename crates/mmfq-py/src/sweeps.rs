@@ -15,30 +15,51 @@ use crate::convert::{Changes, changes, plain};
 use crate::registry::{self, Classes};
 use crate::threads::Threads;
 
+/// The policies that are added to a sweep.
+#[derive(FromPyObject)]
+pub enum Added {
+    One(PathBuf),
+    Several(Vec<PathBuf>),
+}
+
 /// Runs the cells that a sweep's folder lacks and, unless this is a shard, writes the report.
 #[pyfunction]
-#[pyo3(signature = (sweep, out, *, own=None, set=None, seed=0, quick=false, shard=None, threads=None))]
+#[pyo3(signature = (
+    sweep, out=None, *, own=None, add=None, set=None, seed=0, quick=false, from_nothing=false, shard=None, threads=None
+))]
 pub fn sweep<'py>(
     py: Python<'py>,
     sweep: PathBuf,
-    out: PathBuf,
+    out: Option<PathBuf>,
     own: Classes,
+    add: Option<Added>,
     set: Changes,
     seed: u64,
     quick: bool,
+    from_nothing: bool,
     shard: Option<&str>,
     threads: Option<i64>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let changes = changes(&set)?.into_iter().map(|(key, value)| format!("{key}={value}")).collect();
-    let options = Options { quick, changes, seed_offset: seed };
+    let added = match add {
+        Some(Added::One(policy)) => vec![policy],
+        Some(Added::Several(policies)) => policies,
+        None => Vec::new(),
+    };
+    let added = added.iter().map(|policy| policy.to_string_lossy().into_owned()).collect();
+    let options = Options { quick, changes, seed_offset: seed, added, from_nothing };
     let registry = registry::with_versions(&own)?;
     let part = shard.map_or(Ok(Shard::WHOLE), str::parse).map_err(PyValueError::new_err)?;
-    let done = registry::keeping_versions(&own, || {
+    let (done, out) = registry::keeping_versions(&own, || {
         interruptible(py, &mut Threads::new(threads)?, |watch| {
-            mmfq_study::sweep::run(&Plan::read(sweep, &options, &registry)?, &out, part, watch)
+            let plan = Plan::read(sweep, &options, &registry)?;
+            let out = out.unwrap_or_else(|| plan.default_folder().to_owned());
+            mmfq_study::sweep::run(&plan, &out, part, watch).map(|done| (done, out))
         })
     })?;
-    let result = plain(py, &json!({ "played": done.played, "reused": done.reused, "diverged": done.diverged }))?;
+    let counts =
+        json!({ "played": done.played, "reused": done.reused, "shipped": done.shipped, "diverged": done.diverged });
+    let result = plain(py, &counts)?;
     result.set_item("report", shard.is_none().then(|| report(py, out, threads)).transpose()?)?;
     if done.failed.is_empty() {
         Ok(result)
@@ -60,7 +81,14 @@ pub fn report(py: Python<'_>, folder: PathBuf, threads: Option<i64>) -> PyResult
         .iter()
         .map(|judged| json!({ "text": judged.claim.text, "verdict": judged.verdict.to_string() }))
         .collect();
-    let result = plain(py, &json!({ "claims": claims, "caveats": report.caveats, "doubts": report.doubts }))?;
+    let fields = json!({
+        "version": report.version,
+        "leaderboard": report.leaderboard,
+        "claims": claims,
+        "caveats": report.caveats,
+        "doubts": report.doubts,
+    });
+    let result = plain(py, &fields)?;
     result.set_item("page", report.page)?;
     Ok(result)
 }

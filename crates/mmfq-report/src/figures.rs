@@ -117,7 +117,7 @@ impl Source<'_> {
         whole.into_sheets(PANELS_ON_A_SHEET).into_iter().enumerate().map(figure).collect()
     }
 
-    /// The run's caveats, after the places among some cases whose points lack seeds.
+    /// The sweep's version and the run's caveats, after the places among some cases whose points lack seeds.
     pub fn notes(&self, cases: impl Iterator<Item = usize>) -> Vec<String> {
         const MOST_NAMED: usize = 3;
         let experiment = self.experiment;
@@ -131,7 +131,7 @@ impl Source<'_> {
             losses.splice(MOST_NAMED.., [rest]);
         }
         let of_losses = (!losses.is_empty()).then(|| format!("These lack seeds: {}.", losses.join("; ")));
-        of_losses.into_iter().chain(self.caveats.iter().cloned()).collect()
+        of_losses.into_iter().chain(self.results.layout.version_note()).chain(self.caveats.iter().cloned()).collect()
     }
 
     /// Lines through the values of a number that varies, with a panel for each facet. If none does, a panel for each

@@ -27,8 +27,13 @@ pub(crate) fn page(
             }
             body {
                 h1 { (layout.title) }
+                @if let Some(note) = layout.version_note() { p { (note) } }
                 @for caveat in results.caveats() { p.caveat { (caveat) } }
                 p { (layout.note) }
+                @for board in sections.iter().filter_map(|(section, _)| section.leaderboard.as_ref()) {
+                    h2 { (board.heading) }
+                    (table(&board.table))
+                }
                 (overview(results, judgements, data))
                 // No experiment's name has a dot, so these ids are none of theirs.
                 @for (at, (heading, group)) in claim_groups(judgements).enumerate() {

@@ -57,7 +57,7 @@ fn claim(judgement: &Judgement) -> String {
 pub(crate) fn page<'a>(
     results: &Results,
     judgements: &[Judgement],
-    sections: impl Iterator<Item = &'a Section<'a>>,
+    sections: impl Iterator<Item = &'a Section<'a>> + Clone,
 ) -> String {
     let mut page = format!("# {}\n", escape(&results.layout.title));
     let mut paragraph = |text: &str| {
@@ -65,8 +65,13 @@ pub(crate) fn page<'a>(
             let _ = write!(page, "\n{}\n", text.trim_end());
         }
     };
+    paragraph(&escape(&results.layout.version_note().unwrap_or_default()));
     results.caveats().iter().for_each(|caveat| paragraph(&format!("**{}**", escape(caveat))));
     paragraph(&escape(&results.layout.note));
+    for board in sections.clone().filter_map(|section| section.leaderboard.as_ref()) {
+        paragraph(&format!("## {}", escape(&board.heading)));
+        paragraph(&table(&board.table));
+    }
     if !judgements.is_empty() {
         paragraph(&format!(
             "Claims: {}.",

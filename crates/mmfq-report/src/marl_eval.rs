@@ -39,7 +39,9 @@ pub(crate) fn of<'a>(results: &Results, experiment: &'a Experiment) -> Option<(S
         insert(&mut tasks, &experiment.cases[case].label, algorithms.into());
     }
     let left_out = broken.into_iter().map(|policy| experiment.policies[policy].as_str()).collect();
-    Some((format!("{}\n", json!({ ENVIRONMENT: tasks })), left_out))
+    let mut environments = Map::new();
+    insert(&mut environments, results.layout.version.as_deref().unwrap_or(ENVIRONMENT), tasks.into());
+    Some((format!("{}\n", Value::from(environments)), left_out))
 }
 
 /// The slots after which every cell that learns has a held-out score.

@@ -7,21 +7,28 @@ use mmfq_study::Error;
 use mmfq_study::run::{CURVE, Run};
 use mmfq_study::store::{Worth, create_folder, replace};
 use mmfq_study::sweep::exports::{
-    BEST_RESPONSE, FILES, HELD_OUT, KEPT_POLICIES, PDF_MARK, is_users_pdf, optional_files, remove_exports,
+    BEST_RESPONSE, FILES, HELD_OUT, KEPT_POLICIES, LEADERBOARD, PDF_MARK, is_users_pdf, optional_files, remove_exports,
 };
 use mmfq_study::sweep::{Curve, Experiment, Judgement, Results, judge};
 use rayon::prelude::*;
 
 use crate::chart::Styles;
+use crate::leaderboard::{Leaderboard, LeaderboardRow};
 use crate::run_curve::run_curve;
 use crate::section::{Download, Drawn, Section};
-use crate::{html, latex, markdown, marl_eval, tidy};
+use crate::{html, latex, markdown, marl_eval, text, tidy};
 
 /// A report that has been written.
 #[derive(Clone, Debug)]
 pub struct Report {
     /// The HTML page.
     pub page: PathBuf,
+    /// The sweep file's `version`.
+    pub version: Option<String>,
+    /// The rows of every experiment's leaderboard.
+    pub leaderboard: Vec<LeaderboardRow>,
+    /// The same as text for a terminal.
+    pub leaderboard_text: String,
     /// Each claim's verdict.
     pub judgements: Vec<Judgement>,
     /// Ways in which the run differs from its file, and cells that are missing or failed.
@@ -59,7 +66,23 @@ pub fn write(folder: impl AsRef<Path>) -> Result<Report, Error> {
     save(folder, markdown_page, markdown::page(&results, &judgements, sections.iter().map(|(section, _)| section)))?;
     save(folder, page, html::page(&results, &judgements, &data, &sections))?;
     let doubts = layout.searches().flat_map(|(experiment, tuning, search)| results.doubts(experiment, tuning, search));
-    Ok(Report { page: folder.join(page), judgements, caveats, doubts: doubts.collect() })
+    Ok(Report {
+        page: folder.join(page),
+        version: layout.version.clone(),
+        leaderboard: leaderboard_rows(&sections),
+        leaderboard_text: leaderboards(&sections).map(|board| text::table(&board.table) + "\n").collect(),
+        judgements,
+        caveats,
+        doubts: doubts.collect(),
+    })
+}
+
+fn leaderboards<'a>(sections: &'a [(Section, Vec<Download>)]) -> impl Iterator<Item = &'a Leaderboard> {
+    sections.iter().filter_map(|(section, _)| section.leaderboard.as_ref())
+}
+
+fn leaderboard_rows(sections: &[(Section, Vec<Download>)]) -> Vec<LeaderboardRow> {
+    leaderboards(sections).flat_map(|board| board.rows.clone()).collect()
 }
 
 fn save(folder: &Path, name: &str, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
@@ -81,6 +104,7 @@ fn data_of_sweep(results: &Results, folder: &Path, sections: &[(Section, Vec<Dow
         KEPT_POLICIES => (name, tidy::kept_policies(results, folder)),
         HELD_OUT => (name, tidy::curves(results, Curve::HeldOut, "reward")),
         BEST_RESPONSE => (name, tidy::curves(results, Curve::BestResponse, "gain")),
+        LEADERBOARD => (name, tidy::leaderboard(leaderboard_rows(sections))),
         _ => (name, tidy::trials(results)),
     }));
     files.into_iter().map(|(name, text)| Download { words: name.into(), path: name.into(), text }).collect()
@@ -107,7 +131,7 @@ fn save_section(folder: &Path, section: &Section, data: &[Download]) -> Result<V
     for figure in &section.figures {
         names.push(saved(format!("figures/{}.svg", figure.name), &figure.svg)?);
     }
-    for table in &section.tables {
+    for table in section.leaderboard.iter().map(|board| &board.table).chain(&section.tables) {
         names.push(saved(format!("tables/{}.tex", table.name), &latex::table(table))?);
         names.push(saved(format!("tables/{}.md", table.name), &markdown::table(table))?);
     }

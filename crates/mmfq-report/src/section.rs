@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use crate::chart::{Drawing, Styles};
 use crate::figures::{Figure, Source};
+use crate::leaderboard::Leaderboard;
 use crate::scores::Scores;
 use crate::table::Table;
 use crate::{curve_figures, tables, trials};
@@ -13,6 +14,8 @@ pub(crate) struct Section<'a> {
     pub experiment: &'a Experiment,
     /// One for each of its measures.
     pub scores: Vec<Scores>,
+    /// It stands at the top of the report.
+    pub leaderboard: Option<Leaderboard>,
     pub tables: Vec<Table>,
     pub figures: Vec<Drawn>,
 }
@@ -50,6 +53,7 @@ impl<'a> Section<'a> {
             let drawing = Drawing::of(&chart);
             Drawn { name, caption, is_wide: chart.panels.len() > 1, svg: drawing.svg(), drawing }
         };
-        Self { experiment, scores, tables, figures: figures.into_par_iter().map(draw).collect() }
+        let leaderboard = Leaderboard::of(results, experiment);
+        Self { experiment, scores, leaderboard, tables, figures: figures.into_par_iter().map(draw).collect() }
     }
 }

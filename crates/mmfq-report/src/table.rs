@@ -13,6 +13,8 @@ const GAP_LETTERS: usize = 3;
 const MAX_LETTERS: usize = 30;
 const MIN_LETTERS: usize = 11;
 
+pub(crate) const NO_VALUE: &str = "–";
+
 pub(crate) struct Table {
     /// Names its files.
     pub name: String,

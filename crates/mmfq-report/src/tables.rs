@@ -4,17 +4,16 @@ use mmfq_study::sweep::{Curve, Experiment, Measure, Rank, Results, plus_minus};
 
 use crate::facets::Facets;
 use crate::scores::{Score, Scores};
-use crate::table::{Column, Entry, Table};
+use crate::table::{Column, Entry, NO_VALUE, Table};
 
-const NO_VALUE: &str = "–";
-
-/// A table may be copied out of its report, so its caption ends with the ways in which the run differs from its file.
-pub(crate) fn caveats(results: &Results) -> String {
-    results.layout.caveats.iter().map(|caveat| format!(" {caveat}")).collect()
+/// A table may be copied out of its report, so its caption ends with the sweep's version, and the ways in which the run
+/// differs from its file.
+pub(crate) fn provenance(results: &Results) -> String {
+    results.layout.version_note().iter().chain(&results.layout.caveats).map(|sentence| format!(" {sentence}")).collect()
 }
 
 /// What an experiment's numbers are, for a caption.
-fn basis(experiment: &Experiment) -> String {
+pub(crate) fn basis(experiment: &Experiment) -> String {
     match experiment.seeds.len() {
         1 => "one seed, which gives no intervals".to_owned(),
         n_seeds => format!("means over {n_seeds} seeds ± 95% intervals"),
@@ -90,7 +89,8 @@ fn of_scores(results: &Results, experiment: &Experiment, subject: &Subject) -> T
         (true, false) => ". Bold is the best",
         (false, _) => "",
     };
-    if has_rank(Rank::Best) && rows.iter().any(|(label, _)| label.contains("(central)")) {
+    let mut cells = experiment.places().flat_map(|place| results.scores_at(place)).flatten();
+    if has_rank(Rank::Best) && cells.any(|cell| cell.evaluation.is_central) {
         caption += "; central policies are not ranked";
     }
     if rows.iter().flat_map(|(_, entries)| entries).any(|entry| entry.value == NO_VALUE && entry.warning.is_none()) {
@@ -98,7 +98,7 @@ fn of_scores(results: &Results, experiment: &Experiment, subject: &Subject) -> T
     }
     Table {
         name: subject.name.clone(),
-        caption: format!("{caption}.{}", caveats(results)),
+        caption: format!("{caption}.{}", provenance(results)),
         corner: "Policy",
         columns: subject.columns.iter().map(|(column, ..)| column.clone()).collect(),
         rows,
@@ -117,14 +117,15 @@ fn of_differences(results: &Results, experiment: &Experiment, subject: &Subject)
     let reference = &experiment.policies[experiment.reference];
     let rows: Vec<(_, Vec<Entry>)> =
         (0..experiment.policies.len()).filter(|&policy| policy != experiment.reference).map(row).collect();
-    let shows = |marks: &[&str]| {
-        rows.iter().flat_map(|(_, entries)| entries).any(|entry| marks.iter().any(|mark| entry.value.starts_with(mark)))
+    let differences = || {
+        let of_columns = columns.iter().flat_map(|(_, case, scores)| scores.by_case[*case].iter().enumerate());
+        of_columns.filter(|&(policy, _)| policy != experiment.reference).map(|(_, score)| score.difference)
     };
     let mut legend = String::new();
-    if shows(&["≥", "≤", "unknown"]) {
+    if differences().flatten().any(|difference| difference.are_bounds.contains(&true)) {
         legend += " Where a seed did not reach the threshold, the difference is a bound or unknown.";
     }
-    if shows(&[NO_VALUE]) {
+    if differences().any(|difference| difference.is_none()) {
         legend += " A dash means that some seed lacks one of the two values.";
     }
     (!columns.is_empty()).then(|| Table {
@@ -133,7 +134,7 @@ fn of_differences(results: &Results, experiment: &Experiment, subject: &Subject)
             "{}, as differences from {reference} on the same flights: {}.{legend}{}",
             subject.words,
             basis(experiment),
-            caveats(results)
+            provenance(results)
         ),
         corner: "Policy",
         columns: columns.iter().map(|(column, ..)| column.clone()).collect(),
@@ -177,7 +178,7 @@ pub(crate) fn of_held_out_slots(results: &Results, experiment: &Experiment) -> V
         let subject = format!("Held-out reward in {}, by the slots of learning", experiment.in_a_sentence(&[case]));
         Table {
             name: format!("{}.held-out-{}", experiment.name, case + 1),
-            caption: format!("{subject}: {}.{}", basis(experiment), caveats(results)),
+            caption: format!("{subject}: {}.{}", basis(experiment), provenance(results)),
             corner: "Policy",
             columns: columns.iter().map(|slots| Column::headed(slots.to_string())).collect(),
             rows: (0..experiment.policies.len()).filter_map(row).collect(),

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use mmfq_study::sweep::{CellScores, Curve, Estimate, Experiment, KeptRun, Measure, Place, Rank, Results, status};
 
+use crate::leaderboard::LeaderboardRow;
 use crate::scores::Scores;
 
 /// A spreadsheet runs a cell that starts like a formula; an apostrophe in front keeps it text.
@@ -31,7 +32,7 @@ fn varied_keys(experiments: &[Experiment]) -> Vec<&str> {
 }
 
 /// A row for each of `rows` at each place of some experiments. It starts with the names of the place, and ends with the
-/// keys that its case sets and the run's caveats. `rows` is also given the indices of the experiment and the case.
+/// keys that its case sets, the run's caveats and any version. `rows` is also given the indices of the experiment and the case.
 fn csv_of(
     results: &Results,
     experiments: &[Experiment],
@@ -43,15 +44,17 @@ fn csv_of(
         |fields: Vec<String>| writer.write_record(fields).expect("rows of one length can be written to memory");
     let keys = varied_keys(experiments);
     let first_columns = ["experiment", "case", "policy"].into_iter().chain(header.split(' '));
-    write(first_columns.chain(keys.iter().copied()).chain(["caveats"]).map(as_text).collect());
-    let caveats = as_text(&results.caveats().join(" "));
+    let version = results.layout.version.as_deref();
+    let last_columns = keys.iter().copied().chain(["caveats"]).chain(version.map(|_| "version"));
+    write(first_columns.chain(last_columns).map(as_text).collect());
+    let of_run: Vec<_> = [&*results.caveats().join(" ")].into_iter().chain(version).map(as_text).collect();
     for (at, experiment) in experiments.iter().enumerate() {
         for case in 0..experiment.cases.len() {
             let value_of = |key: &&str| match experiment.levels(case).rev().find_map(|level| level.value(key)) {
                 Some(value) if value.parse::<f64>().is_ok_and(f64::is_finite) => value.to_owned(),
                 value => as_text(value.unwrap_or_default()),
             };
-            let last_fields: Vec<_> = keys.iter().map(value_of).chain([caveats.clone()]).collect();
+            let last_fields: Vec<_> = keys.iter().map(value_of).chain(of_run.clone()).collect();
             for place in (0..experiment.policies.len()).map(|policy| experiment.place(case, policy)) {
                 let names = [&experiment.name, &place.case.label, place.label()].map(as_text);
                 rows(place, [at, case]).into_iter().for_each(|row| write([&names[..], &row, &last_fields].concat()));
@@ -99,7 +102,7 @@ pub(crate) fn summary(results: &Results, scores: &[&[Scores]]) -> String {
             fields.extend(with_interval(statistics.mean));
             fields.extend(with_interval(statistics.interquartile_mean));
             fields.push(number(statistics.deviation));
-            fields.push(score.rank.map_or("", |rank| if rank == Rank::Best { "best" } else { "tied" }).to_owned());
+            fields.push(score.rank.map_or("", Rank::name).to_owned());
             fields.push(as_text(&place.experiment.policies[place.experiment.reference]));
             let exact = score.difference.filter(|difference| difference.are_bounds == [false; 2]);
             fields.extend(exact.map(|difference| with_interval(difference.estimate)).unwrap_or_default());
@@ -181,4 +184,16 @@ pub(crate) fn trials(results: &Results) -> String {
         }
         rows
     })
+}
+
+/// A row for each policy on a leaderboard.
+pub(crate) fn leaderboard(rows: Vec<LeaderboardRow>) -> String {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for mut row in rows {
+        for text in [&mut row.experiment, &mut row.policy, &mut row.caveats].into_iter().chain(&mut row.version) {
+            *text = as_text(text);
+        }
+        writer.serialize(row).expect("plain fields can be written to memory");
+    }
+    String::from_utf8(writer.into_inner().unwrap_or_default()).unwrap_or_default()
 }

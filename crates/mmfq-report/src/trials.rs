@@ -3,7 +3,7 @@
 use mmfq_study::sweep::{Best, Experiment, Results, Search, Tuning};
 
 use crate::table::{Column, Entry, Table};
-use crate::tables::caveats;
+use crate::tables::provenance;
 
 pub(crate) fn tables(results: &Results, experiment: &Experiment) -> Vec<Table> {
     let numbered = (1..).zip(experiment.searches());
@@ -45,7 +45,7 @@ fn table(results: &Results, experiment: &Experiment, tuning: &Tuning, search: &S
     sentences.extend(results.doubts(experiment, tuning, search));
     Table {
         name: format!("{}.tuning-{number}", experiment.name),
-        caption: sentences.join(" ") + &caveats(results),
+        caption: sentences.join(" ") + &provenance(results),
         corner: "Trial",
         columns: search.keys.iter().cloned().chain([tuning.measure.label().to_owned()]).map(Column::headed).collect(),
         rows,

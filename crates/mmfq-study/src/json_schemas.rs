@@ -51,6 +51,8 @@ fn point_at_settings(schema: &mut Value, policy: &Value) {
             "set" | "pretrain" => field["allOf"] = json!([definition("changes")]),
             "vary" => field["allOf"] = json!([definition("lists")]),
             "search" => field["additionalProperties"] = definition("spaces"),
+            "in_case" => field["additionalProperties"] = definition("changes"),
+            "scenario" => field["anyOf"] = any_text_but_suggest(&Preset::NAMES)["anyOf"].take(),
             "policies" => field["anyOf"] = list_of(policy),
             "scenarios" => field["anyOf"] = list_of(&any_text_but_suggest(&Preset::NAMES)),
             _ => point_at_settings(field, policy),

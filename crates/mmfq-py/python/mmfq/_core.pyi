@@ -232,12 +232,14 @@ def replay(
 ) -> None: ...
 def sweep(
     sweep: _Path,
-    out: _Path,
+    out: _Path | None = None,
     *,
     own: _Classes = None,
+    add: _Path | Sequence[_Path] | None = None,
     set: _Changes = None,
     seed: int = 0,
     quick: bool = False,
+    from_nothing: bool = False,
     shard: str | None = None,
     threads: int | None = None,
 ) -> dict[str, Any]: ...

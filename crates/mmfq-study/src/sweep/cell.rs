@@ -4,12 +4,14 @@ use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
-use mmfq_env::{Episode, InstructionSet, LearnError, Policy, Scenario, Split, Tally, Watch};
+use mmfq_env::{Episode, InstructionSet, LearnError, Needs, Policy, Scenario, Split, Tally, Watch};
 use mmfq_eval::{Evaluation, HeldOutSettings, Learning, Recorder, best_response, evaluate_one};
 use mmfq_keys::{covers, lookup};
 use toml::{Table, Value};
 
+use super::demands::{Demands, Sense};
 use super::ending::{CellEnding, CellScores};
 use super::kept::{self, PRETRAINING};
 use crate::contender::Contender;
@@ -30,10 +32,10 @@ impl Stage {
     }
 
     /// The pair-slots that it simulates. Under the meta loop, the tasks may differ in size.
-    fn samples(&self, seed: u64) -> Result<u64, Error> {
+    fn samples(&self, seed: u64, split: Split) -> Result<u64, Error> {
         let Settings { scenario, learner, .. } = &self.settings;
         let of_episode = |index: u64| {
-            let task = learner.meta.family.draw(scenario, seed, Episode::training(index))?;
+            let task = learner.meta.family.draw(scenario, seed, Episode { split, index })?;
             Ok(task.swarm.pairs as u64 * task.episode.slots as u64)
         };
         (0..learner.episodes).map(of_episode).sum()
@@ -93,6 +95,10 @@ pub(super) struct Cell {
     pub best_response_episodes: u64,
     /// Whether it leaves a run folder. That changes no result, and so is no part of its id.
     pub keeps_policy: bool,
+    /// Whether it records its time, which is no part of its id either.
+    pub is_timed: bool,
+    /// Its scores, if they come with mmfq and may be taken.
+    pub shipped: Option<Arc<CellScores>>,
     /// How many such cells the memory holds.
     pub most_at_once: usize,
 }
@@ -158,14 +164,16 @@ impl Cell {
 
     fn score(&self, sweep_folder: &Path, pretrained: &PretrainedRuns, watch: &dyn Watch) -> Result<CellScores, Error> {
         let run_folder = sweep_folder.join(kept::folder_of(&self.id));
-        let (mut policy, learning) = match &self.player {
-            Player::Fixed(contender) => (contender.policy(&self.scenario)?, None),
+        let began = Instant::now();
+        let mut samples = 0;
+        let (mut policy, learning, needs_while_learning) = match &self.player {
+            Player::Fixed(contender) => (contender.policy(&self.scenario)?, None, Needs::default()),
             Player::Learner { pretraining, stage, split } => {
                 let mut parent = None;
                 let mut samples_before = 0;
                 if let Some(pretraining) = pretraining {
                     let run = parent.insert(pretrained.get_or_train(pretraining, self.seed, watch)?);
-                    samples_before = pretraining.samples(self.seed)?;
+                    samples_before = pretraining.samples(self.seed, Split::Training)?;
                     if self.keeps_policy {
                         // The cached run may be another cell's, which differs from this one in keys that do not act.
                         let mut own = Run::clone(run);
@@ -175,11 +183,17 @@ impl Cell {
                 }
                 let beginning =
                     Beginning { settings: &stage.settings, parent: parent.as_deref(), split: *split, seed: self.seed };
-                let (policy, learning) = self.learn(beginning, &run_folder, watch)?;
-                (policy, Some(Learning { samples_before, ..learning }))
+                let (policy, learning, needs) = self.learn(beginning, &run_folder, watch)?;
+                samples = samples_before + stage.samples(self.seed, *split)?;
+                (policy, Some(Learning { samples_before, ..learning }), needs)
             }
         };
         let mut evaluation = evaluate_one(&mut *policy, &self.scenario, self.seed, self.evaluation_episodes, watch)?;
+        let demands = Demands {
+            samples,
+            seconds: self.is_timed.then(|| began.elapsed().as_secs_f64()),
+            senses: Sense::of(&*policy, needs_while_learning),
+        };
         match &self.player {
             Player::Fixed(contender) => evaluation.unfinished = contender.unfinished(),
             Player::Learner { stage, .. } => self.warn_if_kept_differs(stage, &run_folder, &evaluation, watch)?,
@@ -188,18 +202,24 @@ impl Cell {
             0 => Vec::new(),
             episodes => best_response::gains(&mut *policy, &self.scenario, self.seed, episodes, watch)?,
         };
-        let best_response_gain = best_response_curve.last().map(|&(_, gain)| gain);
-        let instruction_set = InstructionSet::best().name().into();
-        Ok(CellScores { evaluation, learning, best_response_gain, best_response_curve, instruction_set })
+        Ok(CellScores {
+            evaluation,
+            learning,
+            best_response_gain: best_response_curve.last().map(|&(_, gain)| gain),
+            best_response_curve,
+            instruction_set: InstructionSet::best().name().into(),
+            demands: Some(demands),
+            is_shipped: false,
+        })
     }
 
-    /// Learns, keeps the run if that is asked for, and gives the frozen policy.
+    /// Learns, keeps the run if that is asked for, and gives the frozen policy with what it needed while it learned.
     fn learn(
         &self,
         beginning: Beginning,
         run_folder: &Path,
         watch: &dyn Watch,
-    ) -> Result<(Box<dyn Policy>, Learning), Error> {
+    ) -> Result<(Box<dyn Policy>, Learning, Needs), Error> {
         let mut training = beginning.training()?;
         let mut recorder = Recorder::default();
         let mut history = Vec::new();
@@ -213,7 +233,8 @@ impl Cell {
             kept::write(run_folder, &run, beginning.settings)?;
         }
         let held_out_curve = training.held_out_scores().iter().map(|score| (score.slots, score.mean.reward)).collect();
-        Ok((training.into_policy()?, Learning { held_out_curve, ..recorder.finish(0) }))
+        let needs = training.needs();
+        Ok((training.into_policy()?, Learning { held_out_curve, ..recorder.finish(0) }, needs))
     }
 
     /// A cell scores the learner itself, and `evaluate` a fresh one from its weights in each episode. A learner of the

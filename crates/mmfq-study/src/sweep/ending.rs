@@ -3,6 +3,8 @@
 use mmfq_eval::{Evaluation, Learning};
 use serde::{Deserialize, Serialize};
 
+use super::demands::Demands;
+
 /// The scores of a cell that ran to its end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CellScores {
@@ -17,6 +19,12 @@ pub struct CellScores {
     pub best_response_curve: Vec<(u64, f64)>,
     /// The vector instructions that it ran on.
     pub instruction_set: String,
+    /// Absent if an earlier release ran it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub demands: Option<Demands>,
+    /// Whether it came with mmfq, and was not run here.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_shipped: bool,
 }
 
 /// A series that a cell may hold, along the slots of some learning.

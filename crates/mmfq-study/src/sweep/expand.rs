@@ -31,6 +31,8 @@ pub(super) struct Request<'a> {
     pub is_pretrained: bool,
     /// Whether a cell that learns leaves a run folder.
     pub keeps_policy: bool,
+    /// Whether a cell records its time.
+    pub is_timed: bool,
     /// The episodes that a learner learns on.
     pub split: Split,
     pub evaluation_episodes: u64,
@@ -92,6 +94,8 @@ impl Request<'_> {
                 evaluation_episodes,
                 best_response_episodes,
                 keeps_policy: self.keeps_policy && is_learner,
+                is_timed: self.is_timed,
+                shipped: None,
                 most_at_once: footprint.most_at_once(),
             }
         };

@@ -23,6 +23,8 @@ pub const HELD_OUT: &str = "held-out.csv";
 pub const BEST_RESPONSE: &str = "best-response.csv";
 /// See [`HELD_OUT`].
 pub const TUNING: &str = "tuning.csv";
+/// The file of a sweep that has a leaderboard.
+pub const LEADERBOARD: &str = "leaderboard.csv";
 
 /// The files that the report of a layout has beyond [`FILES`].
 pub fn optional_files(layout: &Layout) -> impl Iterator<Item = &'static str> {
@@ -32,6 +34,7 @@ pub fn optional_files(layout: &Layout) -> impl Iterator<Item = &'static str> {
         (HELD_OUT, any(|experiment| experiment.has_held_out_curves)),
         (BEST_RESPONSE, any(|experiment| experiment.has_best_responses)),
         (TUNING, any(|experiment| experiment.tuning.is_some())),
+        (LEADERBOARD, any(|experiment| experiment.leaderboard.is_some())),
     ];
     files.into_iter().filter_map(|(name, is_there)| is_there.then_some(name))
 }
@@ -83,6 +86,7 @@ fn is_an_export(layout: &Layout, folder: &str, name: &str) -> bool {
         let is_numbered = |kind: &str| subject.strip_prefix(kind).is_some_and(|number| number.parse::<usize>().is_ok());
         experiment.measures.iter().any(|measure| measure.name() == *subject)
             || *subject == "paired"
+            || (*subject == "leaderboard" && experiment.leaderboard.is_some())
             || numbered.into_iter().any(|(kind, is_there)| is_there && is_numbered(kind))
     };
     let fits_folder = match (folder, *extension) {

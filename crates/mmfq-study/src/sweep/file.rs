@@ -1,7 +1,5 @@
 //! The keys of a sweep file.
 
-use std::path::Path;
-
 use mmfq_keys::{Layers, Schema, SettingsError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,13 +8,15 @@ use toml::Table;
 use super::measure::Measure;
 
 /// The schema of a table of changes, which accepts any keys. They are checked once it is known which cells they reach.
-type AnyKeys = serde_json::Map<String, serde_json::Value>;
+pub(super) type AnyKeys = serde_json::Map<String, serde_json::Value>;
 
 /// The file. Each experiment takes the keys that it lacks from the top level, which is itself the experiment if there
 /// are no others.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct SweepFile {
+    /// Names this state of the sweep in every table, figure and file of results.
+    pub(super) version: Option<String>,
     /// Policies with settings of their own, each under its own label.
     pub(super) variants: Vec<Variant>,
     /// Each takes the keys that it lacks from the top level.
@@ -39,28 +39,32 @@ pub(super) struct ExperimentKeys {
     pub note: String,
     /// Presets or files.
     pub scenarios: Option<Vec<String>>,
-    /// Algorithms, rules, run folders or variants' labels.
+    /// Algorithms, rules, run folders, variants' labels, or policies of your own.
     pub policies: Option<Vec<String>>,
-    /// The policies that first train under the `pretrain` changes, and then adapt.
+    /// The policies that first train under the `pretrain` changes, and then adapt, for 10 episodes unless
+    /// `train.episodes` is set. The others learn from scratch on the same flights.
     pub pretrained: Option<Vec<String>>,
-    /// A count from 0, or a list.
+    /// A count from 0, or a list; 5 if left out.
     pub seeds: Option<Seeds>,
-    /// The held-out episodes that each cell is scored on.
+    /// The held-out episodes that each cell is scored on; 10 if left out.
     pub evaluation_episodes: Option<u64>,
-    /// What the tables and figures show.
+    /// What the tables and figures show; `reward` if left out.
     pub measures: Option<Vec<Measure>>,
-    /// The label of the policy from which paired differences are taken; the first if left out.
+    /// The label of the policy from which paired differences are taken; the first if left out, or if an experiment
+    /// lacks the top level's.
     pub compare_with: Option<String>,
-    /// The reward that counts as converged.
+    /// The reward that counts as converged; if left out, halfway from a case's worst start to its best end.
     #[schemars(range(min = -100.0, max = 100.0))]
     pub threshold: Option<f64>,
     /// In place of `threshold`: a share of the way from one policy's reward to another's.
     pub gap: Option<GapKeys>,
-    /// Whether to draw learning curves.
+    /// Ranks the policies by one score across the cases.
+    pub leaderboard: Option<LeaderboardKeys>,
+    /// Whether to draw learning curves; if left out, with up to 4 cases.
     pub curves: Option<bool>,
     /// A measure for the figures' horizontal axis, in place of the key that varies.
     pub plot_against: Option<Measure>,
-    /// How long a best response learns; 0 for none.
+    /// How long a best response learns; if left out, there is none.
     pub best_response_episodes: Option<u64>,
     /// Whether each cell that learns leaves a run folder.
     pub keep_policies: Option<bool>,
@@ -93,20 +97,29 @@ pub(super) struct GapKeys {
     pub share: f64,
 }
 
+/// `leaderboard`.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub(super) struct LeaderboardKeys {
+    /// The label of the policy that scores 0 on the leaderboard.
+    pub from: String,
+    /// That of the policy that scores 1.
+    pub to: String,
+}
+
 /// `[tuning]`. An experiment takes the keys that it lacks from the top level's.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct TuningKeys {
-    /// The settings that are tried for each policy; 0 tunes nothing.
+    /// The settings that are tried for each policy; 8 if left out. With 0, an experiment tunes nothing.
     #[schemars(range(min = 0, max = 1000))]
     pub trials: Option<usize>,
-    /// The seeds that each trial runs on.
+    /// The seeds that each trial runs on: a count from 1,000,000, or a list; 2 if left out. None may be reported.
     pub seeds: Option<Seeds>,
-    /// The labels of the cases that each trial runs on; all if left out.
+    /// The labels of the cases that each trial runs on; all if left out. One winner serves all cases.
     pub cases: Option<Vec<String>>,
     /// Whether each case has a winner of its own.
     pub each_case: Option<bool>,
-    /// What the trials are judged by.
+    /// What the trials are judged by; `reward` if left out.
     pub measure: Option<Measure>,
     /// Which end of that measure wins. Only for `reward` may it be left out.
     pub best: Option<Best>,
@@ -137,6 +150,8 @@ pub(super) enum Seeds {
 pub(super) struct CaseKeys {
     /// Its heading; if left out, its changes.
     pub label: Option<String>,
+    /// Its own preset or file. Either all cases have one, in place of `scenarios`, or none.
+    pub scenario: Option<String>,
     /// Changes to the scenario and to the policies.
     #[schemars(with = "AnyKeys")]
     pub set: Table,
@@ -161,7 +176,10 @@ pub(super) struct Variant {
     /// Further changes for pre-training.
     #[schemars(with = "AnyKeys")]
     pub pretrain: Table,
-    /// The held-out episodes that each cell is scored on.
+    /// Under a case's label, further changes in that case alone.
+    #[schemars(with = "AnyKeys")]
+    pub in_case: Table,
+    /// In place of the experiment's.
     pub evaluation_episodes: Option<u64>,
 }
 
@@ -169,16 +187,16 @@ pub(super) struct Variant {
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct Quick {
-    /// The most seeds.
+    /// The most seeds under `--quick`; 3 if left out.
     #[schemars(range(min = 1))]
     pub seeds: usize,
-    /// The most episodes of learning.
+    /// The most episodes of learning; 4 if left out.
     #[schemars(range(min = 1))]
     pub episodes: u64,
-    /// The most held-out episodes.
+    /// The most held-out episodes; 1 if left out.
     #[schemars(range(min = 1))]
     pub evaluation_episodes: u64,
-    /// The most trials of tuning.
+    /// The most trials of tuning; 2 if left out.
     #[schemars(range(min = 1))]
     pub trials: usize,
 }
@@ -224,11 +242,11 @@ pub struct Claim {
     pub experiment: String,
     /// The labels of the cases that it is about; all if empty.
     pub cases: Vec<String>,
-    /// What is compared.
+    /// What is compared; `reward` if left out.
     pub measure: Measure,
     /// The labels of the policies that it is about.
     pub policies: Vec<String>,
-    /// Which way it points.
+    /// Which way it points; `above` if left out.
     pub is: Direction,
     /// Compares with these policies in the same case.
     pub than_policies: Vec<String>,
@@ -242,8 +260,7 @@ pub struct Claim {
 
 impl SweepFile {
     /// The file, and its top-level keys.
-    pub(super) fn read(path: &Path) -> Result<(Self, ExperimentKeys), SettingsError> {
-        let given = Layers::read(path)?;
+    pub(super) fn read(given: &Layers) -> Result<(Self, ExperimentKeys), SettingsError> {
         given.check_known(&Self::schema())?;
         Ok((given.resolve("", &Self::default())?, given.resolve("", &ExperimentKeys::default())?))
     }

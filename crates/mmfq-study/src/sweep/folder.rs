@@ -126,11 +126,12 @@ impl Layout {
             let Experiment { policies, cases, seeds, .. } = experiment;
             let n_combinations =
                 experiment.factors.iter().fold(1, |count, factor| factor.levels.len().saturating_mul(count));
+            let ends = experiment.gap.iter().map(|gap| gap.ends).chain(experiment.leaderboard);
             is_file_name(&experiment.name)
                 && n_combinations == cases.len()
                 && experiment.reference < policies.len()
                 && experiment.tuning.iter().all(|tuning| tuning.fits(policies.len(), cases.len(), seeds.len()))
-                && experiment.gap.iter().flat_map(|gap| gap.ends).all(|policy| policy < policies.len())
+                && ends.flatten().all(|policy| policy < policies.len())
                 && !experiment.cases.is_empty()
                 && experiment.cases.iter().all(|case| is_full(&case.cells))
         });

@@ -88,7 +88,7 @@ impl Plan {
 
     /// A relative path, so that the folder can be shared without telling where it lay.
     fn file_seen_from(&self, folder: &Path) -> Option<String> {
-        let path = pathdiff::diff_paths(self.file.canonicalize().ok()?, folder.canonicalize().ok()?)?;
+        let path = pathdiff::diff_paths(self.file.as_ref()?.canonicalize().ok()?, folder.canonicalize().ok()?)?;
         Some(path.to_string_lossy().into_owned())
     }
 }

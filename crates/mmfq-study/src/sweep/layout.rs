@@ -13,13 +13,16 @@ use super::tuning::{Search, Tuning};
 /// All that a report needs besides the cells' results. A sweep's folder holds it as `sweep.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
-    /// The sweep file, as seen from the folder; absent in format 1.
+    /// The sweep file, as seen from the folder; absent in format 1, and for a sweep that is part of mmfq.
     pub source: Option<String>,
     /// The versions of the model and the method that its cells run under.
     #[serde(default = "first_versions")]
     pub versions: (u32, u32),
     /// The sweep's title.
     pub title: String,
+    /// The name that the file gives this state of the sweep.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
     /// Words on the whole sweep.
     pub note: String,
     /// Ways in which this run differs from its file.
@@ -46,6 +49,9 @@ pub struct Experiment {
     /// If present, it gives each seed a threshold of its own instead.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gap: Option<Gap>,
+    /// If it has a leaderboard: the policies that score 0 and 1 there, as indices.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub leaderboard: Option<[usize; 2]>,
     /// Whether to draw learning curves.
     pub curves: bool,
     /// The horizontal axis of its figures, in place of the key that varies.
@@ -94,12 +100,17 @@ pub struct Gap {
 
 impl Gap {
     pub(super) fn between(keys: &GapKeys, policies: &[String]) -> Result<Self, SettingsError> {
-        if keys.from == keys.to {
-            return Err(invalid("gap.to", "is the same as `gap.from`; name a better policy"));
-        }
-        let ends = [find("gap.from", &keys.from, policies.iter())?, find("gap.to", &keys.to, policies.iter())?];
-        Ok(Self { ends, share: keys.share })
+        Ok(Self { ends: ends("gap", [&keys.from, &keys.to], policies)?, share: keys.share })
     }
+}
+
+/// Where the two policies that `key` names by its `from` and `to` are among some.
+pub(super) fn ends(key: &str, [from, to]: [&str; 2], policies: &[String]) -> Result<[usize; 2], SettingsError> {
+    let (from_key, to_key) = (format!("{key}.from"), format!("{key}.to"));
+    if from == to {
+        return Err(invalid(&to_key, format!("is the same as `{from_key}`; name a better policy")));
+    }
+    Ok([find(&from_key, from, policies.iter())?, find(&to_key, to, policies.iter())?])
 }
 
 /// Where the name that `key` gives is among `names`.
@@ -118,6 +129,11 @@ fn first_versions() -> (u32, u32) {
 }
 
 impl Layout {
+    /// A sentence that names its version, if it has one.
+    pub fn version_note(&self) -> Option<String> {
+        self.version.as_ref().map(|version| format!("Version: {version}."))
+    }
+
     /// Whether any of its experiments keeps its trained policies.
     pub fn keeps_policies(&self) -> bool {
         self.experiments.iter().any(|experiment| experiment.keeps_policies)

@@ -3,10 +3,12 @@
 //! A [`Plan`] expands the file into cells, each one policy in one scenario under one seed. [`run`] does those that are
 //! missing from a folder, and [`Results`] reads them from there.
 
+mod added;
 mod cases;
 mod cell;
 mod claims;
 mod comparison;
+mod demands;
 mod ending;
 mod expand;
 pub mod exports;
@@ -16,7 +18,9 @@ mod folder;
 mod kept;
 mod lay_out;
 mod layout;
+mod leaderboard;
 mod learning_measures;
+mod lists;
 mod measure;
 mod overrides;
 mod paired;
@@ -24,6 +28,8 @@ mod plan;
 mod planning;
 mod results;
 mod runner;
+mod seeds;
+mod shipped;
 mod slurm;
 mod space;
 mod tuner;
@@ -31,6 +37,7 @@ mod tuning;
 mod unused;
 
 pub use claims::{Evidence, Judgement, RULE, Verdict, judge};
+pub use demands::{Demands, Sense};
 pub use ending::{CellEnding, CellScores, Curve, status};
 pub use factor::{Factor, Level};
 pub(crate) use file::SweepFile;
@@ -38,6 +45,7 @@ pub use file::{Best, Claim, Direction, Published};
 pub use folder::load_cell;
 pub use kept::{KeptRun, KeptStatus};
 pub use layout::{Case, Experiment, Gap, Layout, Place};
+pub use leaderboard::Contestant;
 pub use learning_measures::Reading;
 pub use measure::Measure;
 pub use overrides::Options;

@@ -34,12 +34,17 @@ pub struct Options {
     pub changes: Vec<String>,
     /// Is added to every seed.
     pub seed_offset: u64,
+    /// Policies for every experiment beside the file's: names, run folders, or TOML files that give one its settings.
+    pub added: Vec<String>,
+    /// Runs the cells that come with mmfq too, and takes none of their scores.
+    pub from_nothing: bool,
 }
 
 /// [`Options`] once they are read and checked.
 pub(super) struct Overrides {
     pub changes: Layers,
     pub quick: Option<Quick>,
+    pub seed_offset: u64,
     /// The ways in which the run differs from its file.
     pub caveats: Vec<String>,
 }
@@ -74,7 +79,7 @@ impl Overrides {
         if options.seed_offset != 0 {
             caveats.push(format!("Every seed is raised by {}.", options.seed_offset));
         }
-        Ok(Self { changes, quick: options.quick.then_some(limits), caveats })
+        Ok(Self { changes, quick: options.quick.then_some(limits), seed_offset: options.seed_offset, caveats })
     }
 
     /// The value that is run in place of an entry's, if it is another.

@@ -25,6 +25,16 @@ pub enum Rank {
     Tied,
 }
 
+impl Rank {
+    /// Its name in CSV.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Best => "best",
+            Self::Tied => "tied",
+        }
+    }
+}
+
 /// What a place is compared with.
 #[derive(Clone, Copy)]
 pub(super) enum Other<'a> {

@@ -11,16 +11,16 @@ use super::cases::{Draft, MAX_CELLS, drafts};
 use super::cell::Cell;
 use super::expand::Request;
 use super::factor::Factor;
-use super::file::{ExperimentKeys, Seeds, SweepFile, Variant};
-use super::layout::{Case, Experiment, Gap, find, is_file_name};
+use super::file::{ExperimentKeys, SweepFile, Variant};
+use super::layout::{Case, Experiment, Gap, ends, find, is_file_name};
+use super::lists::{distinct, label_of, listed, under_label};
 use super::measure::Measure;
 use super::overrides::{Amendments, Overrides};
-use super::tuner::{self, SEARCH, Tuner, label_of};
+use super::seeds;
+use super::tuner::{SEARCH, Tuner};
 use crate::Error;
 use crate::registry::Registry;
 
-const SEEDS: Seeds = Seeds::Count(5);
-const TUNING_SEEDS: Seeds = Seeds::Count(2);
 const EVALUATION_EPISODES: u64 = 10;
 pub(super) const VARY: &str = "`vary`";
 
@@ -32,7 +32,6 @@ pub(super) struct Planning<'a> {
     /// Where the file's relative paths start.
     folder: &'a Path,
     overrides: &'a Overrides,
-    seed_offset: u64,
     registry: &'a Registry,
     cells: BTreeMap<String, Cell>,
     /// The cells that run only if their trial wins.
@@ -42,28 +41,13 @@ pub(super) struct Planning<'a> {
     pub has_kept_by_top_level: bool,
 }
 
-/// Refuses a list that holds an item twice.
-pub(super) fn distinct<T: Ord + std::fmt::Debug>(key: &str, items: &[T]) -> Result<(), SettingsError> {
-    let mut met = BTreeSet::new();
-    match items.iter().find(|&item| !met.insert(item)) {
-        Some(twice) => Err(invalid(key, format!("has {twice:?} twice; make them differ"))),
-        None => Ok(()),
-    }
-}
-
-/// A list that must be given, with at least one item and none twice.
-fn listed<T: Ord + std::fmt::Debug>(key: &str, items: Option<Vec<T>>) -> Result<Vec<T>, SettingsError> {
-    let items = items
-        .filter(|items| !items.is_empty())
-        .ok_or_else(|| invalid(key, "is missing or empty; list at least one"))?;
-    distinct(key, &items).map(|()| items)
-}
-
-/// Identical cells run once, and keep their policy if any experiment asks for that.
+/// Identical cells run once, and keep their policy or their time if any experiment asks for that.
 fn add(known: &mut BTreeMap<String, Cell>, cells: Vec<Cell>) {
     for cell in cells {
-        let keeps_policy = cell.keeps_policy;
-        known.entry(cell.id.clone()).or_insert(cell).keeps_policy |= keeps_policy;
+        let Cell { keeps_policy, is_timed, .. } = cell;
+        let merged = known.entry(cell.id.clone()).or_insert(cell);
+        merged.keeps_policy |= keeps_policy;
+        merged.is_timed |= is_timed;
     }
 }
 
@@ -77,7 +61,6 @@ impl<'a> Planning<'a> {
         top: &'a ExperimentKeys,
         folder: &'a Path,
         overrides: &'a Overrides,
-        seed_offset: u64,
         registry: &'a Registry,
     ) -> Self {
         Self {
@@ -85,7 +68,6 @@ impl<'a> Planning<'a> {
             top,
             folder,
             overrides,
-            seed_offset,
             registry,
             cells: BTreeMap::new(),
             candidates: BTreeMap::new(),
@@ -115,35 +97,10 @@ impl<'a> Planning<'a> {
         alike.clone().find(|variant| variant.label == label).or(alike.next())
     }
 
-    /// The seeds that `key` gives. A count of them starts from `first`.
-    fn seeds(&self, key: &str, seeds: &Seeds, first: u64) -> Result<Vec<u64>, SettingsError> {
-        let seeds = match seeds {
-            Seeds::Count(count) => (0..*count).take(MAX_CELLS + 1).map(|seed| first + seed).collect(),
-            Seeds::List(seeds) => seeds.clone(),
-        };
-        Ok(listed(key, Some(seeds))?.iter().map(|seed| seed.wrapping_add(self.seed_offset)).collect())
-    }
-
-    /// The seeds to report and those to tune on.
-    fn both_seeds(&self, keys: &ExperimentKeys, is_tuned: bool) -> Result<[Vec<u64>; 2], SettingsError> {
-        let reported = self.seeds("seeds", keys.seeds.as_ref().or(self.top.seeds.as_ref()).unwrap_or(&SEEDS), 0)?;
-        let for_tuning = keys.tuning.seeds.as_ref().or(self.top.tuning.seeds.as_ref()).unwrap_or(&TUNING_SEEDS);
-        let for_tuning = self.seeds("tuning.seeds", for_tuning, tuner::FIRST_SEED)?;
-        let known: BTreeSet<_> = reported.iter().collect();
-        if let Some(seed) = for_tuning.iter().find(|seed| is_tuned && known.contains(seed)) {
-            let seed = seed.wrapping_sub(self.seed_offset);
-            let problem = format!("has {seed}, which is also reported, and would flatter the winner; choose others");
-            return Err(invalid("tuning.seeds", problem));
-        }
-        let most = self.overrides.quick.map_or(usize::MAX, |quick| quick.seeds);
-        Ok([reported, for_tuning].map(|seeds| seeds.into_iter().take(most).collect()))
-    }
-
     fn drafts(
         &self,
         name: &str,
         keys: &ExperimentKeys,
-        scenarios: &[String],
         room: usize,
     ) -> Result<(Vec<Draft>, Vec<Factor>), SettingsError> {
         let (cases, owner) = if keys.cases.is_empty() {
@@ -155,9 +112,32 @@ impl<'a> Planning<'a> {
         for (number, case) in (1..).zip(cases) {
             let changes = self.changes(&case.set, format!("`set` of case {number}{owner}"))?;
             let pretrain = self.changes(&case.pretrain, format!("`pretrain` of case {number}{owner}"))?;
-            listed.push(Draft::listed(case.label.clone(), changes, pretrain));
+            listed.push(Draft::listed(case.label.clone(), case.scenario.clone(), changes, pretrain));
         }
-        drafts(scenarios, listed, &self.inherited(VARY, name, [&self.top.vary, &keys.vary])?, self.overrides, room)
+        // An experiment whose own cases name their scenarios does without those of the top level.
+        let of_top = self.top.scenarios.clone().filter(|_| keys.cases.iter().all(|case| case.scenario.is_none()));
+        drafts(
+            keys.scenarios.clone().or(of_top),
+            listed,
+            &self.inherited(VARY, name, [&self.top.vary, &keys.vary])?,
+            self.overrides,
+            room,
+        )
+    }
+
+    /// The scenarios of some cases, each read once.
+    fn bases<'d>(&self, drafts: &'d [Draft]) -> Result<BTreeMap<&'d Option<String>, Layers>, SettingsError> {
+        let read = |scenario: &'d Option<String>| {
+            let name = scenario.as_deref().expect("every case has a scenario");
+            let path = if Preset::named(name).is_some() { name.into() } else { self.folder.join(name) };
+            Ok((scenario, Scenario::layers(path, &[""; 0])?))
+        };
+        BTreeSet::from_iter(drafts.iter().map(|draft| &draft.scenario)).into_iter().map(read).collect()
+    }
+
+    /// A variant's changes for single cases, each under its case's label.
+    pub fn in_case(&self, variant: &Variant) -> Result<Layers, SettingsError> {
+        self.changes(&variant.in_case, format!("`in_case` of variant {}", variant.label))
     }
 
     /// The policy from which an experiment's paired differences are taken. One that lacks the top level's takes its first.
@@ -176,7 +156,7 @@ impl<'a> Planning<'a> {
         let policy = variant.policy.as_ref().unwrap_or(&variant.label);
         let mut sentences = vec![variant.note.clone()];
         sentences.push(match self.registry.find(policy) {
-            Some(entry) if *policy == variant.label => entry.summary.clone(),
+            Some(entry) if fold_name(policy) == fold_name(&variant.label) => entry.summary.clone(),
             Some(entry) => format!("A variant of {policy}. {}", entry.summary),
             None => "The frozen policy of a run folder.".to_owned(),
         });
@@ -198,20 +178,17 @@ impl<'a> Planning<'a> {
             let problem = format!("lists `{stray}`, which is not in `policies`; add it there");
             return Err(invalid("pretrained", problem).into());
         }
-        let scenarios = listed("scenarios", keys.scenarios.clone().or(top.scenarios.clone()))?;
         let of_tuning = [&top.tuning, &keys.tuning];
         let spaces = self.inherited(SEARCH, name, of_tuning.map(|keys| &keys.search))?;
         let most_trials = Tuner::budget(of_tuning).min(overrides.quick.map_or(usize::MAX, |quick| quick.trials));
         let spaces = spaces.filter(|entry| most_trials > 0 && label_of(entry, &policies).is_some());
         let n_tuned = BTreeSet::from_iter(spaces.entries().iter().map(|entry| label_of(entry, &policies))).len();
-        let [seeds, tuning_seeds] = self.both_seeds(keys, n_tuned > 0)?;
+        let [seeds, tuning_seeds] = seeds::reported_and_for_tuning([top, keys], n_tuned > 0, overrides)?;
         let cells_per_case =
             (policies.len() - n_tuned) * seeds.len() + n_tuned * most_trials * (seeds.len() + tuning_seeds.len());
         let room = MAX_CELLS.saturating_sub(self.cells.len() + self.candidates.len()) / cells_per_case;
-        let (drafts, factors) = self.drafts(name, keys, &scenarios, room)?;
-        let path_of = |name: &String| if Preset::named(name).is_some() { name.into() } else { self.folder.join(name) };
-        let bases =
-            scenarios.iter().map(|name| Scenario::layers(path_of(name), &[""; 0])).collect::<Result<Vec<_>, _>>()?;
+        let (drafts, factors) = self.drafts(name, keys, room)?;
+        let bases = self.bases(&drafts)?;
         let changes = self.inherited("`set`", name, [&top.set, &keys.set])?;
         let pretrain = self.inherited("`pretrain`", name, [&top.pretrain, &keys.pretrain])?;
         let evaluation_episodes = keys.evaluation_episodes.or(top.evaluation_episodes).unwrap_or(EVALUATION_EPISODES);
@@ -219,12 +196,12 @@ impl<'a> Planning<'a> {
         let is_to_keep = keys.keep_policies.or(top.keep_policies).unwrap_or(false);
         let mut keeps_policies = false;
 
-        let case = |draft: &Draft| Case {
-            label: if draft.labels.is_empty() { scenarios[0].clone() } else { draft.labels.join(", ") },
-            cells: Vec::new(),
-        };
-        let mut cases: Vec<_> = drafts.iter().map(case).collect();
-        distinct("cases", &cases.iter().map(|case| &case.label).collect::<Vec<_>>())?;
+        let case_labels: Vec<_> = drafts.iter().map(Draft::label).collect();
+        distinct("cases", &case_labels)?;
+        let mut cases: Vec<_> =
+            case_labels.iter().map(|label| Case { label: label.clone(), cells: Vec::new() }).collect();
+        let leaderboard = keys.leaderboard.as_ref().or(top.leaderboard.as_ref());
+        let leaderboard = leaderboard.map(|keys| ends("leaderboard", [&keys.from, &keys.to], &policies)).transpose()?;
         let mut amendments = Amendments::default();
         amendments.cases.extend(drafts.iter().map(|draft| overrides.amendment(&draft.changes, &draft.pretrain)));
         let tuner = (n_tuned > 0).then(|| Tuner::new(of_tuning, spaces, tuning_seeds, most_trials, &cases));
@@ -241,25 +218,32 @@ impl<'a> Planning<'a> {
             let own_pretrain = self.changes(&variant.pretrain, format!("`pretrain` of variant {}", variant.label))?;
             amendments.policies.push(overrides.amendment(&own_changes, &own_pretrain));
             let policy = variant.policy.as_ref().unwrap_or(&variant.label);
-            let own_values = overrides.as_run(&own_changes, &own_pretrain);
+            let in_case = self.in_case(&variant)?;
+            let by_case: Vec<_> = case_labels.iter().map(|case| under_label(&in_case, case, &case_labels)).collect();
+            let mut own_values = overrides.as_run(&own_changes, &own_pretrain);
+            for (case, changes) in case_labels.iter().zip(&by_case) {
+                let values = overrides.as_run(changes, &Layers::default()).into_iter();
+                own_values.extend(values.map(|(key, value)| (key, format!("{value} in {case}"))));
+            }
             summaries.push(self.summary(&variant, &own_values));
             let request = |case: usize, of_trial: &Layers| {
                 let draft = &drafts[case];
-                let layers = [&changes, &own_changes, of_trial, &draft.changes, &overrides.changes];
+                let layers = [&changes, &own_changes, &by_case[case], of_trial, &draft.changes, &overrides.changes];
                 let request = Request {
                     registry,
                     folder,
                     policy,
-                    given: layers.into_iter().fold(bases[draft.scenario].clone(), Layers::and),
+                    given: layers.into_iter().fold(bases[&draft.scenario].clone(), Layers::and),
                     pretrain: pretrain.clone().and(&own_pretrain).and(&draft.pretrain),
                     is_pretrained: pretrained.contains(label),
                     keeps_policy: is_to_keep,
+                    is_timed: leaderboard.is_some(),
                     split: if pretrained.is_empty() { Split::Training } else { Split::Adaptation },
                     evaluation_episodes: variant.evaluation_episodes.unwrap_or(evaluation_episodes),
                     best_response_episodes,
                     quick: overrides.quick,
                 };
-                (request, format!("{label} in {}", cases[case].label))
+                (request, format!("{label} in {}", case_labels[case]))
             };
             let space = tuner.as_ref().map(|tuner| tuner.space(label, &policies, policy, registry)).transpose()?;
             let (reported, ids, known) = match tuner.as_mut().zip(space.filter(|space| !space.0.is_empty())) {
@@ -300,6 +284,7 @@ impl<'a> Planning<'a> {
             measures: listed("measures", Some(measures))?,
             threshold: of_threshold.threshold,
             gap: of_threshold.gap.as_ref().map(|gap| Gap::between(gap, &policies)).transpose()?,
+            leaderboard,
             curves: keys.curves.or(top.curves).unwrap_or(cases.len() <= 4),
             plot_against: keys.plot_against.or(top.plot_against),
             published: if keys.published.is_empty() { &top.published } else { &keys.published }.clone(),

@@ -228,6 +228,10 @@ impl Results {
         if let Some(unfinished) = evaluation.unfinished {
             label += &format!(" ({unfinished})");
         }
+        let mut everywhere = (0..place.experiment.cases.len()).map(|case| place.experiment.place(case, place.policy));
+        if everywhere.any(|place| self.scores_at(place).flatten().any(|cell| cell.is_shipped)) {
+            label += " (shipped)";
+        }
         label
     }
 

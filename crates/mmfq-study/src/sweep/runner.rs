@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use mmfq_env::{PolicyError, Watch};
 
 use super::cell::{Cell, PretrainedRuns};
-use super::ending::CellEnding;
+use super::ending::{CellEnding, CellScores};
 use super::folder::{load_cell, load_cells, save_cell};
 use super::kept::{KeptRun, KeptStatus};
 use super::plan::Plan;
@@ -57,6 +57,8 @@ pub struct CellsDone {
     pub played: usize,
     /// Cells that the folder already had.
     pub reused: usize,
+    /// Cells whose scores come with mmfq, and were copied into the folder.
+    pub shipped: usize,
     /// One line for each cell that failed.
     pub failed: Vec<String>,
     /// One line for each cell whose learning diverged, whether it was played or reused.
@@ -164,9 +166,13 @@ impl<'a> Runner<'a> {
     fn play(&mut self, stage: &str, cells: impl Iterator<Item = &'a Cell>) -> Result<(), Error> {
         let mut missing = Vec::new();
         for cell in cells.filter(|cell| self.met.insert((&cell.id, cell.keeps_policy))) {
-            match reusable(cell, self.folder)? {
-                Some(ending) => self.done.reuse(cell, &ending),
-                None => missing.push(cell),
+            match (reusable(cell, self.folder)?, &cell.shipped) {
+                (Some(ending), _) => self.done.reuse(cell, &ending),
+                (None, Some(scores)) => {
+                    save_cell(self.folder, cell, &CellEnding::Finished(Box::new(CellScores::clone(scores))))?;
+                    self.done.shipped += 1;
+                }
+                (None, None) => missing.push(cell),
             }
         }
         if missing.is_empty() {
@@ -198,6 +204,7 @@ fn reusable(cell: &Cell, folder: &Path) -> Result<Option<CellEnding>, Error> {
 
 fn is_reusable(cell: &Cell, ending: &CellEnding, folder: &Path) -> bool {
     match ending {
+        CellEnding::Finished(scores) if scores.is_shipped => cell.shipped.is_some(),
         CellEnding::Finished(scores) if cell.keeps_policy => {
             KeptRun::of(folder, &cell.id, scores).is_some_and(|kept| kept.status != KeptStatus::Missing)
         }

@@ -73,10 +73,13 @@ pub fn write_slurm_scripts(plan: &Plan, folder: &Path, shards: usize, call: &Inv
     let program = call.program.iter().map(|word| quote(word)).collect::<Result<Vec<_>, _>>()?.join(" ");
     let out = quote(folder)?;
     let file = quote(call.sweep)?;
-    let quick = if call.options.quick { " --quick" } else { "" };
-    let mut sweep = format!("sweep --out={out} --seed={}{quick}", call.options.seed_offset);
-    for change in &call.options.changes {
-        sweep += &format!(" --set={}", quote(change.as_ref())?);
+    let Options { quick, changes, seed_offset, added, from_nothing } = call.options;
+    let mut sweep = format!("sweep --out={out} --seed={seed_offset}");
+    sweep.extend(quick.then_some(" --quick").into_iter().chain(from_nothing.then_some(" --from-nothing")));
+    for (flag, values) in [("set", changes), ("add", added)] {
+        for value in values {
+            sweep += &format!(" --{flag}={}", quote(value.as_ref())?);
+        }
     }
     // The number of shards is written out, since a resubmitted part of the array has a smaller task count. `exec` lets
     // Slurm's SIGTERM reach mmfq. A task that asked for a whole node and no number of CPUs uses all that it was given.

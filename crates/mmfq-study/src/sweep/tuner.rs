@@ -9,6 +9,7 @@ use super::cell::Cell;
 use super::expand::Request;
 use super::file::{Best, TuningKeys};
 use super::layout::Case;
+use super::lists::under_label;
 use super::measure::Measure;
 use super::space::Space;
 use super::tuning::{Search, Trial, Tuning};
@@ -16,8 +17,6 @@ use crate::{Error, Registry, Settings};
 
 /// Names the searched keys in messages.
 pub(super) const SEARCH: &str = "`tuning.search`";
-/// A count of seeds for tuning starts here, past any count of seeds to report.
-pub(super) const FIRST_SEED: u64 = 1_000_000;
 const TRIALS: usize = 8;
 /// Only a policy's own keys may be searched. The scenario is the same for all.
 const SECTIONS: [&str; 4] = ["train", "adapt", "meta", "options"];
@@ -47,10 +46,14 @@ struct Tried {
     cell_ids: Vec<String>,
 }
 
-/// The label among some that an entry of `tuning.search` lies under. Labels may hold dots, so the longest counts.
-pub(super) fn label_of<'a>(entry: &Entry, labels: &'a [String]) -> Option<&'a String> {
-    let key = fold_name(&entry.key);
-    labels.iter().filter(|label| covers(&fold_name(label), &key)).max_by_key(|label| label.len())
+/// Refuses a key that would give one policy another scenario, or more episodes. `shown` names it in the message.
+pub(super) fn check_is_policys_own(key: &str, shown: &str) -> Result<(), SettingsError> {
+    if SECTIONS.iter().any(|section| covers(section, key)) && !covers("train.episodes", key) {
+        return Ok(());
+    }
+    let problem = "is no setting of the policy's own; all policies get the same scenario and episodes, so keep to keys \
+                   under `train.`, `adapt.`, `meta.` or `options.`";
+    Err(invalid(shown, problem))
 }
 
 impl Tuner {
@@ -108,23 +111,15 @@ impl Tuner {
         registry: &Registry,
     ) -> Result<Space, SettingsError> {
         let prefix = format!("tuning.search.{label}");
-        let own = self.spaces.entries().iter().filter(|entry| label_of(entry, labels).is_some_and(|own| own == label));
-        let without_label = |entry: &Entry| {
-            let key = entry.key.splitn(label.split('.').count() + 1, '.').skip(label.split('.').count()).collect();
-            Entry { key, ..entry.clone() }
-        };
-        let entries: Vec<_> = own.map(without_label).collect();
+        let own = under_label(&self.spaces, label, labels);
+        let entries = own.entries();
         let twin = labels.iter().find(|other| *other != label && fold_name(other) == fold_name(label));
         if let Some(twin) = twin.filter(|_| !entries.is_empty()) {
             let problem = format!("could also mean `{twin}`, since keys ignore case, spaces, - and _; rename one");
             return Err(invalid(&prefix, problem));
         }
-        for Entry { key, .. } in &entries {
-            if !SECTIONS.iter().any(|section| covers(section, key)) || covers("train.episodes", key) {
-                let problem = "is no setting of the policy's own; all policies get the same scenario and episodes, so \
-                               search keys under `train.`, `adapt.`, `meta.` or `options.`";
-                return Err(invalid(format!("{prefix}.{key}").trim_end_matches('.'), problem));
-            }
+        for Entry { key, .. } in entries {
+            check_is_policys_own(key, format!("{prefix}.{key}").trim_end_matches('.'))?;
             if key.starts_with("train.hidden_units.") {
                 let problem = "has no range, since it goes in steps of 16; give a list such as [32, 64, 128]";
                 return Err(invalid(&format!("{prefix}.train.hidden_units"), problem));
@@ -134,7 +129,7 @@ impl Tuner {
             Some(option) => registry.default_option(policy, option).and_then(|value| kind_of_option(&value)),
             None => Settings::schema().get(key).map(|schema| schema.kind.clone()),
         };
-        Space::read(&entries, &prefix, kind_of)
+        Space::read(entries, &prefix, kind_of)
     }
 
     /// Adds a policy's searches. `request` makes its request in a case, with a trial's changes.

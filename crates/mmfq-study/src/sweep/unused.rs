@@ -4,20 +4,16 @@ use mmfq_keys::{Fault, SettingsError, invalid};
 
 use super::file::TuningKeys;
 use super::layout::{Experiment, find};
+use super::lists::{check_under_labels, distinct};
 use super::overrides::Overrides;
-use super::planning::{Planning, VARY, distinct, nothing_to_keep};
-use super::tuner::{SEARCH, label_of};
+use super::planning::{Planning, VARY, nothing_to_keep};
+use super::tuner::SEARCH;
 
 impl Planning<'_> {
     /// Refuses keys of tuning that reach no search in some experiments. Turning it off is no such key.
     fn check_tuning_is_used(&self, keys: &TuningKeys, experiments: &[Experiment]) -> Result<(), SettingsError> {
         let labels: Vec<_> = experiments.iter().flat_map(|experiment| experiment.policies.clone()).collect();
-        let spaces = self.changes(&keys.search, SEARCH.into())?;
-        if let Some(stray) = spaces.entries().iter().find(|entry| label_of(entry, &labels).is_none()) {
-            let hint = mmfq_keys::hint(stray.key.split('.').next().unwrap_or_default(), &labels);
-            let problem = format!("lies under no label in `policies`; {hint}");
-            return Err(invalid(&format!("tuning.search.{}", stray.key), problem));
-        }
+        check_under_labels(&self.changes(&keys.search, SEARCH.into())?, "tuning.search", &labels, "policies")?;
         let is_given = mmfq_keys::to_table(keys).len() > 1 || !keys.search.is_empty();
         if is_given && keys.trials != Some(0) && experiments.iter().all(|experiment| experiment.tuning.is_none()) {
             return Err(invalid("tuning", "has no effect: no policy is searched; give one keys under `tuning.search`"));
@@ -58,6 +54,13 @@ impl Planning<'_> {
             let problem =
                 format!("has `{}`, which no experiment lists; add it to `policies`, or remove it", unused.label);
             return Err(invalid("variants", problem));
+        }
+        for variant in &self.file.variants {
+            let is_variant = |label: &String| self.variant(label).is_some_and(|own| own.label == variant.label);
+            let listing = experiments.iter().filter(|experiment| experiment.policies.iter().any(is_variant));
+            let cases: Vec<_> =
+                listing.flat_map(|experiment| &experiment.cases).map(|case| case.label.clone()).collect();
+            check_under_labels(&self.in_case(variant)?, "variants.in_case", &cases, "cases")?;
         }
         self.check_tuning_is_used(&self.top.tuning, experiments)?;
         for (keys, experiment) in self.file.experiments.iter().zip(experiments) {

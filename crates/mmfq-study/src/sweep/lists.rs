@@ -1,0 +1,48 @@
+//! Checks on the lists in a sweep file, and on the tables that lie under their labels.
+
+use std::collections::BTreeSet;
+
+use mmfq_keys::{Entry, Layers, SettingsError, covers, fold_name, invalid};
+
+/// Refuses a list that holds an item twice.
+pub(super) fn distinct<T: Ord + std::fmt::Debug>(key: &str, items: &[T]) -> Result<(), SettingsError> {
+    let mut met = BTreeSet::new();
+    match items.iter().find(|&item| !met.insert(item)) {
+        Some(twice) => Err(invalid(key, format!("has {twice:?} twice; make them differ"))),
+        None => Ok(()),
+    }
+}
+
+/// A list that must be given, with at least one item and none twice.
+pub(super) fn listed<T: Ord + std::fmt::Debug>(key: &str, items: Option<Vec<T>>) -> Result<Vec<T>, SettingsError> {
+    let items = items
+        .filter(|items| !items.is_empty())
+        .ok_or_else(|| invalid(key, "is missing or empty; list at least one"))?;
+    distinct(key, &items).map(|()| items)
+}
+
+/// The label among some that an entry lies under. Labels may hold dots, so the longest counts.
+pub(super) fn label_of<'a>(entry: &Entry, labels: &'a [String]) -> Option<&'a String> {
+    let key = fold_name(&entry.key);
+    labels.iter().filter(|label| covers(&fold_name(label), &key)).max_by_key(|label| label.len())
+}
+
+/// The entries that lie under one of some labels, without it.
+pub(super) fn under_label(all: &Layers, label: &str, labels: &[String]) -> Layers {
+    let own = all.entries().iter().filter(|entry| label_of(entry, labels).is_some_and(|own| own == label));
+    let n_parts = label.split('.').count();
+    own.map(|entry| Entry { key: entry.key.splitn(n_parts + 1, '.').skip(n_parts).collect(), ..entry.clone() })
+        .collect()
+}
+
+/// Refuses an entry of the table `key` that lies under none of the labels of the list `of_labels`.
+pub(super) fn check_under_labels(
+    all: &Layers,
+    key: &str,
+    labels: &[String],
+    of_labels: &str,
+) -> Result<(), SettingsError> {
+    let Some(stray) = all.entries().iter().find(|entry| label_of(entry, labels).is_none()) else { return Ok(()) };
+    let hint = mmfq_keys::hint(stray.key.split('.').next().unwrap_or_default(), labels);
+    Err(invalid(&format!("{key}.{}", stray.key), format!("lies under no label in `{of_labels}`; {hint}")))
+}
