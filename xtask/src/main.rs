@@ -1,5 +1,6 @@
 //! `cargo xtask`: the project's chores.
 
+mod benchmark;
 mod ci;
 mod javascript;
 mod layers;
@@ -31,6 +32,8 @@ enum Task {
         #[arg(long, value_name = "FOLDER")]
         out: Option<std::path::PathBuf>,
     },
+    /// Run the benchmark and its tuning from nothing, and write the cells that ship with mmfq
+    Benchmark,
     /// Run a sweep through a private one-node Slurm, and compare it with a local run (needs root and Slurm's packages)
     Slurm,
     /// Test the PyTorch example and `mmfq.torchrl` (installs PyTorch and BenchMARL under target/)
@@ -54,6 +57,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Ci => ci::run(),
         Task::Tidy { root } => tidy::check(root.as_deref().unwrap_or(shell::root())),
+        Task::Benchmark => benchmark::run(),
         Task::Slurm => slurm::run(),
         Task::Torch => torch::run(),
         Task::Mappo => torch::compare_mappo(),
