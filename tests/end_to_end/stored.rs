@@ -115,6 +115,8 @@ fn a_sweep_of_format_2_gives_its_report() {
     let sandbox = Sandbox::with_stored("format-2");
     sandbox.run("report sweep");
     assert!(sandbox.read("sweep/tables/results.md").contains("| pql | † 0.300 ± 0.159 |"));
+    let said = sandbox.run("report leaderboard");
+    assert!(said.contains("mfq                0.098 ± 0.315") && said.contains("The report of stored 1"), "{said}");
 }
 
 #[test]

@@ -2,6 +2,7 @@ import copy
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -153,3 +154,16 @@ def test_a_damaged_or_foreign_pickle_is_refused():
             restore(damaged)
     with pytest.raises(ValueError, match="layout 99.* load it with the release of mmfq that wrote it"):
         restore(bytes([99]) + state[1:])
+
+
+def test_pickles_of_layout_3_go_on_as_they_did():
+    """These have traffic, partial sensing and fading in time, which layout 2 had not."""
+    stored = pickle.loads((Path(__file__).parents[3] / "tests/stored/pickles-layout-3/worlds.pickle").read_bytes())
+    assert stored["observation"].vector(sensed_power=True).sum() == pytest.approx(4066.0854)
+    assert stored["outcome"].reward.sum() == pytest.approx(1.8398634)
+    rewards = [stored["worlds"].step(np.arange(10).reshape(2, 5) * slot % 12)[1].reward for slot in range(7, 30)]
+    assert np.sum(rewards) == pytest.approx(78.92796, abs=1e-3)
+    env = stored["env"]
+    apart = {agent: channel for channel, agent in enumerate(env.agents)}
+    env.step(apart)
+    assert sum(env.step(apart)[1].values()) == pytest.approx(1.669134, abs=1e-4)
