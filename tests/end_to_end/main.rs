@@ -2,6 +2,7 @@
 
 mod adaptation;
 mod baselines;
+mod benchmark;
 mod costs;
 mod figures;
 mod golden;
@@ -9,7 +10,9 @@ mod held_out;
 mod jammers;
 mod kept;
 mod keys;
+mod leaderboards;
 mod logging;
+mod manual;
 mod metrics;
 mod own_code;
 mod parts;

@@ -1,7 +1,6 @@
 //! What a report's tables, figures and data say.
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use serde_json::Value;
 
@@ -173,13 +172,4 @@ fn a_replay_is_not_written_under_a_pictures_name() {
     let sandbox = Sandbox::new();
     sandbox.refuses("replay random small.toml --out x.png", "end it in .html");
     assert!(!sandbox.path("x.png").exists());
-}
-
-#[test]
-fn the_schemas_in_the_manual_are_those_that_the_command_prints() {
-    for kind in ["scenario", "sweep"] {
-        let file = format!("docs/schemas/{kind}.json");
-        let stored = fs::read_to_string(format!("{}/../{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-        assert!(Sandbox::new().run(&format!("schema {kind}")) == stored, "run `cargo mmfq schema {kind} > {file}`");
-    }
 }

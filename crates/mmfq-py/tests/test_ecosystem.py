@@ -78,7 +78,8 @@ def validator(kind):
 def test_the_schemas_pass_our_files(tmp_path):
     mmfq.train("half-blind", tmp_path, set={"train.episodes": 1, "episode.slots": 5})
     scenarios = [*ROOT.glob("scenarios/*.toml"), tmp_path / "settings.toml"]
-    sweeps = [*ROOT.glob("sweeps/*.toml"), Path(__file__).with_name("awkward.toml")]
+    sweeps = [*ROOT.glob("sweeps/*.toml"), *ROOT.glob("crates/*/benchmark/*.toml")]
+    sweeps.append(Path(__file__).with_name("awkward.toml"))
     for kind, files in [("scenario", scenarios), ("sweep", sweeps)]:
         assert len(files) > 1
         for file in files:

@@ -240,3 +240,24 @@ def test_large_arrays_that_are_kept_are_never_written_over():
         assert all(np.array_equal(view, values) and values.any() for view, values in views)
         kept += views if slot % 4 == 0 else []
     assert all(np.array_equal(view, values) for view, values in kept)
+
+
+def test_arrays_are_used_again_only_once_nothing_refers_to_them():
+    worlds = mmfq.Worlds("bursty", 3, sensed_power=True)
+    twin, rng = mmfq.Worlds("bursty", 3, sensed_power=True), np.random.default_rng(0)
+    worlds.reset()
+    twin.reset()
+    views, wanted, everything = [], [], []
+    for slot in range(12):
+        channels = rng.integers(0, 8, (3, 40))
+        observation, outcome = worlds.step(channels)
+        everything.append(twin.step(channels))
+        np.testing.assert_equal(observation.vector(sensed_power=True), everything[-1][0].vector(sensed_power=True))
+        np.testing.assert_equal(outcome.delivered, everything[-1][1].delivered)
+        if slot % 3 == 0:
+            views.append([outcome.reward[1], observation.channel[:, ::2], observation.jammed])
+            wanted.append([view.copy() for view in views[-1]])
+        # An array that its owner has spoilt must not come back.
+        outcome.risk.flags.writeable = False
+        observation.success.shape = (-1,)
+    np.testing.assert_equal(views, wanted)

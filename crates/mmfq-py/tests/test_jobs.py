@@ -154,3 +154,21 @@ def test_tuning_tries_the_defaults_of_a_class_first(tmp_path):
     with open(tmp_path / "out/tuning.csv") as file:
         tried = [float(row["value"]) for row in csv.DictReader(file)]
     assert len(tried) == 3 and tried[0] == 0.25 and all(0 < chance < 1 for chance in tried)
+
+
+def test_a_class_joins_the_benchmark_and_nothing_else_runs(tmp_path, monkeypatch):
+    class Still:
+        def __init__(self, scenario):
+            pass
+
+        def act(self, observation, rng):
+            return observation.channel
+
+    monkeypatch.chdir(tmp_path)
+    done = mmfq.sweep("benchmark", own={"still": Still}, add="still")
+    assert (done["played"], done["reused"], done["shipped"]) == (30, 0, 660)
+    report = done["report"]
+    assert report["version"] == "mmfq benchmark 1" and report["page"] == Path("results/benchmark/report.html")
+    rows = {row["policy"]: row for row in report["leaderboard"]}
+    assert rows["constant"]["score"] < rows["still"]["score"] < rows["least-used"]["score"]
+    assert (rows["still"]["shipped_cells"], rows["random"]["shipped_cells"]) == (0, 30)

@@ -55,7 +55,7 @@ def awkward(tmp_path_factory):
     return mmfq.sweep(AWKWARD, tmp_path_factory.mktemp("awkward"))["report"]["page"].parent
 
 
-@pytest.mark.parametrize("sweep", sorted(ROOT.glob("sweeps/*.toml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("sweep", [*sorted(ROOT.glob("sweeps/*.toml")), Path("benchmark")], ids=lambda path: path.stem)
 def test_every_shipped_table_compiles_at_a_legible_size(sweep, tmp_path):
     mmfq.sweep(sweep, tmp_path / sweep.stem, quick=True, set={"episode.slots": 20})
     assert "Policy" in compile_tables(tmp_path / sweep.stem, "pdflatex")
