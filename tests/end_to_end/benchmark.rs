@@ -74,7 +74,7 @@ fn it_has_every_built_in_policy_without_running_a_cell_and_names_its_version_eve
 fn some_shipped_cells_come_out_the_same_when_they_run_again() {
     let policies = ["least-used", "ucb", "mmfq", "mappo", "cooperative"];
     let mut file: toml::Table = FILE.parse().unwrap();
-    file.retain(|key, _| !matches!(key, "tuning" | "leaderboard"));
+    file.remove("leaderboard");
     file.extend([("policies".into(), policies.to_vec().into()), ("seeds".into(), vec![3].into())]);
     let mut keep = |list: &str, key: &str, names: &[&str]| {
         let is_named = |entry: &toml::Value| entry.get(key).is_some_and(|name| names.contains(&name.as_str().unwrap()));
@@ -102,12 +102,18 @@ fn some_shipped_cells_come_out_the_same_when_they_run_again() {
 #[test]
 fn an_added_method_is_all_that_runs_and_gets_the_tuning_that_ours_got() {
     let sandbox = Sandbox::new();
-    sandbox.write("shy.toml", "policy = 'least-used'\nsearch.options.give_way_chance = { low = 0.01, high = 1 }");
+    sandbox.write("shy.toml", "policy = 'least-used'\nin_case.quiet.options.power_level = 2\nsearch.options.give_way_chance = { low = 0.01, high = 1 }");
     let said = sandbox.run("sweep benchmark --add shy.toml");
     assert!(said.contains("shy (tuned) ") && said.contains("mfq (shipped)"), "{said}");
     let rows = leaderboard(&sandbox);
     assert_eq!((rows.len(), &*rows["shy"]["senses"]), (23, "neighbours"));
     assert!(rows["shy"]["from_leader_high"].parse::<f64>().unwrap() < 0.0);
+    let by_task = sandbox.rows("results/benchmark/summary.csv");
+    let on_quiet = |policy: &str| by_task.iter().find(|row| row["policy"] == policy && row["case"] == "quiet").unwrap();
+    assert!(on_quiet("shy")["mean"].parse::<f64>().unwrap() > 0.1);
+    assert_eq!([&on_quiet("shy")["shipped_cells"], &on_quiet("mfq")["shipped_cells"]], ["0", "5"]);
+    let by_seed = sandbox.rows("results/benchmark/results.csv");
+    assert!(by_seed.iter().all(|row| row["is_shipped"] == (row["policy"] != "shy").to_string()));
     let trials = sandbox.rows("results/benchmark/tuning.csv");
     assert_eq!(trials.len(), 8);
     let tuned_on: BTreeSet<_> = trials.iter().map(|row| [&*row["policy"], &row["tuned_on"]]).collect();
@@ -121,6 +127,7 @@ fn an_added_method_gets_no_other_task_and_no_more_episodes() {
         ("policy = 'mfq'\nset.jammers.count = 0", "`set.jammers.count` is no setting of the policy's own"),
         ("policy = 'mfq'\nset.train.episodes = 99", "is no setting of the policy's own"),
         ("policy = 'mfq'\nsearch.train.episodes = [99]", "is no setting of the policy's own"),
+        ("policy = 'mfq'\nin_case.quiet.listeners = []", "`in_case.quiet.listeners` is no setting"),
         ("policy = 'mfq'\nset.options.rate = 1", "`options.rate`"),
         ("policy = 'mfq'\nlabel = 'MFQ'", "which the sweep has already"),
         ("polcy = 'mfq'", "did you mean `policy`"),

@@ -114,6 +114,10 @@ fn keys_that_cannot_act_are_refused() {
         ("{ scenario = 'small.toml' }", "{ label = 'bare' }", "in some cases and not in others"),
         ("'Quiet 1.5'", "'loud'", "lies under no label in `cases`"),
         ("options.power_level = 2", "options.channel = 2", "`options.channel`"),
+        ("{ scenario = 'small.toml' }", "{ label = 'Quiet-1.5', scenario = 'quiet' }", "could also mean"),
+        (".options.power_level = 2", " = 2", "needs keys under it"),
+        ("'=v1'", "''", "`version` is empty"),
+        ("cases =", "scenarios = 'paper'\n[[experiments]]\ncases =", "`scenarios` has no effect at the top"),
         ("to = 'planner'", "to = 'random'", "is the same as `leaderboard.from`"),
         ("from = 'random'", "from = 'randm'", "did you mean `random`"),
     ] {

@@ -12,8 +12,13 @@ const CELLS: &str = "crates/mmfq-study/benchmark/cells.json";
 
 pub fn run() -> Result<()> {
     let mmfq = shell::mmfq()?;
-    shell::run(&mut shell::command(&mmfq, "sweep benchmark --from-nothing"))?;
-    let (benchmark, tuning) = (shell::root().join("results/benchmark"), shell::root().join("results/benchmark-tuning"));
+    // A cell of an earlier run may be another build's, or have been timed on a busy machine.
+    let folder = shell::root().join("target/benchmark");
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    let (benchmark, tuning) = (folder.join("benchmark"), folder.join("tuning"));
+    shell::run(shell::command(&mmfq, "sweep benchmark --from-nothing --out").arg(&benchmark))?;
     let layout = read(&benchmark.join("sweep.json"))?;
     let ids = ids_in(layout["experiments"][0]["cases"].as_array().into_iter().flatten().map(|case| &case["cells"]));
 
@@ -29,7 +34,7 @@ pub fn run() -> Result<()> {
     }
 
     // A cell's id covers its settings, so a winner that has the benchmark's settings has the benchmark's cells.
-    shell::run(&mut shell::command(&mmfq, "sweep benchmark-tuning"))?;
+    shell::run(shell::command(&mmfq, "sweep benchmark-tuning --out").arg(&tuning))?;
     let methods = read(&tuning.join("sweep.json"))?["experiments"][0].take();
     for search in methods["tuning"]["searches"].as_array().into_iter().flatten() {
         let trials = search["trials"].as_array().into_iter().flatten();

@@ -78,7 +78,7 @@ pub struct TrainSettings {
     /// The number of its hidden layers.
     #[schemars(range(min = 1, max = 16))]
     pub hidden_layers: usize,
-    /// The width of each, and of its memory.
+    /// The width of each, and of its memory: a multiple of 16, up to 1,024.
     pub hidden_units: usize,
     /// Whether each action's score has a weight of its own added, which ties the network to one band.
     pub action_bias: bool,

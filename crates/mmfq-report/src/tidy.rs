@@ -69,13 +69,22 @@ fn csv(results: &Results, header: &str, rows: impl Fn(Place) -> Vec<Vec<String>>
     csv_of(results, &results.layout.experiments, header, |place, _| rows(place))
 }
 
+fn has_shipped_cells(results: &Results) -> bool {
+    results.endings.values().flatten().filter_map(|ending| ending.scores()).any(|cell| cell.is_shipped)
+}
+
 /// Every measure of every seed. A seed that did not finish has one row, with its status.
 pub(crate) fn by_seed(results: &Results) -> String {
-    csv(results, "seed status measure value is_lower_bound", |place| {
+    let marks_shipped = has_shipped_cells(results);
+    let header = format!("seed status measure value is_lower_bound{}", if marks_shipped { " is_shipped" } else { "" });
+    csv(results, &header, |place| {
         let readings: Vec<_> = Measure::all().map(|measure| (measure, results.readings(place, measure))).collect();
         let mut rows = Vec::new();
         for (at, (seed, ending)) in place.experiment.seeds.iter().zip(results.endings_at(place)).enumerate() {
-            let row = |fields: [String; 3]| [&[seed.to_string(), status(ending).to_owned()][..], &fields].concat();
+            let is_shipped = ending.and_then(|ending| ending.scores()).is_some_and(|cell| cell.is_shipped);
+            let mark = Vec::from_iter(marks_shipped.then(|| is_shipped.to_string()));
+            let row =
+                |fields: [String; 3]| [&[seed.to_string(), status(ending).to_owned()][..], &fields, &mark].concat();
             for (measure, readings) in &readings {
                 let Some(reading) = readings[at] else { continue };
                 rows.push(row([measure.name().into(), reading.value.to_string(), reading.is_lower_bound.to_string()]));
@@ -92,7 +101,10 @@ pub(crate) fn by_seed(results: &Results) -> String {
 pub(crate) fn summary(results: &Results, scores: &[&[Scores]]) -> String {
     let header = "measure seeds values lower_bounds mean mean_low mean_high iqm iqm_low iqm_high sd \
                   rank compared_with difference difference_low difference_high";
-    csv_of(results, &results.layout.experiments, header, |place, [experiment, case]| {
+    let marks_shipped = has_shipped_cells(results);
+    let header = format!("{header}{}", if marks_shipped { " shipped_cells" } else { "" });
+    csv_of(results, &results.layout.experiments, &header, |place, [experiment, case]| {
+        let n_shipped = results.scores_at(place).flatten().filter(|cell| cell.is_shipped).count();
         let row = |scores: &Scores| {
             let score = &scores.by_case[case][place.policy];
             let statistics = score.statistics.as_ref()?;
@@ -106,6 +118,7 @@ pub(crate) fn summary(results: &Results, scores: &[&[Scores]]) -> String {
             fields.push(as_text(&place.experiment.policies[place.experiment.reference]));
             let exact = score.difference.filter(|difference| difference.are_bounds == [false; 2]);
             fields.extend(exact.map(|difference| with_interval(difference.estimate)).unwrap_or_default());
+            fields.extend(marks_shipped.then(|| n_shipped.to_string()));
             Some(fields)
         };
         scores[experiment].iter().filter_map(row).collect()

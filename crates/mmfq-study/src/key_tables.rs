@@ -12,8 +12,10 @@ use crate::{Registry, Settings};
 const INTRODUCTION: &str = "# Keys
 
 `mmfq keys` prints this page. A dash marks a key that is not set, or not used, unless you give it. After the default come
-the presets or policies that have another; `per-pair` stands for that value of `train.weights`. `N` numbers the entries of
-a list from 0. Under `[[experiments]]`, a sweep file takes its keys from `name` to `tuning` again.
+the presets or policies that have another; `per-pair` stands for that value of `train.weights`.
+
+`N` numbers the entries of a list from 0. There is one listener and no incumbent by default, and `mmfq scenario NAME` prints
+those of a preset. Under `[[experiments]]`, a sweep file takes its keys from `name` to `tuning` again.
 ";
 
 const OF_LEARNING: [&str; 3] = ["train", "adapt", "meta"];
@@ -35,7 +37,7 @@ pub fn markdown() -> Result<String, SettingsError> {
     let (of_presets, of_learners) = (Defaults::of_presets(), Defaults::of_learners()?);
     let Kind::Section(sections) = &Settings::schema().kind else { unreachable!("settings are a struct") };
     for (name, _) in sections.iter().filter(|(name, _)| !matches!(name.as_str(), "base" | "options")) {
-        let keys = Settings::schema().keys().into_iter().filter(|(key, _)| covers(name, key));
+        let keys = keys_and_lists(Settings::schema()).into_iter().filter(|(key, _)| covers(name, key));
         let defaults = if OF_LEARNING.contains(&name.as_str()) { &of_learners } else { &of_presets };
         page += &table(&format!("`{name}`"), keys, Some(defaults));
     }
@@ -52,8 +54,22 @@ pub fn markdown() -> Result<String, SettingsError> {
         page += &table(&format!("`options` of {}", names.join(", ")), keys, Some(&defaults));
     }
     let of_sweeps = SweepFile::schema();
-    let keys = of_sweeps.keys().into_iter().filter(|(key, _)| !covers("experiments", key));
+    let keys = keys_and_lists(&of_sweeps).into_iter().filter(|(key, _)| !covers("experiments", key));
     Ok(page + &table("Sweep files", keys, None))
+}
+
+/// Every key, and before the keys of a list's entries, that list itself.
+fn keys_and_lists(schema: &Schema) -> Vec<(String, &Schema)> {
+    let mut keys: Vec<(String, &Schema)> = Vec::new();
+    for (key, of_key) in schema.keys() {
+        if let Some((list, _)) = key.rsplit_once(".0.")
+            && keys.iter().all(|(known, _)| known != list)
+        {
+            keys.extend(schema.get(list).map(|of_list| (list.to_owned(), of_list)));
+        }
+        keys.push((key, of_key));
+    }
+    keys
 }
 
 impl Defaults {
@@ -76,6 +92,10 @@ impl Defaults {
             let mut keys = settings.to_table();
             // That each learner has its own name is no news.
             keys["train"]["algorithm"] = Algorithm::Mmfq.name().into();
+            // The meta loop is there to show its rates under these weights, and does not follow from them.
+            if key == "train.weights" {
+                keys["meta"]["method"] = "none".into();
+            }
             Ok::<_, SettingsError>((keys, settings.idle))
         };
         let of_algorithms = Algorithm::ALL.map(|algorithm| ("train.algorithm", algorithm.name()));
@@ -111,7 +131,9 @@ fn table<'a>(heading: &str, keys: impl Iterator<Item = (String, &'a Schema)>, de
     let (of_defaults, rule) = if defaults.is_some() { (" Default |", "---|") } else { ("", "") };
     let mut text = format!("\n## {heading}\n\n| Key | Meaning | Takes |{of_defaults}\n|---|---|---|{rule}\n");
     for (key, schema) in keys {
-        let default = defaults.map_or_else(String::new, |defaults| format!(" {} |", defaults.of(&key)));
+        let is_list_of_tables = matches!(&schema.kind, Kind::List(item) if matches!(item.kind, Kind::Section(_)));
+        let of_key = |defaults: &Defaults| if is_list_of_tables { String::new() } else { defaults.of(&key) };
+        let default = defaults.map_or_else(String::new, |defaults| format!(" {} |", of_key(defaults)));
         text += &format!("| `{}` | {} | {} |{default}\n", key.replace(".0.", ".N."), schema.doc, takes(&schema.kind));
     }
     text
@@ -153,6 +175,7 @@ fn takes(kind: &Kind) -> String {
         Kind::List(ref item) => format!("list: {}", takes(&item.kind)),
         Kind::Flag => "`true`, `false`".to_owned(),
         Kind::Text => "text".to_owned(),
-        Kind::Section(_) | Kind::Free => String::new(),
+        Kind::Section(_) => "table".to_owned(),
+        Kind::Free => String::new(),
     }
 }

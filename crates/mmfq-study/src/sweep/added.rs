@@ -26,6 +26,9 @@ pub(super) struct Added {
     /// Its settings, under `train.`, `adapt.`, `meta.` or `options.`
     #[schemars(with = "AnyKeys")]
     set: Table,
+    /// Under a case's label, further settings in that case alone.
+    #[schemars(with = "AnyKeys")]
+    in_case: Table,
     /// Keys to tune, as under `tuning.search.LABEL`. They get the sweep's trials, seeds and cases.
     #[schemars(with = "AnyKeys")]
     search: Table,
@@ -49,15 +52,24 @@ impl Added {
         for (key, _) in mmfq_keys::leaves(&added.set) {
             check_is_policys_own(&key, &format!("set.{key}")).map_err(|error| given.blame(error))?;
         }
+        for (key, _) in mmfq_keys::leaves(&added.in_case) {
+            // A label may hold dots, so the setting may start after any of them.
+            let check = |setting: &str| check_is_policys_own(setting, &format!("in_case.{key}"));
+            let settings = key.match_indices('.').map(|(at, _)| &key[at + 1..]);
+            settings.map(check).fold(check(""), Result::or).map_err(|error| given.blame(error))?;
+        }
         Ok(Self {
-            label: added.label.or(path.file_stem().map(|stem| stem.to_string_lossy().into_owned())),
+            label: added
+                .label
+                .filter(|label| !label.trim().is_empty())
+                .or(path.file_stem().map(|stem| stem.to_string_lossy().into_owned())),
             policy: from_anywhere(&added.policy, path.parent().unwrap_or(path), registry),
             ..added
         })
     }
 
     pub(super) fn join(self, file: &mut SweepFile, top: &mut ExperimentKeys) -> Result<(), SettingsError> {
-        let Self { label, policy, note, set, search } = self;
+        let Self { label, policy, note, set, in_case, search } = self;
         let label = label.unwrap_or_default();
         if !search.is_empty() {
             top.tuning.search.insert(label.clone(), search.into());
@@ -72,7 +84,7 @@ impl Added {
             }
             policies.push(label.clone());
         }
-        file.variants.push(Variant { label, policy: Some(policy), note, set, ..Variant::default() });
+        file.variants.push(Variant { label, policy: Some(policy), note, set, in_case, ..Variant::default() });
         Ok(())
     }
 }

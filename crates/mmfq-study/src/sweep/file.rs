@@ -47,6 +47,7 @@ pub(super) struct ExperimentKeys {
     /// A count from 0, or a list; 5 if left out.
     pub seeds: Option<Seeds>,
     /// The held-out episodes that each cell is scored on; 10 if left out.
+    #[schemars(range(min = 1, max = 1_000_000))]
     pub evaluation_episodes: Option<u64>,
     /// What the tables and figures show; `reward` if left out.
     pub measures: Option<Vec<Measure>>,
@@ -180,6 +181,7 @@ pub(super) struct Variant {
     #[schemars(with = "AnyKeys")]
     pub in_case: Table,
     /// In place of the experiment's.
+    #[schemars(range(min = 1, max = 1_000_000))]
     pub evaluation_episodes: Option<u64>,
 }
 

@@ -27,12 +27,24 @@ pub(super) fn label_of<'a>(entry: &Entry, labels: &'a [String]) -> Option<&'a St
     labels.iter().filter(|label| covers(&fold_name(label), &key)).max_by_key(|label| label.len())
 }
 
-/// The entries that lie under one of some labels, without it.
-pub(super) fn under_label(all: &Layers, label: &str, labels: &[String]) -> Layers {
-    let own = all.entries().iter().filter(|entry| label_of(entry, labels).is_some_and(|own| own == label));
+/// The entries of the table `key` that lie under one of some labels, without it.
+pub(super) fn under_label(all: &Layers, key: &str, label: &str, labels: &[String]) -> Result<Layers, SettingsError> {
+    let is_alike = |other: &String| fold_name(other) == fold_name(label);
     let n_parts = label.split('.').count();
-    own.map(|entry| Entry { key: entry.key.splitn(n_parts + 1, '.').skip(n_parts).collect(), ..entry.clone() })
-        .collect()
+    let without_label =
+        |entry: &Entry| Entry { key: entry.key.splitn(n_parts + 1, '.').skip(n_parts).collect(), ..entry.clone() };
+    let own: Layers =
+        all.entries().iter().filter(|entry| label_of(entry, labels).is_some_and(is_alike)).map(without_label).collect();
+    let problem = match labels.iter().find(|other| *other != label && is_alike(other)) {
+        Some(twin) if !own.entries().is_empty() => {
+            format!("could also mean `{twin}`, since keys ignore case, spaces, - and _; rename one")
+        }
+        _ if own.entries().iter().any(|entry| entry.key.is_empty()) => {
+            "needs keys under it, such as `train.discount` or `options.power_level`".to_owned()
+        }
+        _ => return Ok(own),
+    };
+    Err(invalid(&format!("{key}.{label}"), problem))
 }
 
 /// Refuses an entry of the table `key` that lies under none of the labels of the list `of_labels`.
@@ -43,6 +55,8 @@ pub(super) fn check_under_labels(
     of_labels: &str,
 ) -> Result<(), SettingsError> {
     let Some(stray) = all.entries().iter().find(|entry| label_of(entry, labels).is_none()) else { return Ok(()) };
-    let hint = mmfq_keys::hint(stray.key.split('.').next().unwrap_or_default(), labels);
+    // A label with a comma would read as two.
+    let shown = labels.iter().map(|label| if label.contains(',') { format!("{label:?}") } else { label.clone() });
+    let hint = mmfq_keys::hint(stray.key.split('.').next().unwrap_or_default(), shown);
     Err(invalid(&format!("{key}.{}", stray.key), format!("lies under no label in `{of_labels}`; {hint}")))
 }

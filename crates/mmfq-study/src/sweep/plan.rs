@@ -121,9 +121,8 @@ fn read_keys(
     for name in &options.added {
         Added::read(name, registry)?.join(&mut file, &mut top)?;
     }
-    // The benchmark's own methods are tuned already. Its keys of tuning wait for an added one that has a search.
-    if shipped.is_some() && top.tuning.search.is_empty() {
-        top.tuning = Default::default();
+    if let Some(cases) = shipped.and_then(|sweep| sweep.tuned_on).filter(|_| !top.tuning.search.is_empty()) {
+        top.tuning.cases = Some(cases.map(String::from).into());
     }
     Ok((file, top))
 }

@@ -219,7 +219,8 @@ impl<'a> Planning<'a> {
             amendments.policies.push(overrides.amendment(&own_changes, &own_pretrain));
             let policy = variant.policy.as_ref().unwrap_or(&variant.label);
             let in_case = self.in_case(&variant)?;
-            let by_case: Vec<_> = case_labels.iter().map(|case| under_label(&in_case, case, &case_labels)).collect();
+            let of_case = |case: &String| under_label(&in_case, "variants.in_case", case, &case_labels);
+            let by_case = case_labels.iter().map(of_case).collect::<Result<Vec<_>, _>>()?;
             let mut own_values = overrides.as_run(&own_changes, &own_pretrain);
             for (case, changes) in case_labels.iter().zip(&by_case) {
                 let values = overrides.as_run(changes, &Layers::default()).into_iter();

@@ -13,6 +13,8 @@ pub(super) struct Shipped {
     pub name: &'static str,
     /// Its sweep file.
     pub text: &'static str,
+    /// The cases that its own methods were tuned on, and that an added one's search therefore gets.
+    pub tuned_on: Option<[&'static str; 2]>,
     /// A JSON object with the scores of finished cells under their ids. `cargo xtask benchmark` writes it.
     cells: Option<&'static str>,
 }
@@ -21,9 +23,15 @@ const ALL: [Shipped; 2] = [
     Shipped {
         name: "benchmark",
         text: include_str!("../../benchmark/benchmark.toml"),
+        tuned_on: Some(["contested-40", "half-blind"]),
         cells: Some(include_str!("../../benchmark/cells.json")),
     },
-    Shipped { name: "benchmark-tuning", text: include_str!("../../benchmark/tuning.toml"), cells: None },
+    Shipped {
+        name: "benchmark-tuning",
+        text: include_str!("../../benchmark/tuning.toml"),
+        tuned_on: None,
+        cells: None,
+    },
 ];
 
 impl Shipped {

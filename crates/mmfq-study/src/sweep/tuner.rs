@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mmfq_keys::{Audit, Entry, Fault, Finding, Kind, Layers, Origin, SettingsError, covers, fold_name, hint, invalid};
+use mmfq_keys::{Audit, Entry, Fault, Finding, Kind, Layers, Origin, SettingsError, covers, hint, invalid};
 use toml::{Table, Value};
 
 use super::cell::Cell;
@@ -111,15 +111,10 @@ impl Tuner {
         registry: &Registry,
     ) -> Result<Space, SettingsError> {
         let prefix = format!("tuning.search.{label}");
-        let own = under_label(&self.spaces, label, labels);
+        let own = under_label(&self.spaces, "tuning.search", label, labels)?;
         let entries = own.entries();
-        let twin = labels.iter().find(|other| *other != label && fold_name(other) == fold_name(label));
-        if let Some(twin) = twin.filter(|_| !entries.is_empty()) {
-            let problem = format!("could also mean `{twin}`, since keys ignore case, spaces, - and _; rename one");
-            return Err(invalid(&prefix, problem));
-        }
         for Entry { key, .. } in entries {
-            check_is_policys_own(key, format!("{prefix}.{key}").trim_end_matches('.'))?;
+            check_is_policys_own(key, &format!("{prefix}.{key}"))?;
             if key.starts_with("train.hidden_units.") {
                 let problem = "has no range, since it goes in steps of 16; give a list such as [32, 64, 128]";
                 return Err(invalid(&format!("{prefix}.train.hidden_units"), problem));

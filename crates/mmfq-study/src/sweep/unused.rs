@@ -2,7 +2,7 @@
 
 use mmfq_keys::{Fault, SettingsError, invalid};
 
-use super::file::TuningKeys;
+use super::file::{ExperimentKeys, TuningKeys};
 use super::layout::{Experiment, find};
 use super::lists::{check_under_labels, distinct};
 use super::overrides::Overrides;
@@ -34,6 +34,13 @@ impl Planning<'_> {
         let have_own_cases = self.file.experiments.iter().map(|keys| !keys.cases.is_empty()).min();
         if !self.top.cases.is_empty() && have_own_cases == Some(true) {
             return Err(invalid("cases", "has no effect at the top: every experiment has its own; remove it"));
+        }
+        let names_scenarios = |keys: &ExperimentKeys| keys.cases.iter().any(|case| case.scenario.is_some());
+        if self.top.scenarios.is_some() && self.file.experiments.iter().map(names_scenarios).min() == Some(true) {
+            return Err(invalid("scenarios", "has no effect at the top: every case names its `scenario`; remove it"));
+        }
+        if self.file.version.as_ref().is_some_and(|version| version.trim().is_empty()) {
+            return Err(invalid("version", "is empty; name one, or remove it"));
         }
         if self.top.keep_policies == Some(true) && !self.has_kept_by_top_level {
             return Err(nothing_to_keep());
