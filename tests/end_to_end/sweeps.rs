@@ -223,9 +223,14 @@ fn slips_in_a_sweep_file_are_named_before_anything_runs() {
 #[test]
 fn a_tiny_version_of_every_shipped_sweep_runs_and_says_that_it_is_reduced() {
     let sandbox = Sandbox::new();
-    for (name, n_verdicts) in
-        [("paper", 32), ("convergence", 3), ("cooperative", 6), ("adaptation", 6), ("covertness", 0)]
-    {
+    for (name, n_verdicts) in [
+        ("paper", 32),
+        ("paper-tuning", 0),
+        ("convergence", 3),
+        ("cooperative", 6),
+        ("adaptation", 6),
+        ("covertness", 0),
+    ] {
         fs::copy(format!("{}/../sweeps/{name}.toml", env!("CARGO_MANIFEST_DIR")), sandbox.path("sweep.toml")).unwrap();
         sandbox.run(&format!("sweep sweep.toml --out {name} --quick --set episode.slots=20"));
         let page = sandbox.read(&format!("{name}/report.html"));
