@@ -184,7 +184,7 @@ fn tuning_that_is_unfair_or_does_nothing_is_refused_by_name() {
     }
     let twins = "scenarios = 'small.toml'\npolicies = ['a-b', 'a_b']\ntuning.search.a-b.train.discount = [0, 0.5]\n\
                  variants = [{ label = 'a-b', policy = 'mfq' }, { label = 'a_b', policy = 'iql' }]";
-    with_sweep(twins).refuses("sweep sweep.toml --out out", "could also mean `a-b`");
+    with_sweep(twins).refuses("sweep sweep.toml --out out", "could also mean `a_b`");
     let sandbox = with_sweep(&format!("{HEAD}{SEARCH}"));
     sandbox.refuses("sweep sweep.toml --out out --set train.hidden_units=64", "replaces it in every trial");
 }
