@@ -11,14 +11,17 @@ const TYPE_CHECKED: [&str; 2] = ["aarch64-apple-darwin", "x86_64-pc-windows-msvc
 const ARM: &str = "aarch64-unknown-linux-gnu";
 
 pub fn run() -> Result<()> {
+    // These are the latest that conda-forge has, and older than the Rust that the workspace asks for.
     let libraries = TYPE_CHECKED.map(|target| format!("rust-std-{target}=1.96")).join(" ");
     let cross = Toolchain::with("rust-cross", &format!("rust=1.96 {libraries} actionlint"))?;
     shell::run(&mut cross.command("actionlint", ".github/workflows/wheels.yml")?)?;
     for target in TYPE_CHECKED {
-        shell::run(&mut cross.command("cargo", &format!("check --locked --workspace --target {target}"))?)?;
+        shell::run(
+            &mut cross
+                .command("cargo", &format!("check --locked --ignore-rust-version --workspace --target {target}"))?,
+        )?;
     }
 
-    // For Arm, conda-forge has only the Rust before ours.
     let arm = Toolchain::with("rust-arm", &format!("rust=1.94 rust-std-{ARM}=1.94"))?;
     let tests = format!("test --locked --ignore-rust-version --target {ARM} --tests -p mmfq-simd -p mmfq-channel");
     let mut tests = arm.command("cargo", &tests)?;
