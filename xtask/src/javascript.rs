@@ -1,18 +1,23 @@
 //! Lints the replay viewer's scripts with ESLint, which is installed under `target/` on first use.
 
+use std::fs;
+
 use anyhow::{Context, Result};
 use xtask::shell::{self, command, root};
 
-const PACKAGES: &str = "eslint@9.39.1 @eslint/js@9.39.1 globals@17.16.0";
+const PACKAGE: &str = include_str!("../package.json");
 
 pub fn lint() -> Result<()> {
     let prefix = root().join("target/eslint");
     let stamp = prefix.join("installed.txt");
-    if std::fs::read_to_string(&stamp).ok().as_deref() != Some(PACKAGES) {
-        let install = format!("install --no-audit --no-fund --loglevel=error {PACKAGES} --prefix");
+    if fs::read_to_string(&stamp).ok().as_deref() != Some(PACKAGE) {
+        fs::create_dir_all(&prefix)?;
+        fs::write(prefix.join("package.json"), PACKAGE)?;
+        let install = "install --include=dev --engine-strict --no-audit --no-fund --loglevel=error";
         let npm = if cfg!(windows) { "npm.cmd" } else { "npm" };
-        shell::run(command(npm, &install).arg(&prefix)).context("linting the viewer needs Node.js and npm")?;
-        std::fs::write(stamp, PACKAGES)?;
+        shell::run(command(npm, install).current_dir(&prefix))
+            .context("linting the viewer needs Node.js 26 and npm")?;
+        fs::write(stamp, PACKAGE)?;
     }
     let modules = prefix.join("node_modules");
     let mut eslint = command("node", "");
